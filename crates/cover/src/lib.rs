@@ -1,0 +1,1 @@
+//! A coverage run, from source files to stored results.

@@ -1,0 +1,1 @@
+//! Coverage criteria: from the model to probes, and from flags to coverage.

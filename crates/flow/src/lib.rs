@@ -1,0 +1,1 @@
+//! Flow analyses over the model.

@@ -1,0 +1,1 @@
+//! Child processes, the cache folder and what runtimes record.
