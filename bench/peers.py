@@ -1,0 +1,185 @@
+"""The tools that glasstest is compared with, and the programs that they and the subjects need, as tables."""
+
+import shlex
+from dataclasses import dataclass, field
+
+from subjects import Language, Runner, Subject
+
+
+def _venv(packages: str) -> str:
+    return f'"$PYTHON" -m venv . && bin/pip install {packages}'
+
+
+def _npm(package: str) -> str:
+    return f"npm install --global --prefix . --no-audit --no-fund {package}"
+
+
+def _conda(packages: str) -> str:
+    return f'micromamba create --yes --prefix "$PWD/env" --channel conda-forge {packages} && ln -s env/bin bin'
+
+
+# A shell line for each program, which installs it in the current folder, with its commands under bin/. Each Python
+# peer has an environment to itself, because an installed plugin slows every start of pytest.
+PROGRAMS = {
+    "pytest": _venv("pytest"),
+    "coverage": _venv("pytest coverage"),
+    "pytest-cov": _venv("pytest pytest-cov"),
+    "slipcover": _venv("pytest slipcover"),
+    "gcovr": _venv("gcovr"),
+    "node": _conda("nodejs=22"),
+    "c8": _npm("c8@10"),
+    "nyc": _npm("nyc@17"),
+    "supercov": _npm("supercov@5.2.5"),
+    "clang": _conda("clang=19 compiler-rt=19 llvm-tools=19"),
+    "cargo-llvm-cov": _conda("cargo-llvm-cov llvm-tools=$(rustc -vV | sed -n 's/^LLVM version: \\([0-9]*\\).*/\\1/p')"),
+}
+
+# What every run in a language uses, the plain one included. Supercov needs Node 22, so all JavaScript runs on it.
+LANGUAGE_PROGRAMS: dict[Language, tuple[str, ...]] = {"python": ("pytest",), "javascript": ("node",)}
+
+JACOCO = "org.jacoco:jacoco-maven-plugin:0.8.13"
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    measures: str
+    runners: tuple[Runner, ...]
+    command: str
+    """A shell line that runs the tests and writes a report. `fill` lists the placeholders."""
+    programs: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict)
+    caches: bool = False
+    """Whether a second run is faster than the first, so that it needs an untimed run before it."""
+    line_report: tuple[str, str] | None = None
+    """For agree.py: a shell line to run after `command`, and the LCOV or JaCoCo XML file that then exists."""
+
+    def fill(self, template: str, subject: Subject) -> str:
+        words = shlex.split(subject.command)
+        folders = [source for source in subject.sources if "." not in source]
+        globs = [f"{source}/**/*.{{js,ts}}" if source in folders else source for source in subject.sources]
+        return template.format(
+            command=subject.command,
+            arguments=shlex.join(words[1:]),
+            sources=shlex.join(subject.sources),
+            source_list=",".join(subject.sources),
+            include=shlex.join(f"--include={glob}" for glob in globs),
+            jest_include=shlex.join(f"--collectCoverageFrom={glob}" for glob in globs),
+            vitest_include=shlex.join(f"--coverage.include={glob}" for glob in globs),
+            gcovr_filter=shlex.join(f"--filter={source}" for source in subject.sources),
+        )
+
+
+def _vitest(provider: str) -> str:
+    return (
+        f"{{command}} --coverage --coverage.provider={provider} {{vitest_include}} '--coverage.exclude=**/tests/**'"
+        " --coverage.reporter=text --coverage.reporter=lcovonly"
+    )
+
+
+PEERS = (
+    Peer(
+        name="coverage.py",
+        measures="lines, branches",
+        runners=("pytest",),
+        command="coverage run --branch --source={source_list} {arguments} && coverage report",
+        programs=("coverage",),
+        line_report=("coverage lcov -o lcov.info", "lcov.info"),
+    ),
+    Peer(
+        name="pytest-cov",
+        measures="lines, branches, per test",
+        runners=("pytest",),
+        command="{command} --cov={source_list} --cov-branch --cov-context=test",
+        programs=("pytest-cov",),
+    ),
+    Peer(
+        name="slipcover",
+        measures="lines, branches",
+        runners=("pytest",),
+        command="python -m slipcover --branch --source {source_list} {arguments}",
+        programs=("slipcover",),
+    ),
+    Peer(
+        name="c8",
+        measures="V8 blocks",
+        runners=("mocha", "node"),
+        command="c8 {include} {command}",
+        programs=("c8",),
+    ),
+    Peer(
+        name="nyc",
+        measures="statements, branches",
+        runners=("mocha", "node"),
+        command="nyc {include} {command}",
+        programs=("nyc",),
+        caches=True,
+        line_report=("nyc report --reporter=lcovonly", "coverage/lcov.info"),
+    ),
+    Peer(
+        name="jest",
+        measures="statements, branches",
+        runners=("jest",),
+        command="{command} --coverage {jest_include} --coverageReporters=text --coverageReporters=lcovonly",
+        caches=True,
+        line_report=("", "coverage/lcov.info"),
+    ),
+    Peer(name="vitest-v8", measures="V8 blocks", runners=("vitest",), command=_vitest("v8")),
+    Peer(
+        name="vitest-istanbul",
+        measures="statements, branches",
+        runners=("vitest",),
+        command=_vitest("istanbul"),
+        line_report=("", "coverage/lcov.info"),
+    ),
+    Peer(
+        name="jacoco",
+        measures="lines, bytecode branches",
+        runners=("maven",),
+        command=f"mvn {JACOCO}:prepare-agent {{arguments}} {JACOCO}:report",
+        caches=True,
+        line_report=("", "target/site/jacoco/jacoco.xml"),
+    ),
+    Peer(
+        name="gcov",
+        measures="lines, branches",
+        runners=("ctest", "zlib", "lz4"),
+        command="{command} && gcovr -j2 --gcov-ignore-parse-errors=all --merge-mode-functions=separate {gcovr_filter}",
+        programs=("gcovr",),
+        env={"CC": "gcc --coverage"},
+    ),
+    Peer(
+        name="clang",
+        measures="regions, branches, MC/DC; compiled by clang 19",
+        runners=("ctest", "zlib", "lz4"),
+        command=(
+            'export LLVM_PROFILE_FILE="$PWD/profiles/%m.profraw" && {command}'
+            " && llvm-profdata merge -o merged.profdata profiles"
+            " && objects=$(find . -name CMakeFiles -prune -o -type f -perm -u+x -print | xargs grep -l __llvm_covmap)"
+            " && llvm-cov report --show-mcdc-summary --instr-profile merged.profdata"
+            " $(printf -- '--object %s ' $objects) --sources {sources}"
+        ),
+        programs=("clang",),
+        env={"CC": "clang -fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc"},
+    ),
+    Peer(
+        name="cargo-llvm-cov",
+        measures="lines, regions; runs no doctests",
+        runners=("cargo",),
+        command="LLVM_COV=$(command -v llvm-cov) LLVM_PROFDATA=$(command -v llvm-profdata) cargo llvm-cov",
+        programs=("cargo-llvm-cov",),
+        caches=True,
+    ),
+    Peer(
+        name="supercov",
+        measures="MC/DC, per test",
+        runners=("pytest", "mocha", "jest", "node", "vitest", "maven", "cargo"),
+        command="SUPERCOV_SOURCE_ROOTS={source_list} supercov -- {command}",
+        programs=("node", "supercov"),
+        caches=True,
+    ),
+)
+
+
+def peers_of(subject: Subject) -> list[Peer]:
+    return [peer for peer in PEERS if subject.runner in peer.runners]
