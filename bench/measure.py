@@ -8,10 +8,10 @@ from pathlib import Path
 from peers import Peer
 from process import BenchError
 from subjects import Subject
-from targets import variants_of
+from targets import ShareOfPeer, variants_of
 from trial import GlasstestTrial, PeerTrial, Trial
 
-# A peer whose run takes longer than this is not run again.
+# A peer whose run takes longer than this is not run again, unless a target depends on its time.
 SLOW_PEER_SECONDS = 20
 
 
@@ -29,12 +29,12 @@ def measure(subject: Subject, binary: Path | None, peers: Sequence[Peer], runs: 
     ours = [GlasstestTrial(subject, variant, binary) for variant in variants_of(subject)] if binary else []
     theirs = [PeerTrial(subject, peer) for peer in peers]
     try:
-        if not subject.builds_each_run:
+        if subject.needs_warm_up:
             plain.run_first()
         for trial in (*ours, *(trial for trial in theirs if trial.peer.caches)):
             trial.run_first()
         for _ in range(runs):
-            for trial in (plain, *ours, *(trial for trial in theirs if (trial.seconds or 0) <= SLOW_PEER_SECONDS)):
+            for trial in (plain, *ours, *filter(_runs_again, theirs)):
                 trial.run_timed()
     finally:
         for trial in (plain, *ours, *theirs):
@@ -42,3 +42,9 @@ def measure(subject: Subject, binary: Path | None, peers: Sequence[Peer], runs: 
     if plain.seconds is None:
         raise BenchError(f"the plain command failed: {plain.failure}")
     return Measurement(plain, plain.seconds, ours, theirs)
+
+
+def _runs_again(trial: PeerTrial) -> bool:
+    targets = [variant.target for variant in variants_of(trial.subject)]
+    sets_target = any(isinstance(target, ShareOfPeer) and target.peer == trial.name for target in targets)
+    return sets_target or (trial.seconds or 0) <= SLOW_PEER_SECONDS

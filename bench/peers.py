@@ -18,14 +18,17 @@ def _conda(packages: str) -> str:
     return f'micromamba create --yes --prefix "$PWD/env" --channel conda-forge {packages} && ln -s env/bin bin'
 
 
+# SlipCover 1.1 fails under pytest 9.2, and every tool must run the same pytest.
+PYTEST = "pytest==9.0.3"
+
 # A shell line for each program, which installs it in the current folder, with its commands under bin/. Each Python
 # peer has an environment to itself, because an installed plugin slows every start of pytest.
 PROGRAMS = {
-    "pytest": _venv("pytest"),
-    "coverage": _venv("pytest coverage"),
-    "pytest-cov": _venv("pytest pytest-cov"),
-    "slipcover": _venv("pytest slipcover"),
-    "gcovr": _venv("gcovr"),
+    "pytest": _venv(PYTEST),
+    "coverage": _venv(f"{PYTEST} coverage==7.18.1"),
+    "pytest-cov": _venv(f"{PYTEST} coverage==7.18.1 pytest-cov==7.1.0"),
+    "slipcover": _venv(f"{PYTEST} slipcover==1.1.0"),
+    "gcovr": _venv("gcovr==8.9"),
     "node": _conda("nodejs=22"),
     "c8": _npm("c8@10"),
     "nyc": _npm("nyc@17"),
@@ -77,6 +80,10 @@ def _vitest(provider: str) -> str:
     )
 
 
+def _supercov(command: str) -> str:
+    return f"export SUPERCOV_SOURCE_ROOTS={{source_list}} && supercov -- {command} && supercov runs latest"
+
+
 PEERS = (
     Peer(
         name="coverage.py",
@@ -97,7 +104,11 @@ PEERS = (
         name="slipcover",
         measures="lines, branches",
         runners=("pytest",),
-        command="python -m slipcover --branch --source {source_list} {arguments}",
+        # SlipCover causes this warning itself, and isodate turns every warning into an error.
+        command=(
+            "python -m slipcover --branch --source {source_list} {arguments}"
+            " -W ignore::pytest.PytestAssertRewriteWarning"
+        ),
         programs=("slipcover",),
     ),
     Peer(
@@ -172,9 +183,17 @@ PEERS = (
     ),
     Peer(
         name="supercov",
+        measures="MC/DC, per test; compiled as Java 8, the oldest that its test listener allows",
+        runners=("maven",),
+        command=_supercov("{command} -Dmaven.compiler.source=1.8 -Dmaven.compiler.target=1.8"),
+        programs=("node", "supercov"),
+        caches=True,
+    ),
+    Peer(
+        name="supercov",
         measures="MC/DC, per test",
-        runners=("pytest", "mocha", "jest", "node", "vitest", "maven", "cargo"),
-        command="SUPERCOV_SOURCE_ROOTS={source_list} supercov -- {command}",
+        runners=("pytest", "mocha", "jest", "node", "vitest", "cargo"),
+        command=_supercov("{command}"),
         programs=("node", "supercov"),
         caches=True,
     ),

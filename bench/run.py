@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-_PEER_NAMES = [peer.name for peer in PEERS]
+_PEER_NAMES = list(dict.fromkeys(peer.name for peer in PEERS))
 
 
 def _peer_names(option: str) -> list[str]:

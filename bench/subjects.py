@@ -33,6 +33,11 @@ class Subject:
         """C tools measure by changing the compiler command, so each run starts from an unbuilt tree."""
         return self.language == "c"
 
+    @property
+    def needs_warm_up(self) -> bool:
+        """Whether the plain command fills a cache or build folder that a copy of the project doesn't bring along."""
+        return self.runner in ("pytest", "jest", "maven", "cargo")
+
 
 def _npm_install(packages: str) -> tuple[str, ...]:
     """Installs what the tests need, in place of the project's linters and bundlers."""
@@ -183,10 +188,16 @@ SUBJECTS = (
         package="libcommons-codec-java",
         version="1.15",
         sources=("src/main/java",),
-        command="mvn -B test '-Dtest=**/binary/*Test,**/net/*Test,**/language/*Test'",
+        command=(
+            "mvn -B test '-Dtest=**/binary/*Test,**/net/*Test,**/language/**/*Test"
+            ",!Base64Test#testCodec265,!BaseNCodecTest#testEnsureBufferSize*'"
+        ),
         files=MAVEN_CONFIG,
         setup=(NO_JACOCO_PROFILE,),
-        note="The tests of the packages binary, net and language (without language.bm), to keep the run short.",
+        note=(
+            "The tests of the packages binary, net and language, to keep the run short, without those that allocate"
+            " gigabytes and can run out of memory."
+        ),
     ),
     Subject(
         name="commons-lang3",
@@ -232,7 +243,7 @@ SUBJECTS = (
         package="lz4",
         version="1.9.4",
         sources=("lib",),
-        command="sh -c 'make -C tests -j2 fuzzer frametest && tests/fuzzer -s1 -i100 && tests/frametest -s1 -i100'",
+        command="sh -c 'make -C tests -j2 fuzzer frametest && tests/fuzzer -s1 -i200 && tests/frametest -s1 -i1000'",
         env={"CFLAGS": "-O1"},
         note="The two fuzzers with a fixed seed and count, built at -O1: `make test` runs for a set time, in minutes.",
     ),

@@ -37,7 +37,7 @@ class Row:
 
 def rows(measurement: Measurement) -> Iterable[Row]:
     plain = _timed_row(measurement.plain, measurement)
-    plain.first = ""
+    plain.first = ""  # Only a warm-up.
     plain.notes = measurement.plain.subject.note
     yield plain
     yield from (_glasstest_row(trial, measurement) for trial in measurement.glasstest)
