@@ -1,1 +1,5 @@
-//! Flow analyses over the model.
+//! Flow analyses over the model. They do no I/O and know no language.
+
+mod reaching;
+
+pub use reaching::{Reaching, ReachingDefinitions};

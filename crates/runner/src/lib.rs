@@ -1,1 +1,14 @@
-//! Child processes, the cache folder and what runtimes record.
+//! Child processes, the cache folder, and what runtimes record. It knows no criterion.
+
+pub mod cache;
+pub mod files;
+mod instrument;
+#[path = "../../../runtimes/native/lane.rs"]
+pub mod lane;
+pub mod process;
+pub mod recording;
+mod roll_back;
+pub mod run_folder;
+
+pub use instrument::{Instrumented, Planner, instrument_sources};
+pub use roll_back::{CompileError, RollBacks};

@@ -1,0 +1,166 @@
+//! What a file is checked for, and which flags answer each question.
+//!
+//! Stores keep these types as MessagePack arrays. Add fields only at the end of a struct, with `#[serde(default)]`; any
+//! other change needs a new store format.
+
+use glasstest_model::graph::Form;
+use glasstest_model::{Class, ClassId, Exclusion, Skip, Source, Span, index_type};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+index_type!(
+    /// Something that happened or not: a position in [`FunctionChecks::facts`].
+    Fact
+);
+
+/// Flags counted from a function's first. A fact holds when any of them is raised.
+pub type Evidence = SmallVec<[u32; 4]>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checklist {
+    pub source: Source,
+    pub language: String,
+    /// In source order, the enclosing before the enclosed. Excluded and unmeasured functions are left out.
+    pub functions: Vec<FunctionChecks>,
+    pub classes: Vec<Class>,
+    pub skipped: Vec<Skip>,
+    pub exclusions: Vec<Exclusion>,
+    pub flags: u32,
+}
+
+impl Checklist {
+    pub fn empty(source: Source, language: &str) -> Self {
+        let (functions, classes, skipped, exclusions) = Default::default();
+        Self { source, language: language.to_string(), functions, classes, skipped, exclusions, flags: 0 }
+    }
+}
+
+/// Lists that no measured criterion needs are empty.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FunctionChecks {
+    pub name: String,
+    pub scope: String,
+    pub span: Span,
+    pub head: Span,
+    pub class: Option<ClassId>,
+    /// Of its own text, without that of the functions inside it.
+    pub body_hash: u64,
+    pub complexity: u32,
+    pub first_flag: u32,
+    pub flags: u32,
+    pub facts: Vec<Evidence>,
+    pub entered: Fact,
+    /// In source order.
+    pub statements: Vec<Statement>,
+    pub instructions: Vec<Instructions>,
+    pub decisions: Vec<Decision>,
+    pub loops: Vec<Loop>,
+    pub handlers: Vec<Handler>,
+    pub throws: Vec<Statement>,
+    pub definitions: Vec<Definition>,
+}
+
+impl FunctionChecks {
+    pub fn qualified_name(&self) -> String {
+        if self.scope.is_empty() { self.name.clone() } else { format!("{}.{}", self.scope, self.name) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Statement {
+    pub span: Span,
+    pub began: Fact,
+}
+
+/// The instructions that one statement, condition or arm holds directly.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Instructions {
+    pub span: Span,
+    pub count: u32,
+    pub began: Fact,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub span: Span,
+    pub form: Form,
+    /// The code that holds it began.
+    pub approached: Fact,
+    /// Without those that lead to excluded code.
+    pub outcomes: Vec<Outcome>,
+    pub conditions: Vec<Condition>,
+    /// Empty if they are not measured.
+    pub evaluations: Vec<Evaluation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// Its position among all the decision's outcomes; for a two-way one, 0 is false and 1 is true.
+    pub index: u32,
+    pub label: Option<Span>,
+    pub body: Option<Span>,
+    /// Where the first statement starts that only this outcome leads to.
+    pub leads_to: Option<u32>,
+    pub taken: Fact,
+    /// A literal in the test rules it out.
+    pub impossible: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Condition {
+    pub span: Span,
+    /// It was false; it was true.
+    pub verdicts: [Fact; 2],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evaluation {
+    /// For each condition `T`, `F`, or `-` if it is not evaluated.
+    pub values: String,
+    pub result: bool,
+    pub happened: Fact,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loop {
+    pub span: Span,
+    pub visits: Vec<Visit>,
+}
+
+/// A visit to a loop that began the body so many times; 2 stands for twice or more.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Visit {
+    pub rounds: u32,
+    pub happened: Fact,
+    /// Constant bounds rule it out.
+    pub impossible: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Handler {
+    /// Its `try` began.
+    pub approached: Fact,
+    pub outcome: Outcome,
+}
+
+/// A definition that has def-use pairs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Definition {
+    pub variable: String,
+    pub span: Span,
+    pub is_parameter: bool,
+    pub began: Fact,
+    pub uses: Vec<Use>,
+}
+
+/// The far end of a def-use pair.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Use {
+    /// Where the statement or condition first names the variable.
+    pub span: Span,
+    /// For a use in a condition: that condition, and its value.
+    pub verdict: Option<(Span, bool)>,
+    /// The use ran, whichever definition it read.
+    pub ran: Fact,
+    pub paired: Fact,
+}

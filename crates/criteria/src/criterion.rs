@@ -1,0 +1,189 @@
+//! The table of criteria, and what each of them provides.
+
+use std::fmt;
+use std::str::FromStr;
+
+use glasstest_model::Span;
+
+use crate::checklist::Fact;
+use crate::each;
+use crate::result::{FileResult, FunctionResult};
+
+/// In the order in which reports list them.
+static ALL: [&Rules; 14] = [
+    &each::function::RULES,
+    &each::class::RULES,
+    &each::line::RULES,
+    &each::statement::RULES,
+    &each::instruction::RULES,
+    &each::branch::RULES,
+    &each::condition::RULES,
+    &each::condition_decision::RULES,
+    &each::mcdc::RULES,
+    &each::multiple_condition::RULES,
+    &each::loops::RULES,
+    &each::exception::RULES,
+    &each::all_defs::RULES,
+    &each::all_uses::RULES,
+];
+
+pub(crate) type Visit<'v> = dyn FnMut(Requirement) + 'v;
+
+pub(crate) struct Rules {
+    pub name: &'static str,
+    pub is_default: bool,
+    pub needs: &'static [Need],
+    pub of_function: fn(&FunctionResult, &mut Visit),
+    /// Set when a file's requirements are not just those of its functions.
+    pub of_file: Option<fn(&FileResult, &mut Visit)>,
+}
+
+/// A part of the checklist that is filled in only if some criterion reads it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Need {
+    Statements,
+    Instructions,
+    Outcomes,
+    Conditions,
+    Evaluations,
+    Loops,
+    Exceptions,
+    DataFlow,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Met,
+    Missed,
+    /// Proved impossible.
+    Infeasible,
+}
+
+impl Status {
+    pub(crate) fn of(met: bool, impossible: bool) -> Self {
+        match (met, impossible) {
+            (true, _) => Status::Met,
+            (false, true) => Status::Infeasible,
+            (false, false) => Status::Missed,
+        }
+    }
+}
+
+/// One thing that a criterion asks of the tests. A criterion lists them in the same order on every run.
+pub struct Requirement<'r> {
+    pub span: Span,
+    pub status: Status,
+    /// How many requirements it stands for.
+    pub count: u32,
+    /// The facts that meet it, each with the position of its function in the file.
+    pub facts: &'r [(usize, Fact)],
+    /// The criterion that has a gap which explains missing this, if one has.
+    pub explained_by: Option<&'static str>,
+    /// How much closing it is worth. A statement that never ran is 10.
+    pub worth: u32,
+    /// Says that it was missed.
+    pub describe: &'r dyn Fn() -> String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Criterion(usize);
+
+impl Criterion {
+    pub fn all() -> impl Iterator<Item = Criterion> {
+        (0..ALL.len()).map(Criterion)
+    }
+
+    pub fn named(name: &str) -> Option<Criterion> {
+        Self::all().find(|it| it.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.rules().name
+    }
+
+    pub(crate) fn rules(self) -> &'static Rules {
+        ALL[self.0]
+    }
+}
+
+impl fmt::Debug for Criterion {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+impl FromStr for Criterion {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::named(&name.trim().to_ascii_lowercase())
+            .ok_or_else(|| format!("there is no criterion `{name}`; choose from {}", Criteria::all()))
+    }
+}
+
+/// A set of criteria. It reads and prints as their names joined by commas; `all` and `default` stand for several.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Criteria(u32);
+
+impl Criteria {
+    pub fn all() -> Self {
+        Criterion::all().collect()
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Criterion> {
+        Criterion::all().filter(move |&it| self.contains(it))
+    }
+
+    pub fn contains(self, criterion: Criterion) -> bool {
+        self.0 & 1 << criterion.0 != 0
+    }
+
+    /// The criterion with this name, if it is in the set.
+    pub fn find(self, name: &str) -> Option<Criterion> {
+        Criterion::named(name).filter(|&it| self.contains(it))
+    }
+
+    pub(crate) fn need(self, need: Need) -> bool {
+        self.iter().any(|it| it.rules().needs.contains(&need))
+    }
+}
+
+impl Default for Criteria {
+    fn default() -> Self {
+        Criterion::all().filter(|it| it.rules().is_default).collect()
+    }
+}
+
+impl FromIterator<Criterion> for Criteria {
+    fn from_iter<I: IntoIterator<Item = Criterion>>(criteria: I) -> Self {
+        Self(criteria.into_iter().fold(0, |set, it| set | 1 << it.0))
+    }
+}
+
+impl FromStr for Criteria {
+    type Err = String;
+
+    fn from_str(list: &str) -> Result<Self, String> {
+        let mut set = 0;
+        for name in list.split(',') {
+            set |= match name.trim().to_ascii_lowercase().as_str() {
+                "all" => Self::all().0,
+                "default" => Self::default().0,
+                _ => 1 << name.parse::<Criterion>()?.0,
+            };
+        }
+        Ok(Self(set))
+    }
+}
+
+impl fmt::Display for Criteria {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.iter().map(Criterion::name).collect::<Vec<_>>().join(","))
+    }
+}
+
+impl fmt::Debug for Criteria {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}

@@ -1,0 +1,3 @@
+//! End-to-end tests: the real binary in front of real interpreters, compilers and test runners.
+
+mod support;

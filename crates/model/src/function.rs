@@ -1,0 +1,234 @@
+//! Files, classes, functions and variables.
+
+use std::ops::Index;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Expr, ExprId, Kind, Span, index_type};
+
+index_type!(
+    /// A position in [`Module::functions`].
+    FunctionId
+);
+index_type!(
+    /// A position in [`Module::classes`].
+    ClassId
+);
+index_type!(
+    /// A position in [`Function::variables`].
+    VariableId
+);
+
+/// The name of the function that holds a file's top-level code.
+pub const MODULE_FUNCTION: &str = "<module>";
+
+/// One lowered source file.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub semantics: Semantics,
+    /// In any order. Top-level code with no statement needs no function.
+    pub functions: Vec<Function>,
+    pub classes: Vec<Class>,
+    /// Every comment, with its delimiters. Exclusion markers are read from them.
+    pub comments: Vec<Span>,
+    /// Code excluded by something other than a comment, such as an annotation.
+    pub exclusions: Vec<Exclusion>,
+    /// What the front end left out, apart from functions that are [`Function::unmeasured`].
+    pub skipped: Vec<Skip>,
+}
+
+/// The ways in which languages differ that the core must know.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Semantics {
+    /// `a or b` yields an operand, and never asks for the truth of the last one.
+    pub logic_yields_operand: bool,
+    /// Asking for a value's truth can run the user's code.
+    pub truth_may_throw: bool,
+    /// A for-each has a place that only "done" reaches. Otherwise that probe stands after the loop.
+    pub loops_have_else: bool,
+}
+
+/// A class, or a type with methods.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Class {
+    /// Qualified by what encloses it in the file.
+    pub name: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exclusion {
+    pub span: Span,
+    /// The marker or annotation that asked for it.
+    pub marker: String,
+}
+
+/// Something that is not measured, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Skip {
+    pub line: u32,
+    pub kind: SkipKind,
+    pub reason: String,
+}
+
+impl Skip {
+    pub fn file(line: u32, reason: impl Into<String>) -> Self {
+        Self { line, kind: SkipKind::File, reason: reason.into() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SkipKind {
+    File,
+    Function,
+    Criterion,
+    CompileTime,
+}
+
+/// Any body of code: function, method, constructor, lambda, accessor or a file's top level.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The bare name. Anonymous functions get one in angle brackets.
+    pub name: String,
+    /// The enclosing classes and functions, joined by `.`; empty at the top level.
+    pub scope: String,
+    /// All of it, decorators and attributes included.
+    pub span: Span,
+    /// The name, or the first token of an anonymous function. It gives the function's line.
+    pub head: Span,
+    pub parent: Option<FunctionId>,
+    /// The class of which this is a member.
+    pub class: Option<ClassId>,
+    /// Parameters in order, and locals.
+    pub variables: Vec<Variable>,
+    pub returns: Type,
+    /// None until the front end has lowered it.
+    pub body: Option<ExprId>,
+    /// Why probes may keep no state in this function, if they may not.
+    pub without_registers: Option<String>,
+    /// Why it gets no probes at all, if it gets none. It is then listed, not counted.
+    pub unmeasured: Option<(SkipKind, String)>,
+    exprs: Vec<Expr>,
+}
+
+impl Function {
+    pub fn new(name: impl Into<String>, scope: impl Into<String>, span: Span, head: Span) -> Self {
+        Self {
+            name: name.into(),
+            scope: scope.into(),
+            span,
+            head,
+            parent: None,
+            class: None,
+            variables: Vec::new(),
+            returns: Type::Unknown,
+            body: None,
+            without_registers: None,
+            unmeasured: None,
+            exprs: Vec::new(),
+        }
+    }
+
+    /// Adds a node to the tree, assuming that it [may throw](Kind::may_throw) if nodes of its kind can.
+    pub fn add(&mut self, kind: Kind, span: Span) -> ExprId {
+        let may_throw = kind.may_throw();
+        self.add_throwing(kind, span, may_throw)
+    }
+
+    /// Adds a node for which the front end knows better whether it [may throw](Expr::may_throw).
+    pub fn add_throwing(&mut self, kind: Kind, span: Span, may_throw: bool) -> ExprId {
+        self.exprs.push(Expr { kind, span, may_throw });
+        ExprId::new(self.exprs.len() - 1)
+    }
+
+    pub fn declare(&mut self, variable: Variable) -> VariableId {
+        self.variables.push(variable);
+        VariableId::new(self.variables.len() - 1)
+    }
+
+    pub fn exprs(&self) -> impl ExactSizeIterator<Item = (ExprId, &Expr)> {
+        self.exprs.iter().enumerate().map(|(index, expr)| (ExprId::new(index), expr))
+    }
+
+    /// Whether the expression is a comparison or a negation: the last operands of `and` and `or` that count as
+    /// conditions even where their truth is not asked for.
+    pub fn is_predicate(&self, expr: ExprId) -> bool {
+        match &self[expr].kind {
+            Kind::Not(_) => true,
+            Kind::Binary { operator, .. } => operator.is_comparison(),
+            _ => false,
+        }
+    }
+}
+
+impl Index<ExprId> for Function {
+    type Output = Expr;
+
+    fn index(&self, id: ExprId) -> &Expr {
+        &self.exprs[id.index()]
+    }
+}
+
+impl Index<VariableId> for Function {
+    type Output = Variable;
+
+    fn index(&self, id: VariableId) -> &Variable {
+        &self.variables[id.index()]
+    }
+}
+
+/// A parameter or a local; in top-level code, a top-level name. Each declaration that shadows another is its own.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: Box<str>,
+    /// Its name where it is declared or first bound.
+    pub span: Span,
+    pub declared_type: Type,
+    /// Parameters are defined at the entry.
+    pub is_parameter: bool,
+    pub sharing: Sharing,
+}
+
+impl Variable {
+    pub fn local(name: &str, span: Span) -> Self {
+        Self { name: name.into(), span, declared_type: Type::Unknown, is_parameter: false, sharing: Sharing::Private }
+    }
+
+    pub fn parameter(name: &str, span: Span) -> Self {
+        Self { is_parameter: true, ..Self::local(name, span) }
+    }
+}
+
+/// What code outside the function can do to one of its variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    Private,
+    /// A closure or an importer can read it.
+    Read,
+    /// Other code can write it, for this reason: "a closure assigns it", "its address is taken".
+    Written(&'static str),
+}
+
+/// A type, as far as it is declared or evident.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Type {
+    #[default]
+    Unknown,
+    Nothing,
+    Bool,
+    /// With no `bits`, it is unbounded.
+    Integer {
+        bits: Option<u8>,
+        signed: bool,
+    },
+    Float {
+        bits: u8,
+    },
+    Text,
+    List(Box<Type>),
+    Optional(Box<Type>),
+    Pointer(Box<Type>),
+    /// Any other type, as the source spells it.
+    Named(Box<str>),
+}

@@ -1,0 +1,100 @@
+//! Probes: a few operations on a file's flags and a function's registers, and the points where they run.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{ExprId, Function, Kind, index_type};
+
+index_type!(
+    /// A byte in the file's flags.
+    Flag
+);
+index_type!(
+    /// A small unsigned integer that belongs to one call of a function.
+    Register
+);
+
+/// A moment in a function's run at which a front end can spell probes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Point {
+    /// The function's body begins.
+    Entry,
+    /// A statement or clause begins. Also used for a loop, switch or jump that stands inside an expression.
+    Before(ExprId),
+    /// A followable statement has completed.
+    After(ExprId),
+    /// A condition, which is never an `and`, `or` or `not`, was found true or false. Its value must be kept where the
+    /// program uses it. A last operand whose truth is not asked for reaches neither point unless it is a boolean.
+    Condition(ExprId, bool),
+    /// An arm of a construct begins, with its names already bound.
+    ///
+    /// | Construct | Arms |
+    /// |---|---|
+    /// | loop | 0: the body begins. 1, for a for-each: in its `else`, or else just after the loop, breaks included |
+    /// | match | each arm's body, after any guard; then one more for "no arm matched" |
+    /// | switch | each case, whether chosen or fallen into; then one more for "no arm matched" |
+    /// | presence | 0: present. 1: absent |
+    /// | try | each handler's body |
+    Arm(ExprId, u32),
+    /// A jump has evaluated its value and is about to happen. Only used where the value may throw to a handler inside
+    /// the loop that the jump leaves, or may itself `break` or `continue`.
+    Leave(ExprId),
+}
+
+/// One step of a probe. With structured flow a register is always set before it is read; where `goto` can get round
+/// that, registers must start at 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    /// `flags[flag] = 1`
+    Mark(Flag),
+    /// `flags[flag + register] = 1`
+    MarkAt(Flag, Register),
+    /// `register = value`
+    Set(Register, u32),
+    /// `register += value`
+    Add(Register, u32),
+    /// `register = min(register + 1, 2)`
+    Count(Register),
+    /// `register =` a number from the runtime that no other call in this process has, and that is not 0.
+    OpenTrace(Register),
+    /// Has the runtime append the call's number and `flag`, plus the file's base, to the process's trace. Code without
+    /// registers has no number and sends 0.
+    Trace(Option<Register>, Flag),
+}
+
+/// The probes of one file.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// Parallel to [`crate::Module::functions`].
+    pub functions: Vec<FunctionPlan>,
+    /// How many flags the file has.
+    pub flags: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FunctionPlan {
+    pub probes: FxHashMap<Point, SmallVec<[Op; 2]>>,
+    /// How many registers the function needs.
+    pub registers: u32,
+}
+
+impl FunctionPlan {
+    /// The operations to run, in order, at a point. Most points have none.
+    pub fn at(&self, point: Point) -> &[Op] {
+        self.probes.get(&point).map_or(&[], |ops| ops)
+    }
+}
+
+impl Function {
+    /// The one way in which `test` comes out as `result`, if there is just one. Its probes may be spelled as the first
+    /// statements of the arm that follows, which is often cheaper than inside the test.
+    pub fn sole_way_to(&self, test: ExprId, result: bool) -> Option<Point> {
+        match self[test].kind {
+            Kind::Not(operand) => self.sole_way_to(operand, !result),
+            Kind::And(_, right) if result => self.sole_way_to(right, result),
+            Kind::Or(_, right) if !result => self.sole_way_to(right, result),
+            Kind::And(..) | Kind::Or(..) | Kind::Literal(_) => None,
+            _ => Some(Point::Condition(test, result)),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! How a process under test records. Each runtime's native part includes this file; it depends on nothing but `std`.
+//!
+//! A *lane* is a memory-mapped file of flags with a log beside it. A process writes to the lane that it inherits, so
+//! subprocesses, threads and workers share their test's. A process that runs tests takes a lane of its own, and at each
+//! test boundary moves the raised flags to the log. Flags still raised at the end belong to the tests that were running.
+//! docs/architecture.md gives the files' formats.
+
+#![allow(dead_code)] // No one runtime uses all of it.
+
+use std::ffi::c_void;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::io::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// Holds the path of the lane's flags. The folder that they are in is the run's.
+pub const LANE_VARIABLE: &str = "GLASSTEST_LANE";
+/// The size of each lane's file, which is sparse: the most flags that a run can have.
+pub const CAPACITY: usize = 1 << 26;
+pub const FLAGS_EXTENSION: &str = "flags";
+pub const LOG_EXTENSION: &str = "log";
+pub const TRACE_EXTENSION: &str = "trace";
+/// Lists each unit as `KEY BASE LENGTH`.
+pub const UNITS_FILE: &str = "units";
+/// Its size is the number of flags in use.
+pub const EXTENT_FILE: &str = "extent";
+/// Lists `skip PATH LINE KIND REASON` and `warn MESSAGE`, with tabs between the fields.
+pub const NOTES_FILE: &str = "notes";
+
+/// A log record is one of these tags, the length of its payload as four bytes, little-endian, and the payload.
+pub mod tag {
+    /// A test began. The payload is its name.
+    pub const BEGIN: u8 = b'B';
+    /// A test ended. The payload is its outcome, then its name.
+    pub const END: u8 = b'E';
+    /// Flags raised since the last record, as four bytes each.
+    pub const FLAGS: u8 = b'F';
+}
+
+pub mod outcome {
+    pub const PASSED: u8 = b'P';
+    pub const FAILED: u8 = b'F';
+    pub const SKIPPED: u8 = b'S';
+    pub const UNKNOWN: u8 = b'?';
+}
+
+const READ_WRITE: i32 = 0x3;
+const MAP_SHARED: i32 = 0x1;
+const MAP_FIXED: i32 = 0x10;
+
+unsafe extern "C" {
+    fn mmap(address: *mut c_void, length: usize, protection: i32, flags: i32, file: i32, offset: i64) -> *mut c_void;
+}
+
+/// Its mapping lasts as long as the process, because probes keep pointers into it. It keeps no file open.
+pub struct Lane {
+    path: PathBuf,
+    flags: *mut u8,
+}
+
+// SAFETY: the mapping is never removed, and `Lane` itself only touches it through atomics.
+unsafe impl Send for Lane {}
+unsafe impl Sync for Lane {}
+
+impl Lane {
+    /// The lane named in the environment. Fails outside a run, and then probes must write to memory of their own.
+    pub fn inherited() -> io::Result<Lane> {
+        Self::open(std::env::var_os(LANE_VARIABLE).ok_or(io::ErrorKind::NotFound)?.into())
+    }
+
+    pub fn open(path: PathBuf) -> io::Result<Lane> {
+        let flags = map(&OpenOptions::new().read(true).write(true).open(&path)?, std::ptr::null_mut())?;
+        Ok(Lane { path, flags })
+    }
+
+    /// A new lane in the same run, mapped apart from this one: for a thread that runs tests of its own.
+    pub fn sibling(&self) -> io::Result<Lane> {
+        let (path, file) = create_lane(self.run_folder())?;
+        Ok(Lane { path, flags: map(&file, std::ptr::null_mut())? })
+    }
+
+    /// Moves to a new lane at the same address, so that loaded probes follow. Do this before a process's first test, and
+    /// then set [`LANE_VARIABLE`] to [`Lane::path`] for its children.
+    pub fn make_own(&mut self) -> io::Result<()> {
+        let (path, file) = create_lane(self.run_folder())?;
+        map(&file, self.flags)?;
+        self.path = path;
+        Ok(())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn run_folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// The first of [`CAPACITY`] flags.
+    pub fn flags(&self) -> *mut u8 {
+        self.flags
+    }
+
+    /// Where a unit's flags start, if it is part of this run.
+    pub fn base_of(&self, key: &str) -> Option<usize> {
+        let units = fs::read_to_string(self.run_folder().join(UNITS_FILE)).ok()?;
+        units.lines().find_map(|line| line.strip_prefix(key)?.split(' ').nth(1)?.parse().ok())
+    }
+
+    /// Tests may overlap: flags are credited to all that are running.
+    pub fn begin_test(&self, name: &[u8]) -> io::Result<()> {
+        self.boundary(tag::BEGIN, &[name])
+    }
+
+    pub fn end_test(&self, name: &[u8], outcome: u8) -> io::Result<()> {
+        self.boundary(tag::END, &[&[outcome], name])
+    }
+
+    /// Logs before it lowers, and lowers only what it logged, so neither a kill nor a racing probe loses a flag.
+    fn boundary(&self, tag: u8, payload: &[&[u8]]) -> io::Result<()> {
+        let extent = (fs::metadata(self.run_folder().join(EXTENT_FILE))?.len() as usize).min(CAPACITY);
+        // SAFETY: the mapping is page-aligned, and `CAPACITY` is a whole number of words.
+        let words = unsafe { std::slice::from_raw_parts(self.flags.cast::<AtomicU64>(), extent.div_ceil(8)) };
+        let raised: Vec<(usize, u64)> =
+            words.iter().map(|word| word.load(Relaxed)).enumerate().filter(|it| it.1 != 0).collect();
+        let mut flags = Vec::with_capacity(raised.len() * 16);
+        for &(index, word) in &raised {
+            for (offset, _) in word.to_ne_bytes().iter().enumerate().filter(|it| *it.1 != 0) {
+                flags.extend(((index * 8 + offset) as u32).to_le_bytes());
+            }
+        }
+        let mut records = Vec::with_capacity(flags.len() + 256);
+        for (tag, parts) in [(tag::FLAGS, &[flags.as_slice()][..]), (tag, payload)] {
+            records.push(tag);
+            records.extend((parts.iter().map(|part| part.len()).sum::<usize>() as u32).to_le_bytes());
+            parts.iter().for_each(|part| records.extend_from_slice(part));
+        }
+        append(&self.path.with_extension(LOG_EXTENSION), &records)?;
+        for (index, word) in raised {
+            words[index].fetch_and(!word, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Appends a call's number and a flag to this process's trace.
+    pub fn trace(&self, call: u32, flag: u32) -> io::Result<()> {
+        let path = self.run_folder().join(std::process::id().to_string()).with_extension(TRACE_EXTENSION);
+        append(&path, &[call.to_le_bytes(), flag.to_le_bytes()].concat())
+    }
+
+    /// Adds a line to the run's notes.
+    pub fn note(&self, fields: &[&str]) -> io::Result<()> {
+        write_note(self.run_folder(), fields)
+    }
+}
+
+/// A number for one call of a function in a trace.
+pub fn next_call() -> u32 {
+    static CALLS: AtomicU32 = AtomicU32::new(1);
+    CALLS.fetch_add(1, Relaxed)
+}
+
+pub fn write_note(run_folder: &Path, fields: &[&str]) -> io::Result<()> {
+    let fields: Vec<String> = fields.iter().map(|field| field.replace(['\t', '\r', '\n'], " ")).collect();
+    append(&run_folder.join(NOTES_FILE), (fields.join("\t") + "\n").as_bytes())
+}
+
+/// Makes the file of a new lane.
+pub fn create_lane(run_folder: &Path) -> io::Result<(PathBuf, File)> {
+    static LANES: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let path = run_folder.join(format!("{}-{}.{FLAGS_EXTENSION}", std::process::id(), LANES.fetch_add(1, Relaxed)));
+        match OpenOptions::new().read(true).write(true).create_new(true).open(&path) {
+            Ok(file) => return file.set_len(CAPACITY as u64).map(|()| (path, file)),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+/// Maps a lane's file, over the mapping at `address` unless that is null.
+fn map(file: &File, address: *mut u8) -> io::Result<*mut u8> {
+    let flags = if address.is_null() { MAP_SHARED } else { MAP_SHARED | MAP_FIXED };
+    // SAFETY: `address` is null, or an earlier mapping of the same size that this one replaces in a single step.
+    let mapped = unsafe { mmap(address.cast(), CAPACITY, READ_WRITE, flags, file.as_raw_fd(), 0) };
+    if mapped as isize == -1 { Err(io::Error::last_os_error()) } else { Ok(mapped.cast()) }
+}
+
+fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    OpenOptions::new().append(true).create(true).open(path)?.write_all(bytes)
+}

@@ -1,0 +1,2 @@
+cargo fmt --all --check
+cargo clippy --workspace --all-targets --locked --quiet -- -D warnings
