@@ -1,1 +1,118 @@
 //! A coverage run, from source files to stored results.
+
+mod assemble;
+mod diagnose;
+mod limits;
+mod progress;
+mod session;
+mod unit_cache;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use glasstest_criteria::Criteria;
+use glasstest_model::{Language, Launch};
+use glasstest_project::{Project, Sources};
+use glasstest_runner::cache::ProjectCache;
+use glasstest_runner::lane::LANE_VARIABLE;
+use glasstest_runner::process;
+use glasstest_runner::run_folder::RunFolder;
+use glasstest_store::{Results, Run, Store};
+
+use progress::Progress;
+use session::{LanguageSession, Setup};
+
+pub struct Request {
+    pub sources: Sources,
+    pub command: Vec<OsString>,
+    /// None for those of the results appended to, the settings' or the default.
+    pub criteria: Option<Criteria>,
+    pub append: bool,
+    pub show_progress: bool,
+}
+
+pub struct Outcome {
+    /// As they were stored. The last run is this one.
+    pub results: Results,
+    /// The command's.
+    pub status: i32,
+    pub measured_anything: bool,
+}
+
+pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<Outcome> {
+    let criteria = choose_criteria(project, store, &request)?;
+    let cache = ProjectCache::open(&project.root)?;
+    let folder = RunFolder::create(&cache)?;
+    let setup = Setup::new(project, cache.folder(), criteria, request.sources)?;
+    setup.save(&folder)?;
+    let progress = Progress::new(request.show_progress);
+    let present = project.languages.iter().filter(|language| !setup.sources_in(**language).is_empty());
+    let sessions = present.map(|language| LanguageSession::new(&setup, &folder, *language, &progress));
+    let sessions = sessions.collect::<Result<Vec<_>>>()?;
+
+    let mut launch =
+        Launch { command: request.command.clone(), folder: project.root.clone(), environment: BTreeMap::new() };
+    launch.set(LANE_VARIABLE, folder.first_lane()?);
+    for session in &sessions {
+        session.language.prepare(session, &mut launch)?;
+    }
+    let started = jiff::Timestamp::now();
+    let ending = process::run_in_foreground(&launch)?;
+    for session in &sessions {
+        // What was recorded is kept whatever goes wrong now.
+        if let Err(error) = session.language.finish(session) {
+            folder.warn(&format!("{error:#}"))?;
+        }
+    }
+
+    let _shown = progress.spinner("Saving the results");
+    let mut measured = assemble::Measured::read(&setup, &folder, project)?;
+    let measured_anything = measured.raised_any_flag();
+    let mut run = Run {
+        command: request.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+        started: started.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+        status: ending.status,
+        interrupted: ending.interrupted,
+        version: env!("CARGO_PKG_VERSION").to_string(),
+        excluded: project.settings.exclude.clone(),
+        warnings: diagnose::warnings(&measured, ending, request.append),
+    };
+    measured.count_as_one_test_if_none(&run);
+    let results = store.save(request.append, |earlier| {
+        let mut runs = Vec::new();
+        if let Some(mut earlier) = earlier {
+            ensure_same_criteria(earlier.criteria, criteria)?;
+            runs = std::mem::take(&mut earlier.runs);
+            run.warnings.extend(measured.add_earlier(earlier, project));
+        }
+        runs.push(run);
+        Ok(measured.into_results(criteria, runs))
+    })?;
+    Ok(Outcome { results, status: ending.status, measured_anything })
+}
+
+fn choose_criteria(project: &Project, store: &Store, request: &Request) -> Result<Criteria> {
+    let stored = if request.append { store.criteria()? } else { None };
+    let listed = Some(project.settings.criteria.join(",")).filter(|list| !list.is_empty());
+    let configured = listed.map(|list| list.parse().map_err(|error| anyhow!("glasstest.toml: {error}"))).transpose()?;
+    let criteria = request.criteria.or(stored).or(configured).unwrap_or_default();
+    ensure_same_criteria(stored.unwrap_or(criteria), criteria)?;
+    Ok(criteria)
+}
+
+fn ensure_same_criteria(stored: Criteria, wanted: Criteria) -> Result<()> {
+    if stored != wanted {
+        bail!("the stored results are for other criteria ({stored}); to append to them, leave out --criteria");
+    }
+    Ok(())
+}
+
+/// Serves a language's hook, in a process that the command started.
+pub fn hook(language: &dyn Language, arguments: &[OsString]) -> Result<i32> {
+    let lane = PathBuf::from(std::env::var_os(LANE_VARIABLE).context("hooks only work under `glasstest cover`")?);
+    let folder = RunFolder::join(lane.parent().unwrap_or(Path::new(".")))?;
+    let (setup, progress) = (Setup::load(&folder)?, Progress::new(false));
+    language.hook(&LanguageSession::new(&setup, &folder, language, &progress)?, arguments)
+}

@@ -33,6 +33,13 @@ impl Checklist {
         let (functions, classes, skipped, exclusions) = Default::default();
         Self { source, language: language.to_string(), functions, classes, skipped, exclusions, flags: 0 }
     }
+
+    /// Adds to what is skipped, keeping the list in order and free of repeats.
+    pub fn list(&mut self, skips: impl IntoIterator<Item = Skip>) {
+        self.skipped.extend(skips);
+        self.skipped.sort();
+        self.skipped.dedup();
+    }
 }
 
 /// Lists that no measured criterion needs are empty.

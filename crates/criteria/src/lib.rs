@@ -34,7 +34,6 @@ pub fn plan(source: &Source, language: &str, module: &Module, criteria: Criteria
     let mut checklist = Checklist::empty(source.clone(), language);
     checklist.classes = module.classes.clone();
     checklist.exclusions = exclusions.listed();
-    checklist.skipped = module.skipped.iter().filter(|it| !exclusions.covers_line(&lines, it.line)).cloned().collect();
     let mut plan = Plan { functions: vec![Default::default(); module.functions.len()], flags: 0 };
 
     for (index, body_hash) in survey::functions_in_order(&file) {
@@ -54,7 +53,6 @@ pub fn plan(source: &Source, language: &str, module: &Module, criteria: Criteria
         checklist.functions.push(checks);
     }
     checklist.flags = plan.flags;
-    checklist.skipped.sort();
-    checklist.skipped.dedup();
+    checklist.list(module.skipped.iter().filter(|it| !exclusions.covers_line(&lines, it.line)).cloned());
     (checklist, plan)
 }

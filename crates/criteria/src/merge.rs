@@ -60,8 +60,6 @@ impl Checklist {
             }
         }
         self.functions.sort_by_key(|it| (it.span.start, std::cmp::Reverse(it.span.end)));
-        self.skipped.extend(other.skipped.iter().cloned());
-        self.skipped.sort();
-        self.skipped.dedup();
+        self.list(other.skipped.iter().cloned());
     }
 }

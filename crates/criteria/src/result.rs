@@ -95,6 +95,8 @@ pub struct FileResult<'a> {
     pub lines: Lines,
     /// For each function, whether each of its facts holds.
     holds: Vec<Vec<bool>>,
+    /// The functions that figures are given for.
+    shown: Vec<usize>,
 }
 
 impl<'a> FileResult<'a> {
@@ -103,11 +105,16 @@ impl<'a> FileResult<'a> {
             let raised = |flag: &u32| hits.contains(function.first_flag + flag);
             function.facts.iter().map(|evidence| evidence.iter().any(raised)).collect()
         };
-        Self {
-            checklist,
-            lines: Lines::of(&checklist.source.text),
-            holds: checklist.functions.iter().map(holds).collect(),
+        let (lines, shown) = (Lines::of(&checklist.source.text), (0..checklist.functions.len()).collect());
+        Self { checklist, lines, holds: checklist.functions.iter().map(holds).collect(), shown }
+    }
+
+    /// Keeps only the functions that lie within one of these spans, if any are given.
+    pub fn limited_to(mut self, parts: Option<&[Span]>) -> Self {
+        if let Some(parts) = parts {
+            self.shown.retain(|&index| parts.iter().any(|part| part.encloses(self.checklist.functions[index].span)));
         }
+        self
     }
 
     pub fn function(&self, index: usize) -> FunctionResult<'_> {
@@ -115,7 +122,7 @@ impl<'a> FileResult<'a> {
     }
 
     pub fn functions(&self) -> impl DoubleEndedIterator<Item = FunctionResult<'_>> {
-        (0..self.holds.len()).map(|index| self.function(index))
+        self.shown.iter().map(|&index| self.function(index))
     }
 
     pub fn holds(&self, (function, fact): (usize, Fact)) -> bool {

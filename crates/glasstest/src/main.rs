@@ -1,1 +1,60 @@
-fn main() {}
+//! The command line, and the wiring between the crates.
+
+mod arguments;
+mod cover;
+mod languages;
+mod report;
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use glasstest_project::Project;
+
+use arguments::{Arguments, Command};
+
+/// The exit status when glasstest couldn't do its job.
+const COULD_NOT: i32 = 2;
+/// Parsers and the model recurse as deep as the source nests. Only the part that is used takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+fn main() {
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().ok();
+    let status = rayon::scope(|_| run()).unwrap_or_else(|error| {
+        if error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe) {
+            return 0;
+        }
+        say(&format!("error: {error:#}"));
+        COULD_NOT
+    });
+    std::process::exit(status);
+}
+
+fn run() -> Result<i32> {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    // A hook's arguments are a compiler's, so they don't go through the parser.
+    if let [_, hook, name, arguments @ ..] = words.as_slice()
+        && hook == "hook"
+    {
+        let language = languages::ALL.iter().find(|it| name == it.name()).context("there is no such language")?;
+        return glasstest_cover::hook(*language, arguments);
+    }
+    let Arguments { common, command } = Arguments::parse_from(words);
+    let project = Project::open(common.folder.as_deref().unwrap_or(Path::new(".")), languages::ALL)?;
+    std::env::set_current_dir(&project.root).with_context(|| format!("can't enter {}", project.root.display()))?;
+    match command {
+        Command::Cover(options) => cover::run(&project, &common, options),
+        Command::Report(options) => report::run(&project, &common, options),
+    }
+}
+
+/// Writes a line to standard error, if that is still open.
+fn say(message: &str) {
+    writeln!(std::io::stderr(), "glasstest: {message}").ok();
+}
+
+fn warn_about(report: &glasstest_report::Report) {
+    glasstest_report::notices(report).iter().for_each(|notice| say(&format!("warning: {notice}")));
+}

@@ -1,0 +1,145 @@
+//! Turns what a run recorded, and any results that it is appended to, into results with one checklist for each file.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use glasstest_criteria::{Checklist, Criteria, Hits, Renumbering};
+use glasstest_model::{Skip, SkipKind, Source, TestOutcome};
+use glasstest_project::Project;
+use glasstest_runner::recording::Recording;
+use glasstest_runner::run_folder::RunFolder;
+use glasstest_store::{MeasuredFile, Results, Run, Test};
+use rayon::prelude::*;
+
+use crate::session::Setup;
+use crate::unit_cache;
+
+/// Each file's views, with flags numbered as in the run's lanes. Earlier results' flags follow those.
+pub struct Measured {
+    /// By path. The first view of a file is of its newest text.
+    pub views: BTreeMap<String, Vec<MeasuredFile>>,
+    pub warnings: Vec<String>,
+    tests: BTreeMap<String, (TestOutcome, Hits)>,
+    outside_tests: Hits,
+    extent: u32,
+}
+
+impl Measured {
+    pub fn read(setup: &Setup, folder: &RunFolder, project: &Project) -> Result<Self> {
+        let (units, notes) = (folder.units()?, folder.notes());
+        let load = |(&key, placement): (_, &glasstest_model::Placement)| {
+            Ok((unit_cache::load(&setup.cache, key)?, placement.base))
+        };
+        let (recording, checklists) =
+            rayon::join(|| Recording::read(folder.path()), || units.par_iter().map(load).collect::<Result<Vec<_>>>());
+        let Recording { tests, outside_tests } = recording?;
+        let raised = tests.values().fold(outside_tests.clone(), |all, test| all | &test.1);
+
+        let mut views: BTreeMap<String, Vec<MeasuredFile>> = BTreeMap::new();
+        for (checklist, base) in checklists? {
+            let hits = raised.range(base..base + checklist.flags).map(|flag| flag - base).collect();
+            views.entry(checklist.source.path.clone()).or_default().push(MeasuredFile { checklist, hits, base });
+        }
+        let mut skipped = notes.skipped;
+        for path in setup.sources.values().flatten().filter(|path| !views.contains_key(*path)) {
+            skipped.entry(path.clone()).or_insert_with(|| vec![Skip::file(1, "it was never analysed")]);
+        }
+        for (path, skips) in skipped {
+            let views = views.entry(path.clone()).or_default();
+            // A file that ran without its probes has no figures, rather than wrong ones.
+            if skips.iter().any(|it| it.kind == SkipKind::File) {
+                views.retain(|view| !view.hits.is_empty());
+            }
+            if views.is_empty() {
+                let language = project.language_of(&path).map_or("", |index| project.languages[index].dialect(&path));
+                let checklist = Checklist::empty(Source { path, text: String::new() }, language);
+                views.push(MeasuredFile { checklist, hits: Hits::new(), base: 0 });
+            }
+            views[0].checklist.list(skips);
+        }
+        let extent = units.values().map(|it| it.base + it.length).max().unwrap_or(0);
+        Ok(Self { views, warnings: notes.warnings, tests, outside_tests, extent })
+    }
+
+    pub fn raised_any_flag(&self) -> bool {
+        self.views.values().flatten().any(|view| !view.hits.is_empty())
+    }
+
+    pub fn count_as_one_test_if_none(&mut self, run: &Run) {
+        if self.tests.is_empty() {
+            let outcome = match run.status {
+                _ if run.interrupted => TestOutcome::Unknown,
+                0 => TestOutcome::Passed,
+                _ => TestOutcome::Failed,
+            };
+            self.tests.insert(run.command.join(" "), (outcome, std::mem::take(&mut self.outside_tests)));
+        }
+    }
+
+    /// Gives a warning if some of the earlier results no longer apply.
+    pub fn add_earlier(&mut self, earlier: Results, project: &Project) -> Option<String> {
+        let offset = self.extent;
+        let mut outdated = Vec::new();
+        for mut file in earlier.files {
+            let path = file.checklist.source.path.clone();
+            file.base += offset;
+            self.extent = self.extent.max(file.base + file.checklist.flags);
+            if let Some(newest) = self.views.get(&path).and_then(|views| views.first()) {
+                let renumbering = Renumbering::between(&file.checklist, &newest.checklist);
+                if newest.checklist.source != file.checklist.source
+                    && file.hits.iter().any(|it| renumbering.apply(it).is_none())
+                {
+                    outdated.push(path.clone());
+                }
+            } else if !project.root.join(&path).exists() {
+                continue;
+            }
+            self.views.entry(path).or_default().push(file);
+        }
+        for test in earlier.tests {
+            // A test that ran again has its latest outcome.
+            let flags = &mut self.tests.entry(test.name).or_insert((test.outcome, Hits::new())).1;
+            flags.extend(test.flags.iter().map(|flag| flag + offset));
+        }
+        (!outdated.is_empty()).then(|| {
+            format!(
+                "earlier results were dropped for the functions that have changed in {}",
+                crate::diagnose::some_of(&outdated)
+            )
+        })
+    }
+
+    pub fn into_results(self, criteria: Criteria, runs: Vec<Run>) -> Results {
+        let mut numbers = vec![None; self.extent as usize];
+        let mut files: Vec<MeasuredFile> = Vec::new();
+        for views in self.views.into_values() {
+            let base = files.last().map_or(0, |last| last.base + last.checklist.flags);
+            files.push(merge(views, base, &mut numbers));
+        }
+        let renumber = |(name, (outcome, flags)): (String, (TestOutcome, Hits))| {
+            let mut flags: Vec<u32> = flags.iter().filter_map(|flag| *numbers.get(flag as usize)?).collect();
+            flags.sort_unstable();
+            Test { name, outcome, flags: flags.into_iter().collect() }
+        };
+        Results { criteria, runs, files, tests: self.tests.into_par_iter().map(renumber).collect() }
+    }
+}
+
+/// Makes one file of its views, noting each flag's new number. Of those with the newest text, the one that ran most leads.
+fn merge(mut views: Vec<MeasuredFile>, base: u32, numbers: &mut [Option<u32>]) -> MeasuredFile {
+    let is_current = |view: &MeasuredFile| view.checklist.source == views[0].checklist.source;
+    let leader = (0..views.len()).rev().filter(|&it| is_current(&views[it])).max_by_key(|&it| views[it].hits.len());
+    let mut merged = views.remove(leader.unwrap_or(0));
+    (0..merged.checklist.flags).for_each(|flag| numbers[(merged.base + flag) as usize] = Some(base + flag));
+    for view in views {
+        if view.checklist.source == merged.checklist.source {
+            merged.checklist.absorb(&view.checklist, &view.hits);
+        }
+        let renumbering = Renumbering::between(&view.checklist, &merged.checklist);
+        for (old, new) in view.hits.iter().filter_map(|old| Some((old, renumbering.apply(old)?))) {
+            merged.hits.insert(new);
+            numbers[(view.base + old) as usize] = Some(base + new);
+        }
+    }
+    MeasuredFile { base, ..merged }
+}

@@ -1,0 +1,30 @@
+//! How large and how deeply nested a source file may be. Past these it is listed, and runs as it is.
+
+use glasstest_model::{Lines, Skip};
+
+const MOST_BYTES: u64 = 16 << 20;
+const MOST_NESTING: usize = 5_000;
+
+pub fn check_size(bytes: u64) -> Result<(), Skip> {
+    match bytes > MOST_BYTES {
+        true => Err(Skip::file(1, format!("it is larger than {} MB; split it, or exclude it", MOST_BYTES >> 20))),
+        false => Ok(()),
+    }
+}
+
+/// Parsers recurse, so this goes before them. It counts brackets in strings and comments too, which the limit allows for.
+pub fn check_nesting(text: &str) -> Result<(), Skip> {
+    let mut depth = 0_usize;
+    for (offset, byte) in text.bytes().enumerate() {
+        match byte {
+            b'(' | b'[' | b'{' if depth == MOST_NESTING => {
+                let reason = format!("it nests more than {MOST_NESTING} brackets deep; simplify it, or exclude it");
+                return Err(Skip::file(Lines::of(text).line(offset as u32), reason));
+            }
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    Ok(())
+}

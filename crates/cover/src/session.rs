@@ -1,0 +1,158 @@
+//! The [`Session`] that languages are given.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use glasstest_criteria::Criteria;
+use glasstest_model::{Language, Module, Placement, Plan, Session, Skip, Source, UnitKey};
+use glasstest_project::{Project, Sources};
+use glasstest_runner::run_folder::RunFolder;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::progress::Progress;
+use crate::{limits, unit_cache};
+
+const SETUP_FILE: &str = "setup";
+
+/// What every process of a run must agree on.
+#[derive(Serialize, Deserialize)]
+pub struct Setup {
+    project: PathBuf,
+    pub cache: PathBuf,
+    criteria: String,
+    /// Tells this build of glasstest from others, whose units may differ.
+    build: String,
+    /// By the name of their language.
+    pub sources: BTreeMap<String, Vec<String>>,
+}
+
+impl Setup {
+    pub fn new(project: &Project, cache: &Path, criteria: Criteria, sources: Sources) -> Result<Self> {
+        let program = std::env::current_exe().and_then(fs::metadata).context("can't find glasstest's own file")?;
+        Ok(Self {
+            project: project.root.clone(),
+            cache: cache.into(),
+            criteria: criteria.to_string(),
+            build: format!(
+                "{} {} {} {}",
+                env!("CARGO_PKG_VERSION"),
+                program.len(),
+                program.mtime(),
+                program.mtime_nsec()
+            ),
+            sources: project.languages.iter().map(|it| it.name().to_string()).zip(sources.by_language).collect(),
+        })
+    }
+
+    pub fn save(&self, folder: &RunFolder) -> Result<()> {
+        let bytes = rmp_serde::to_vec(self).context("the project's path is not UTF-8; rename the folder")?;
+        fs::write(folder.path().join(SETUP_FILE), bytes)
+            .with_context(|| format!("can't write in {}", folder.path().display()))
+    }
+
+    pub fn load(folder: &RunFolder) -> Result<Self> {
+        Ok(rmp_serde::from_slice(&fs::read(folder.path().join(SETUP_FILE)).context("the run has ended")?)?)
+    }
+
+    pub fn sources_in(&self, language: &dyn Language) -> &[String] {
+        self.sources.get(language.name()).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub struct LanguageSession<'r> {
+    pub language: &'r dyn Language,
+    setup: &'r Setup,
+    folder: &'r RunFolder,
+    progress: &'r Progress,
+    criteria: Criteria,
+    cache: PathBuf,
+}
+
+impl<'r> LanguageSession<'r> {
+    pub fn new(
+        setup: &'r Setup,
+        folder: &'r RunFolder,
+        language: &'r dyn Language,
+        progress: &'r Progress,
+    ) -> Result<Self> {
+        let cache = setup.cache.join(language.name());
+        fs::create_dir_all(&cache).with_context(|| format!("can't make {}", cache.display()))?;
+        let criteria = setup.criteria.parse().map_err(|error: String| anyhow!(error))?;
+        Ok(Self { language, setup, folder, progress, criteria, cache })
+    }
+
+    fn decode(&self, path: &str) -> Result<String, Skip> {
+        let file = self.setup.project.join(path);
+        let unreadable = |error: std::io::Error| Skip::file(1, format!("it can't be read: {error}"));
+        limits::check_size(file.metadata().map_err(unreadable)?.len())?;
+        let text = self.language.decode(fs::read(&file).map_err(unreadable)?)?;
+        limits::check_nesting(&text)?;
+        Ok(text)
+    }
+}
+
+impl Session for LanguageSession<'_> {
+    fn project(&self) -> &Path {
+        &self.setup.project
+    }
+
+    fn cache(&self) -> &Path {
+        &self.cache
+    }
+
+    fn run_folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    fn sources(&self) -> &[String] {
+        self.setup.sources_in(self.language)
+    }
+
+    fn read(&self, path: &str) -> Option<Source> {
+        let text = self.decode(path).map_err(|skip| self.skip(path, skip)).ok()?;
+        Some(Source { path: path.to_string(), text })
+    }
+
+    fn key(&self, source: &Source, variant: &[u8]) -> UnitKey {
+        let mut hasher = Xxh3::new();
+        let texts = [&self.setup.build, &self.setup.criteria, &source.path, &source.text].map(|it| it.as_bytes());
+        for part in texts.into_iter().chain([variant]) {
+            hasher.update(&part.len().to_le_bytes());
+            hasher.update(part);
+        }
+        UnitKey(hasher.digest())
+    }
+
+    fn plan(&self, key: UnitKey, source: &Source, module: &Module) -> Result<Plan> {
+        let (checklist, plan) =
+            glasstest_criteria::plan(source, self.language.dialect(&source.path), module, self.criteria);
+        unit_cache::save(&self.setup.cache, key, &checklist)?;
+        Ok(plan)
+    }
+
+    fn register(&self, key: UnitKey, alignment: u32) -> Result<Option<Placement>> {
+        unit_cache::flag_count(&self.setup.cache, key).map(|flags| self.folder.place(key, flags, alignment)).transpose()
+    }
+
+    // A file whose note can't be written is still listed, as never analysed; and the disk that is full stops the run.
+    fn skip(&self, path: &str, skip: Skip) {
+        self.folder.skip(path, &skip).ok();
+    }
+
+    fn warn(&self, message: &str) {
+        self.folder.warn(message).ok();
+    }
+
+    fn for_each_source(&self, job: &(dyn Fn(Source) -> Result<()> + Sync)) -> Result<()> {
+        let bar = self.progress.bar(format!("Reading the {} source", self.language.name()), self.sources().len());
+        self.sources().par_iter().with_max_len(1).try_for_each(|path| {
+            bar.inc(1);
+            self.read(path).map_or(Ok(()), job)
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use glasstest_criteria::Criteria;
+use glasstest_report::Format;
+
+/// Tells you what your tests don't test.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Start with `glasstest cover`, or give your own test command: `glasstest cover -- pytest -x`."
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub common: Common,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub folder: Option<PathBuf>,
+    /// Print no summary or progress
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    /// Where the results are kept
+    #[arg(long, value_name = "DIR", global = true, default_value = glasstest_store::FOLDER)]
+    pub store: PathBuf,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the tests and measure what they cover
+    Cover(Cover),
+    /// Show the latest results
+    Report(Report),
+}
+
+#[derive(Args)]
+pub struct Cover {
+    /// The source files or folders to measure [default: the project's own source]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[arg(long, value_name = "LIST", help = criteria_help("What to measure"))]
+    pub criteria: Option<Criteria>,
+    /// Add this run to the latest results
+    #[arg(long)]
+    pub append: bool,
+    /// The test command [default: the project's usual one]
+    #[arg(last = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// The files, folders or functions to report on. As text, a file or function is shown with every gap
+    #[arg(value_name = "PATH[::FUNCTION]")]
+    pub targets: Vec<String>,
+    #[arg(long, value_name = "LIST", help = criteria_help("Which of the measured criteria to show"))]
+    pub criteria: Option<Criteria>,
+    /// List each requirement with the tests that met it
+    #[arg(long)]
+    pub by_test: bool,
+    #[arg(long, default_value = "text", value_parser = format_parser())]
+    pub format: Format,
+    /// Write to this file, not to standard output
+    #[arg(long, short, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+}
+
+fn criteria_help(purpose: &str) -> String {
+    format!("{purpose}, joined by commas: default, all, {}", Criteria::all().to_string().replace(',', ", "))
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    let named = |name: String| Format::ALL.iter().find(|it| it.0 == name).map_or(Format::Text, |it| it.1);
+    PossibleValuesParser::new(Format::ALL.map(|it| it.0)).map(named)
+}

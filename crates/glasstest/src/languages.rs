@@ -1,0 +1,5 @@
+//! The languages that glasstest knows.
+
+pub static ALL: glasstest_project::Languages = &[
+    // One to a line, each the unit struct of its crate.
+];

@@ -1,0 +1,48 @@
+//! What a store holds. The rule in [`glasstest_criteria::checklist`] for changing stored types holds for [`Run`] too.
+
+use glasstest_criteria::{Checklist, Criteria, Hits};
+use glasstest_model::TestOutcome;
+use serde::{Deserialize, Serialize};
+
+/// The coverage of one run, or of several that were appended.
+#[derive(Debug)]
+pub struct Results {
+    pub criteria: Criteria,
+    /// Oldest first.
+    pub runs: Vec<Run>,
+    /// By path.
+    pub files: Vec<MeasuredFile>,
+    /// By name.
+    pub tests: Vec<Test>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    pub command: Vec<String>,
+    /// In UTC, as RFC 3339.
+    pub started: String,
+    pub status: i32,
+    pub interrupted: bool,
+    /// Of glasstest.
+    pub version: String,
+    /// The settings' patterns for files to leave out.
+    pub excluded: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct MeasuredFile {
+    pub checklist: Checklist,
+    /// Raised by any test, or outside them all.
+    pub hits: Hits,
+    /// Where its flags start in [`Test::flags`].
+    pub base: u32,
+}
+
+#[derive(Debug)]
+pub struct Test {
+    pub name: String,
+    pub outcome: TestOutcome,
+    /// Of all files, each counted from its base. Empty unless the results were loaded with them.
+    pub flags: Hits,
+}

@@ -1,0 +1,185 @@
+//! The store's file. Every change is one transaction, so runs at the same time take turns and a kill changes nothing.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use glasstest_criteria::{Criteria, Hits};
+use rayon::prelude::*;
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
+
+use crate::results::{MeasuredFile, Results, Test};
+
+/// The store's usual place in a project.
+pub const FOLDER: &str = ".glasstest";
+const FILE: &str = "results.sqlite";
+/// How long to wait for another run to finish writing.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Step N takes a store from format N to format N + 1. Never change a step that has been released.
+const MIGRATIONS: [&str; 1] = ["
+    CREATE TABLE coverage_runs (id INTEGER PRIMARY KEY, criteria TEXT NOT NULL, run BLOB NOT NULL);
+    CREATE TABLE coverage_files (path TEXT PRIMARY KEY, base INTEGER NOT NULL, hits BLOB NOT NULL, checklist BLOB NOT NULL);
+    CREATE TABLE coverage_tests (name TEXT PRIMARY KEY, outcome BLOB NOT NULL, flags BLOB NOT NULL);
+"];
+
+pub struct Store {
+    file: PathBuf,
+    connection: Connection,
+}
+
+impl Store {
+    /// Opens a store to write to, making it if need be. One that is no database any more is moved aside.
+    pub fn create(folder: &Path) -> Result<Self> {
+        let unwritable = || format!("can't write to {}; keep the results elsewhere with --store DIR", folder.display());
+        fs::create_dir_all(folder).with_context(unwritable)?;
+        if fs::read_dir(folder).with_context(unwritable)?.next().is_none() || folder.ends_with(FOLDER) {
+            fs::write(folder.join(".gitignore"), "*\n").with_context(unwritable)?;
+        }
+        let file = folder.join(FILE);
+        Self::connect(&file, OpenFlags::default()).or_else(|error| {
+            let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+            if !matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)) {
+                return Err(error);
+            }
+            fs::rename(&file, file.with_extension("damaged")).with_context(unwritable)?;
+            Self::connect(&file, OpenFlags::default())
+        })
+    }
+
+    /// None if there is no store in the folder.
+    pub fn open(folder: &Path) -> Result<Option<Self>> {
+        let file = folder.join(FILE);
+        file.exists().then(|| Self::connect(&file, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)).transpose()
+    }
+
+    fn connect(file: &Path, flags: OpenFlags) -> Result<Self> {
+        let mut connection = Connection::open_with_flags(file, flags - OpenFlags::SQLITE_OPEN_URI)?;
+        connection.busy_timeout(PATIENCE)?;
+        let format = migrate(&mut connection).with_context(|| unusable(file))?;
+        if format > MIGRATIONS.len() {
+            bail!("{} was written by a newer glasstest (store format {format}); upgrade to read it", file.display());
+        }
+        Ok(Self { file: file.into(), connection })
+    }
+
+    /// The criteria of the stored coverage, if there is any.
+    pub fn criteria(&self) -> Result<Option<Criteria>> {
+        read_criteria(&self.connection).with_context(|| unusable(&self.file))
+    }
+
+    /// None if no coverage is stored. Each test's flags are read only `with_test_flags`.
+    pub fn load(&mut self, with_test_flags: bool) -> Result<Option<Results>> {
+        let transaction = self.connection.transaction()?;
+        read(&transaction, with_test_flags).with_context(|| unusable(&self.file))
+    }
+
+    /// Replaces the coverage with what `make` gives. It is handed the stored coverage if `keep` asks for that.
+    pub fn save(&mut self, keep: bool, make: impl FnOnce(Option<Results>) -> Result<Results>) -> Result<Results> {
+        let unwritten = || format!("can't save the results in {}, which is as it was", self.file.display());
+        let transaction =
+            self.connection.transaction_with_behavior(TransactionBehavior::Immediate).with_context(unwritten)?;
+        let earlier = if keep { read(&transaction, true).with_context(|| unusable(&self.file))? } else { None };
+        let results = make(earlier)?;
+        write(&transaction, &results).with_context(unwritten)?;
+        transaction.commit().with_context(unwritten)?;
+        Ok(results)
+    }
+}
+
+fn unusable(file: &Path) -> String {
+    format!("can't read {}; delete it and run `glasstest cover` again", file.display())
+}
+
+/// Brings an older store up to date, and gives the format that it had.
+fn migrate(connection: &mut Connection) -> Result<usize> {
+    let format =
+        |connection: &Connection| connection.pragma_query_value(None, "user_version", |row| row.get::<_, usize>(0));
+    let found = format(connection)?;
+    if found < MIGRATIONS.len() {
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for (step, statements) in MIGRATIONS.iter().enumerate().skip(format(&transaction)?) {
+            transaction.execute_batch(statements)?;
+            transaction.pragma_update(None, "user_version", step + 1)?;
+        }
+        transaction.commit()?;
+    }
+    Ok(found)
+}
+
+fn read_criteria(connection: &Connection) -> Result<Option<Criteria>> {
+    let names: Option<String> =
+        connection.query_row("SELECT criteria FROM coverage_runs", [], |row| row.get(0)).optional()?;
+    names.map(|names| names.parse().map_err(|error: String| anyhow!(error))).transpose()
+}
+
+fn read(connection: &Connection, with_test_flags: bool) -> Result<Option<Results>> {
+    let Some(criteria) = read_criteria(connection)? else { return Ok(None) };
+    let runs: Vec<(Vec<u8>,)> = rows(connection, "SELECT run FROM coverage_runs ORDER BY id")?;
+    let files: Vec<(u32, Vec<u8>, Vec<u8>)> =
+        rows(connection, "SELECT base, hits, checklist FROM coverage_files ORDER BY path")?;
+    let flags = if with_test_flags { "flags" } else { "NULL" };
+    let tests: Vec<(String, Vec<u8>, Option<Vec<u8>>)> =
+        rows(connection, &format!("SELECT name, outcome, {flags} FROM coverage_tests ORDER BY name"))?;
+
+    let file = |(base, hits, checklist): (u32, Vec<u8>, Vec<u8>)| {
+        Ok(MeasuredFile { base, hits: Hits::deserialize_from(&hits[..])?, checklist: unpack(&checklist)? })
+    };
+    let test = |(name, outcome, flags): (String, Vec<u8>, Option<Vec<u8>>)| {
+        let flags = flags.map(|flags| Hits::deserialize_from(&flags[..])).transpose()?.unwrap_or_default();
+        Ok(Test { name, outcome: unpack(&outcome)?, flags })
+    };
+    Ok(Some(Results {
+        criteria,
+        runs: runs.iter().map(|run| unpack(&run.0)).collect::<Result<_>>()?,
+        files: files.into_par_iter().map(file).collect::<Result<_>>()?,
+        tests: tests.into_par_iter().map(test).collect::<Result<_>>()?,
+    }))
+}
+
+fn rows<T>(connection: &Connection, query: &str) -> rusqlite::Result<Vec<T>>
+where
+    T: for<'row> TryFrom<&'row rusqlite::Row<'row>, Error = rusqlite::Error>,
+{
+    connection.prepare(query)?.query_map([], |row| T::try_from(row))?.collect()
+}
+
+fn write(connection: &Connection, results: &Results) -> Result<()> {
+    connection.execute_batch("DELETE FROM coverage_runs; DELETE FROM coverage_files; DELETE FROM coverage_tests;")?;
+    let mut insert = connection.prepare("INSERT INTO coverage_runs (criteria, run) VALUES (?, ?)")?;
+    for run in &results.runs {
+        insert.execute(params![results.criteria.to_string(), pack(run)?])?;
+    }
+    let mut insert = connection.prepare("INSERT INTO coverage_files VALUES (?, ?, ?, ?)")?;
+    for files in results.files.chunks(256) {
+        let checklists: Vec<_> = files.par_iter().map(|file| pack(&file.checklist)).collect::<Result<_>>()?;
+        for (file, checklist) in files.iter().zip(checklists) {
+            insert.execute(params![file.checklist.source.path, file.base, bytes_of(&file.hits)?, checklist])?;
+        }
+    }
+    let mut insert = connection.prepare("INSERT INTO coverage_tests VALUES (?, ?, ?)")?;
+    for test in &results.tests {
+        insert.execute(params![test.name, pack(&test.outcome)?, bytes_of(&test.flags)?])?;
+    }
+    Ok(())
+}
+
+/// MessagePack, then a checksum: SQLite doesn't notice damage inside a value.
+fn pack(value: &impl serde::Serialize) -> Result<Vec<u8>> {
+    let mut bytes = rmp_serde::to_vec(value)?;
+    bytes.extend(xxhash_rust::xxh3::xxh3_64(&bytes).to_le_bytes());
+    Ok(bytes)
+}
+
+fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let (value, checksum) = bytes.split_last_chunk().context("a record is cut short")?;
+    ensure!(xxhash_rust::xxh3::xxh3_64(value) == u64::from_le_bytes(*checksum), "a record is damaged");
+    Ok(rmp_serde::from_slice(value)?)
+}
+
+fn bytes_of(flags: &Hits) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(flags.serialized_size());
+    flags.serialize_into(&mut bytes)?;
+    Ok(bytes)
+}
