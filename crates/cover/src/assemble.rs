@@ -12,7 +12,7 @@ use glasstest_store::{MeasuredFile, Results, Run, Test};
 use rayon::prelude::*;
 
 use crate::session::Setup;
-use crate::unit_cache;
+use crate::{replay, unit_cache};
 
 /// Each file's views, with flags numbered as in the run's lanes. Earlier results' flags follow those.
 pub struct Measured {
@@ -32,7 +32,10 @@ impl Measured {
         };
         let (recording, checklists) =
             rayon::join(|| Recording::read(folder.path()), || units.par_iter().map(load).collect::<Result<Vec<_>>>());
-        let Recording { tests, outside_tests } = recording?;
+        let Recording { tests, mut outside_tests } = recording?;
+        if setup.traced {
+            outside_tests |= replay::flags_from_traces(&setup.cache, folder.path(), &units)?;
+        }
         let raised = tests.values().fold(outside_tests.clone(), |all, test| all | &test.1);
 
         let mut views: BTreeMap<String, Vec<MeasuredFile>> = BTreeMap::new();

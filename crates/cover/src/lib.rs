@@ -4,6 +4,7 @@ mod assemble;
 mod diagnose;
 mod limits;
 mod progress;
+mod replay;
 mod session;
 mod unit_cache;
 
@@ -30,6 +31,8 @@ pub struct Request {
     /// None for those of the results appended to, the settings' or the default.
     pub criteria: Option<Criteria>,
     pub append: bool,
+    /// Measure by a full trace, which is slow and not per test.
+    pub traced: bool,
     pub show_progress: bool,
 }
 
@@ -45,7 +48,7 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
     let criteria = choose_criteria(project, store, &request)?;
     let cache = ProjectCache::open(&project.root)?;
     let folder = RunFolder::create(&cache)?;
-    let setup = Setup::new(project, cache.folder(), criteria, request.sources)?;
+    let setup = Setup::new(project, cache.folder(), criteria, request.traced, request.sources)?;
     setup.save(&folder)?;
     let progress = Progress::new(request.show_progress);
     let present = project.languages.iter().filter(|language| !setup.sources_in(**language).is_empty());

@@ -25,6 +25,7 @@ pub struct Setup {
     project: PathBuf,
     pub cache: PathBuf,
     criteria: String,
+    pub traced: bool,
     /// Tells this build of glasstest from others, whose units may differ.
     build: String,
     /// By the name of their language.
@@ -32,12 +33,13 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn new(project: &Project, cache: &Path, criteria: Criteria, sources: Sources) -> Result<Self> {
+    pub fn new(project: &Project, cache: &Path, criteria: Criteria, traced: bool, sources: Sources) -> Result<Self> {
         let program = std::env::current_exe().and_then(fs::metadata).context("can't find glasstest's own file")?;
         Ok(Self {
             project: project.root.clone(),
             cache: cache.into(),
             criteria: criteria.to_string(),
+            traced,
             build: format!(
                 "{} {} {} {}",
                 env!("CARGO_PKG_VERSION"),
@@ -121,7 +123,7 @@ impl Session for LanguageSession<'_> {
     fn key(&self, source: &Source, variant: &[u8]) -> UnitKey {
         let mut hasher = Xxh3::new();
         let texts = [&self.setup.build, &self.setup.criteria, &source.path, &source.text].map(|it| it.as_bytes());
-        for part in texts.into_iter().chain([variant]) {
+        for part in texts.into_iter().chain([variant, &[u8::from(self.setup.traced)]]) {
             hasher.update(&part.len().to_le_bytes());
             hasher.update(part);
         }
@@ -129,8 +131,11 @@ impl Session for LanguageSession<'_> {
     }
 
     fn plan(&self, key: UnitKey, source: &Source, module: &Module) -> Result<Plan> {
-        let (checklist, plan) =
-            glasstest_criteria::plan(source, self.language.dialect(&source.path), module, self.criteria);
+        let (language, mut script) = (self.language.dialect(&source.path), self.setup.traced.then(Default::default));
+        let (checklist, plan) = glasstest_criteria::plan(source, language, module, self.criteria, script.as_mut());
+        if let Some(script) = script {
+            unit_cache::save_script(&self.setup.cache, key, &script)?;
+        }
         unit_cache::save(&self.setup.cache, key, &checklist)?;
         Ok(plan)
     }

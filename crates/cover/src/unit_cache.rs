@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glasstest_criteria::Checklist;
+use glasstest_criteria::trace::Script;
 use glasstest_model::UnitKey;
 use glasstest_runner::files;
 
@@ -30,4 +31,13 @@ pub fn load(cache: &Path, key: UnitKey) -> Result<Checklist> {
     let damaged = || format!("the cache is damaged; delete {} and run again", cache.display());
     let bytes = fs::read(file(cache, key)).with_context(damaged)?;
     rmp_serde::from_slice(bytes.get(4..).unwrap_or_default()).with_context(damaged)
+}
+
+/// Keeps what a traced unit's points mean.
+pub fn save_script(cache: &Path, key: UnitKey, script: &Script) -> Result<()> {
+    files::write_atomically(&file(cache, key).with_extension("script"), &rmp_serde::to_vec(script)?)
+}
+
+pub fn load_script(cache: &Path, key: UnitKey) -> Result<Script> {
+    Ok(rmp_serde::from_slice(&fs::read(file(cache, key).with_extension("script"))?)?)
 }

@@ -51,8 +51,10 @@ impl Questions {
     }
 }
 
-/// One way through a decision: the conditions evaluated, with their values, and the result.
-pub type Way = (Vec<(usize, bool)>, bool);
+/// The conditions that were evaluated, with their values.
+pub type Verdicts = Vec<(usize, bool)>;
+/// One way through a decision, and its result.
+pub type Way = (Verdicts, bool);
 
 /// For each condition, in how many ways the decision can go on from it. Conditions only lead to later ones.
 pub fn ways_from(conditions: &[Condition]) -> Vec<u32> {

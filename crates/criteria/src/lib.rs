@@ -14,6 +14,7 @@ mod merge;
 mod probes;
 mod result;
 mod survey;
+pub mod trace;
 
 use glasstest_model::{Graph, Lines, Module, Plan, Skip, Source};
 
@@ -27,7 +28,14 @@ pub use result::{Coverage, FileResult, FunctionResult, LineState, Tally};
 /// The flags of one file that were raised.
 pub type Hits = roaring::RoaringBitmap;
 
-pub fn plan(source: &Source, language: &str, module: &Module, criteria: Criteria) -> (Checklist, Plan) {
+/// Given a script to fill, it plans for a [`trace`] rather than for flags.
+pub fn plan(
+    source: &Source,
+    language: &str,
+    module: &Module,
+    criteria: Criteria,
+    mut script: Option<&mut trace::Script>,
+) -> (Checklist, Plan) {
     let lines = Lines::of(&source.text);
     let exclusions = exclusions::Exclusions::of(&source.text, &lines, module);
     let file = survey::File { source, lines: &lines, module, exclusions: &exclusions, criteria };
@@ -45,7 +53,10 @@ pub fn plan(source: &Source, language: &str, module: &Module, criteria: Criteria
         }
         let graph = Graph::of(function, module.semantics);
         let (mut checks, questions) = survey::function(&file, function, &graph, &mut checklist.skipped);
-        let placed = probes::place(&graph, &questions, plan.flags);
+        let placed = match script.as_deref_mut() {
+            Some(script) => trace::place(&graph, &questions, plan.flags, function.without_registers.is_none(), script),
+            None => probes::place(&graph, &questions, plan.flags),
+        };
         (checks.body_hash, checks.first_flag, checks.flags) = (body_hash, plan.flags, placed.flags);
         checks.facts = placed.facts;
         plan.flags += placed.flags;

@@ -52,6 +52,9 @@ pub struct Cover {
     /// Add this run to the latest results
     #[arg(long)]
     pub append: bool,
+    /// Work the figures out from a full trace, to check those from flags
+    #[arg(long, hide = true)]
+    pub trace: bool,
     /// The test command [default: the project's usual one]
     #[arg(last = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,

@@ -20,8 +20,14 @@ pub fn run(project: &Project, common: &Common, options: Cover) -> Result<i32> {
         command = usual.into_iter().map(Into::into).collect();
     }
     let mut store = Store::create(&common.store)?;
-    let request =
-        Request { sources, command, criteria: options.criteria, append: options.append, show_progress: !common.quiet };
+    let request = Request {
+        sources,
+        command,
+        criteria: options.criteria,
+        append: options.append,
+        traced: options.trace,
+        show_progress: !common.quiet,
+    };
     let outcome = glasstest_cover::cover(project, &mut store, request)?;
 
     let report = Report::select(&outcome.results, &[], None, &|source| project.has_changed(source))?;

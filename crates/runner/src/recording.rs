@@ -79,6 +79,19 @@ impl Recording {
     }
 }
 
+/// Each process's trace, as call numbers and flags.
+pub fn traces(run_folder: &Path) -> Result<impl Iterator<Item = impl Iterator<Item = (u32, u32)>>> {
+    let files =
+        files_ending_in(run_folder, lane::TRACE_EXTENSION)?.into_iter().filter_map(|path| File::open(path).ok());
+    Ok(files.map(BufReader::new).map(|mut trace| {
+        std::iter::from_fn(move || {
+            let mut entry = [[0; 4]; 2];
+            trace.read_exact(entry.as_flattened_mut()).ok()?;
+            Some((u32::from_le_bytes(entry[0]), u32::from_le_bytes(entry[1])))
+        })
+    }))
+}
+
 /// None at the end of the log, and at a record that a kill cut short, whose flags are still raised.
 fn next_record(log: &mut impl Read, payload: &mut Vec<u8>) -> Option<u8> {
     let mut header = [0; 5];

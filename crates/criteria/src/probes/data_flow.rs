@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glasstest_model::graph::{AccessKind, HolderKind};
-use glasstest_model::{Op, Point, Register, VariableId};
+use glasstest_model::{Graph, Op, Point, Register, VariableId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -49,7 +49,9 @@ impl Placer<'_> {
             let Watch { register, numbers } = &watches[&access.variable];
             if access.kind != AccessKind::Use {
                 let number = numbers.get(&index).copied().unwrap_or(0);
-                self.points_for_write(index).into_iter().for_each(|point| self.add(point, Op::Set(*register, number)));
+                points_for_write(graph, index)
+                    .into_iter()
+                    .for_each(|point| self.add(point, Op::Set(*register, number)));
             }
             for &event in reads.get(&index).into_iter().flatten() {
                 let Event::Read { definition, verdict, .. } = event else { continue };
@@ -65,18 +67,19 @@ impl Placer<'_> {
             }
         }
     }
+}
 
-    fn points_for_write(&self, index: usize) -> SmallVec<[Point; 2]> {
-        let (graph, access) = (self.graph, &self.graph.accesses[index]);
-        let holder = &graph[access.holder];
-        let stands_alone = matches!(holder.kind, HolderKind::Clause | HolderKind::Statement { after: Some(_) });
-        if access.kind == AccessKind::Unset && (!stands_alone || holder.without_registers.is_some()) {
-            return SmallVec::new();
-        }
-        match holder.kind {
-            HolderKind::Condition { verdicts, .. } => verdicts.iter().filter_map(|&node| graph[node].point).collect(),
-            HolderKind::Statement { after: Some(node) } => graph[node].point.into_iter().collect(),
-            _ => graph.points_of(holder.node).unwrap_or_default(),
-        }
+/// Where a write is taken to have happened.
+pub fn points_for_write(graph: &Graph, index: usize) -> SmallVec<[Point; 2]> {
+    let access = &graph.accesses[index];
+    let holder = &graph[access.holder];
+    let stands_alone = matches!(holder.kind, HolderKind::Clause | HolderKind::Statement { after: Some(_) });
+    if access.kind == AccessKind::Unset && (!stands_alone || holder.without_registers.is_some()) {
+        return SmallVec::new();
+    }
+    match holder.kind {
+        HolderKind::Condition { verdicts, .. } => verdicts.iter().filter_map(|&node| graph[node].point).collect(),
+        HolderKind::Statement { after: Some(node) } => graph[node].point.into_iter().collect(),
+        _ => graph.points_of(holder.node).unwrap_or_default(),
     }
 }

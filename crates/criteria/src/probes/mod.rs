@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::checklist::Evidence;
 use crate::event::{Event, Questions};
+pub use data_flow::points_for_write;
 
 pub struct Placed {
     pub plan: FunctionPlan,
