@@ -65,6 +65,8 @@ pub struct FunctionChecks {
     pub handlers: Vec<Handler>,
     pub throws: Vec<Statement>,
     pub definitions: Vec<Definition>,
+    #[serde(default)]
+    pub outline: crate::outline::Outline,
 }
 
 impl FunctionChecks {

@@ -11,6 +11,7 @@ mod event;
 mod exclusions;
 mod gaps;
 mod merge;
+pub mod outline;
 mod probes;
 mod result;
 mod survey;
@@ -59,6 +60,7 @@ pub fn plan(
         };
         (checks.body_hash, checks.first_flag, checks.flags) = (body_hash, plan.flags, placed.flags);
         checks.facts = placed.facts;
+        checks.outline = outline::Outline::of(function, &graph, &placed.reached, &mut checks.facts);
         plan.flags += placed.flags;
         plan.functions[index] = placed.plan;
         checklist.functions.push(checks);

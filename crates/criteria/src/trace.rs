@@ -83,7 +83,14 @@ pub(crate) fn place(
         script.0.insert(first_flag + flags, (first_flag, steps));
         flags += 1;
     }
-    Placed { plan, flags, facts: (0..questions.facts.len() as u32).map(|fact| [fact].into_iter().collect()).collect() }
+    let mut reached = vec![None; graph.nodes.len()];
+    for (events, fact) in questions.facts.iter().zip(0..) {
+        if let [Event::Reached(node)] = events.as_slice() {
+            reached[node.index()] = Some([fact].into());
+        }
+    }
+    let facts = (0..questions.facts.len() as u32).map(|fact| [fact].into_iter().collect()).collect();
+    Placed { plan, flags, facts, reached }
 }
 
 fn stateless_points(graph: &Graph) -> Vec<Point> {

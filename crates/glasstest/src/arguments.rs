@@ -40,6 +40,8 @@ pub enum Command {
     Cover(Cover),
     /// Show the latest results
     Report(Report),
+    /// Draw the flow graphs of functions
+    Graph(crate::graph::Options),
 }
 
 #[derive(Args)]

@@ -38,6 +38,12 @@ pub trait Language: Sync {
     /// Lowers a file on its own, with no build at hand.
     fn lower(&self, source: &Source) -> Result<Module, Skip>;
 
+    /// What to put before and after a pasted fragment that is no file as it stands, in the order to try: to make a function
+    /// of bare statements, or a class of a lone method.
+    fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
+        &[]
+    }
+
     /// Gets the session's sources measured when `launch` runs: registers a unit for each, here or from a hook, and
     /// changes `launch` to load them. It is called whatever the command is, so it must be harmless to one that never
     /// runs this language.

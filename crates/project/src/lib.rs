@@ -1,5 +1,6 @@
 //! A project's settings, source files and test command.
 
+mod code;
 mod settings;
 mod sources;
 
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use glasstest_model::Language;
 
+pub use code::Code;
 pub use settings::Settings;
 pub use sources::Sources;
 

@@ -1,6 +1,7 @@
 //! Text, HTML and exchange formats. They present the criteria's figures, and never work one out themselves.
 
 mod attribution;
+mod graph;
 mod json;
 mod lcov;
 mod selection;
@@ -10,7 +11,8 @@ use std::io::Write;
 
 use anyhow::Result;
 
-pub use selection::{FileReport, Report, Target};
+pub use graph::{Drawing, GraphFormat};
+pub use selection::{FileReport, Report, Target, is_named, nearest};
 pub use text::{notices, summary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -94,10 +94,8 @@ impl Target {
     }
 
     fn functions_in(&self, file: &MeasuredFile) -> Vec<Span> {
-        let wanted = self.function.as_deref().unwrap_or_default().replace("::", ".");
-        let is_named =
-            |name: &str| name.strip_suffix(&wanted).is_some_and(|scope| scope.is_empty() || scope.ends_with('.'));
-        file.checklist.functions.iter().filter(|it| is_named(&it.qualified_name())).map(|it| it.span).collect()
+        let wanted = self.function.as_deref().unwrap_or_default();
+        file.checklist.functions.iter().filter(|it| is_named(&it.qualified_name(), wanted)).map(|it| it.span).collect()
     }
 
     fn check(&self, results: &Results) -> Result<()> {
@@ -116,7 +114,13 @@ impl Target {
     }
 }
 
-fn nearest(wanted: &str, choices: impl Iterator<Item = String>) -> String {
+/// Whether `wanted` is this qualified name, with some or all of its scope left off.
+pub fn is_named(name: &str, wanted: &str) -> bool {
+    name.strip_suffix(&wanted.replace("::", ".")).is_some_and(|scope| scope.is_empty() || scope.ends_with('.'))
+}
+
+/// The end of an error message, naming the choices most like `wanted`.
+pub fn nearest(wanted: &str, choices: impl Iterator<Item = String>) -> String {
     let mut ranked: Vec<_> = choices.map(|it| (!it.ends_with(wanted), strsim::levenshtein(wanted, &it), it)).collect();
     ranked.sort();
     ranked.dedup();

@@ -14,11 +14,13 @@ use rustc_hash::FxHashMap;
 use crate::checklist::Evidence;
 use crate::event::{Event, Questions};
 pub use data_flow::points_for_write;
+pub use reach::Known;
 
 pub struct Placed {
     pub plan: FunctionPlan,
     pub flags: u32,
     pub facts: Vec<Evidence>,
+    pub reached: Known,
 }
 
 pub fn place(graph: &Graph, questions: &Questions, first_flag: u32) -> Placed {
@@ -41,7 +43,7 @@ pub fn place(graph: &Graph, questions: &Questions, first_flag: u32) -> Placed {
         _ => placer.answers.get(event).map_or(&[][..], |flags| flags),
     };
     let facts = questions.facts.iter().map(|events| union(events.iter().map(evidence))).collect();
-    Placed { plan: placer.plan, flags: placer.flags, facts }
+    Placed { plan: placer.plan, flags: placer.flags, facts, reached }
 }
 
 fn union<'e>(parts: impl Iterator<Item = &'e [u32]>) -> Evidence {

@@ -13,7 +13,7 @@ use super::{Placer, union};
 use crate::event::{Event, Questions};
 
 /// For each node, the flags that show it was reached, where those are known.
-type Known = Vec<Option<Rc<[u32]>>>;
+pub type Known = Vec<Option<Rc<[u32]>>>;
 
 impl Placer<'_> {
     pub(super) fn observe_nodes(&mut self, questions: &Questions) -> Known {

@@ -75,6 +75,7 @@ pub fn function(
         handlers: survey.when(Need::Exceptions, Survey::handlers),
         throws: survey.when(Need::Exceptions, Survey::throws),
         definitions: survey.when(Need::DataFlow, Survey::definitions),
+        outline: Default::default(),
     };
     (checks, survey.questions)
 }
