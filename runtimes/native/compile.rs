@@ -11,7 +11,13 @@ pub fn compile(source: &str, crate_type: &str, output: &str) {
     println!("cargo::rerun-if-changed={}", runtimes.join(source).display());
     println!("cargo::rerun-if-changed={}", runtimes.join("native").display());
     let mut rustc = Command::new(variable("RUSTC"));
-    rustc.arg(runtimes.join(source)).args(["--edition=2024", "--crate-type", crate_type, "--target", &variable("TARGET")]);
+    rustc.arg(runtimes.join(source)).args([
+        "--edition=2024",
+        "--crate-type",
+        crate_type,
+        "--target",
+        &variable("TARGET"),
+    ]);
     rustc.args(["-Copt-level=3", "-Clto", "-Cpanic=abort", "-Ccodegen-units=1", "-Cstrip=symbols"]);
     if variable("CARGO_CFG_TARGET_OS") == "macos" {
         rustc.arg("-Clink-arg=-Wl,-undefined,dynamic_lookup");

@@ -1,1 +1,63 @@
-//! The JavaScript and TypeScript front end.
+//! The JavaScript and TypeScript front end. docs/javascript.md says how it works.
+//!
+//! [`parse`] and [`lower`] turn a file into the model, and note the [`sites`] in its text where [`spell`] then puts the
+//! probes. [`launch`] gets Node to preload the runtime, which hands that text to whatever loads the file.
+
+mod copies;
+mod launch;
+mod lower;
+mod parse;
+mod project;
+mod sites;
+mod spell;
+
+use std::path::Path;
+
+use anyhow::Result;
+use glasstest_model::{Language, Launch, Module, Role, Session, Skip, Source, UnitKey};
+use glasstest_runner::Planner;
+
+pub struct JavaScript;
+
+impl JavaScript {
+    /// Gives the source with the probes that `plan` asks for, or nothing if it asks for none.
+    pub fn instrument(source: &Source, key: UnitKey, plan: Planner) -> Result<Result<String, Skip>> {
+        let (module, layout) = match parse::lower(source) {
+            Ok(lowered) => lowered,
+            Err(skip) => return Ok(Err(skip)),
+        };
+        let plan = plan(&module)?;
+        Ok(if plan.flags == 0 { Ok(String::new()) } else { spell::instrument(source, key, &module, &layout, &plan) })
+    }
+}
+
+impl Language for JavaScript {
+    fn name(&self) -> &'static str {
+        "javascript"
+    }
+
+    fn role(&self, path: &str) -> Option<Role> {
+        project::role(path)
+    }
+
+    fn dialect(&self, path: &str) -> &'static str {
+        if project::is_typescript(path) { "typescript" } else { "javascript" }
+    }
+
+    fn test_command(&self, project: &Path) -> Option<Vec<String>> {
+        project::test_command(project)
+    }
+
+    fn lower(&self, source: &Source) -> Result<Module, Skip> {
+        Ok(parse::lower(source)?.0)
+    }
+
+    fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {
+        launch::prepare(session, launch)
+    }
+
+    fn finish(&self, session: &dyn Session) -> Result<()> {
+        copies::warn_of_copies(session);
+        Ok(())
+    }
+}

@@ -1,3 +1,4 @@
 //! End-to-end tests: the real binary in front of real interpreters, compilers and test runners.
 
+mod javascript;
 mod support;

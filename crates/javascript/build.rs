@@ -1,0 +1,6 @@
+#[path = "../../runtimes/native/compile.rs"]
+mod native;
+
+fn main() {
+    native::compile("javascript/addon.rs", "cdylib", "lane.node");
+}

@@ -1,0 +1,95 @@
+//! Instruments the sources, and has every Node process of the command preload the runtime.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use glasstest_model::{Launch, Session, Skip, Source};
+use glasstest_runner::{Instrumented, files, instrument_sources};
+use serde_json::{Map, Value, json};
+
+use crate::{JavaScript, project};
+
+/// In the run's folder. runtimes/javascript/run.cjs reads it.
+const INDEX_FILE: &str = "javascript.json";
+const PRELOAD: &str = "preload.cjs";
+
+macro_rules! runtime_files {
+    ($($name:literal),*) => {
+        &[
+            ("lane.node", include_bytes!(concat!(env!("OUT_DIR"), "/lane.node"))),
+            $(($name, include_bytes!(concat!("../../../runtimes/javascript/", $name)))),*
+        ]
+    };
+}
+
+const RUNTIME: &[(&str, &[u8])] = runtime_files!(
+    "preload.cjs",
+    "intercept.cjs",
+    "loaders.cjs",
+    "probes.cjs",
+    "realms.cjs",
+    "run.cjs",
+    "sources.cjs",
+    "runners/jest.cjs",
+    "runners/mocha.cjs",
+    "runners/node-test.cjs",
+    "runners/vitest.cjs",
+    "typescript/language-service.cjs",
+    "typescript/tsc.cjs"
+);
+
+pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
+    if session.sources().is_empty() {
+        return Ok(());
+    }
+    let units = instrument_sources(session, &[], |source, key, plan| match compiled_from(session, source) {
+        Some(original) => Ok(Err(Skip::file(1, format!("it is compiled from {original}, which is measured instead")))),
+        None => Ok(JavaScript::instrument(source, key, plan)?.map(String::into_bytes)),
+    })?;
+    let index = index(session, &units);
+    files::write_atomically(&session.run_folder().join(INDEX_FILE), index.to_string().as_bytes())?;
+
+    let preload = files::install(session.cache(), RUNTIME)?.join(PRELOAD);
+    let remedy =
+        || format!("Node can't load {}; set XDG_CACHE_HOME to a folder whose name is UTF-8", preload.display());
+    let quoted = preload.to_str().with_context(remedy)?.replace('\\', "\\\\").replace('"', "\\\"");
+    launch.prepend("NODE_OPTIONS", format!("--require \"{quoted}\""), " ");
+    // This cache goes by a file's time, not its text, so it would mix up instrumented code and plain.
+    launch.set("BABEL_DISABLE_CACHE", "1");
+    Ok(())
+}
+
+/// The TypeScript source beside a file that a compiler wrote in place.
+fn compiled_from<'s>(session: &'s dyn Session, source: &Source) -> Option<&'s str> {
+    let (stem, extension) = source.path.rsplit_once('.').filter(|_| !project::is_typescript(&source.path))?;
+    let find = |path: String| session.sources().binary_search(&path).ok().map(|at| session.sources()[at].as_str());
+    find(format!("{stem}.{}", extension.replace("js", "ts"))).or_else(|| find(format!("{stem}.tsx")))
+}
+
+/// Lists the units that have probes, by the paths that Node knows them by: with symbolic links resolved.
+fn index(session: &dyn Session, units: &[Instrumented]) -> Value {
+    let entry = |unit: &Instrumented| {
+        let path = session.project().join(&unit.path).canonicalize().ok()?;
+        let size = fs::metadata(&path).ok()?.len();
+        let (key, placement) = (unit.key.to_string(), unit.placement);
+        let entry = json!({"key": key, "base": placement.base, "length": placement.length, "size": size});
+        Some((path.to_str()?.to_string(), entry))
+    };
+    let ends = units.iter().map(|unit| unit.placement.base + unit.placement.length);
+    json!({
+        "project": session.project().to_string_lossy(),
+        "packages": package_names(session),
+        "instrumented": units.first().and_then(|unit| unit.file.parent()).map(Path::to_string_lossy),
+        "extent": ends.max().unwrap_or(0),
+        "units": units.iter().filter(|unit| unit.placement.length > 0).filter_map(entry).collect::<Map<_, _>>(),
+    })
+}
+
+/// The names of the packages that the sources belong to.
+fn package_names(session: &dyn Session) -> BTreeSet<String> {
+    let folders: BTreeSet<_> = session.sources().iter().flat_map(|path| Path::new(path).ancestors().skip(1)).collect();
+    let name = |folder| Some(project::manifest(&session.project().join(folder))?["name"].as_str()?.to_string());
+    folders.into_iter().filter_map(name).collect()
+}

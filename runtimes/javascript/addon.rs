@@ -1,0 +1,151 @@
+//! A Node-API addon that gives JavaScript a lane. lane.d.ts describes what it exports.
+
+#[path = "../native/lane.rs"]
+mod lane;
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::{null, null_mut};
+
+use lane::Lane;
+
+/// An environment, a value or a call, as Node hands them out.
+type Handle = *mut c_void;
+type Callback = unsafe extern "C" fn(Handle, Handle) -> Handle;
+
+const OK: i32 = 0;
+
+unsafe extern "C" {
+    fn napi_get_cb_info(
+        env: Handle,
+        call: Handle,
+        count: *mut usize,
+        values: *mut Handle,
+        this: *mut Handle,
+        data: *mut *mut c_void,
+    ) -> i32;
+    fn napi_get_value_string_utf8(env: Handle, value: Handle, text: *mut u8, room: usize, length: *mut usize) -> i32;
+    fn napi_get_value_uint32(env: Handle, value: Handle, number: *mut u32) -> i32;
+    fn napi_create_uint32(env: Handle, number: u32, value: *mut Handle) -> i32;
+    fn napi_create_string_utf8(env: Handle, text: *const u8, length: usize, value: *mut Handle) -> i32;
+    fn napi_create_object(env: Handle, value: *mut Handle) -> i32;
+    fn napi_create_function(
+        env: Handle,
+        name: *const c_char,
+        length: usize,
+        callback: Callback,
+        data: *mut c_void,
+        value: *mut Handle,
+    ) -> i32;
+    fn napi_create_external_arraybuffer(
+        env: Handle,
+        bytes: *mut u8,
+        length: usize,
+        finalize: *const c_void,
+        hint: *mut c_void,
+        value: *mut Handle,
+    ) -> i32;
+    fn napi_set_named_property(env: Handle, object: Handle, name: *const c_char, value: Handle) -> i32;
+}
+
+/// One call from JavaScript. Node checks every handle that it is given, so a wrong argument reads as empty or 0.
+struct Call {
+    env: Handle,
+    arguments: [Handle; 2],
+    lane: *mut Lane,
+}
+
+impl Call {
+    unsafe fn new(env: Handle, call: Handle) -> Self {
+        let (mut count, mut arguments, mut data) = (2, [null_mut(); 2], null_mut());
+        unsafe { napi_get_cb_info(env, call, &mut count, arguments.as_mut_ptr(), null_mut(), &mut data) };
+        Self { env, arguments, lane: data.cast() }
+    }
+
+    fn text(&self, index: usize) -> String {
+        let mut length = 0;
+        // SAFETY: Node writes no more than the room that it is told of.
+        unsafe {
+            napi_get_value_string_utf8(self.env, self.arguments[index], null_mut(), 0, &mut length);
+            let mut bytes = vec![0; length + 1];
+            napi_get_value_string_utf8(self.env, self.arguments[index], bytes.as_mut_ptr(), bytes.len(), &mut length);
+            String::from_utf8_lossy(&bytes[..length]).into_owned()
+        }
+    }
+
+    fn number(&self, index: usize) -> u32 {
+        let mut number = 0;
+        // SAFETY: the handles are this call's.
+        unsafe { napi_get_value_uint32(self.env, self.arguments[index], &mut number) };
+        number
+    }
+}
+
+/// The value that a Node-API function makes; `undefined` if it fails.
+fn made(make: impl FnOnce(*mut Handle) -> i32) -> Handle {
+    let mut value = null_mut();
+    if make(&mut value) == OK { value } else { null_mut() }
+}
+
+unsafe fn define(env: Handle, object: Handle, name: &CStr, callback: Callback, lane: *mut Lane) {
+    unsafe {
+        let function = made(|value| napi_create_function(env, null(), 0, callback, lane.cast(), value));
+        napi_set_named_property(env, object, name.as_ptr(), function);
+    }
+}
+
+/// Declares a method of a lane. The lane is never freed, and only the thread that opened it has its methods.
+macro_rules! method {
+    ($name:ident, |$call:ident, $lane:ident| $body:expr) => {
+        unsafe extern "C" fn $name(env: Handle, call: Handle) -> Handle {
+            let $call = unsafe { Call::new(env, call) };
+            let $lane = unsafe { &mut *$call.lane };
+            // A run that has ended, or a full disk, must not disturb the program.
+            let result: std::io::Result<Handle> = $body;
+            result.unwrap_or(null_mut())
+        }
+    };
+}
+
+method!(begin_test, |call, lane| lane.begin_test(call.text(0).as_bytes()).map(|()| null_mut()));
+method!(end_test, |call, lane| lane.end_test(call.text(0).as_bytes(), call.number(1) as u8).map(|()| null_mut()));
+method!(trace, |call, lane| lane.trace(call.number(0), call.number(1)).map(|()| null_mut()));
+method!(warn, |call, lane| lane.note(&["warn", &call.text(0)]).map(|()| null_mut()));
+method!(make_own, |call, lane| lane.make_own().map(|()| {
+    let path = lane.path().to_string_lossy();
+    made(|value| unsafe { napi_create_string_utf8(call.env, path.as_ptr(), path.len(), value) })
+}));
+
+unsafe extern "C" fn next_call(env: Handle, _: Handle) -> Handle {
+    made(|value| unsafe { napi_create_uint32(env, lane::next_call(), value) })
+}
+
+/// The buffer is no longer than it must be, because V8 counts its size towards the next garbage collection.
+unsafe extern "C" fn open(env: Handle, call: Handle) -> Handle {
+    let call = unsafe { Call::new(env, call) };
+    let Ok(lane) = Lane::open(call.text(0).into()) else { return null_mut() };
+    let (flags, length) = (lane.flags(), (call.number(1) as usize).min(lane::CAPACITY));
+    let lane = Box::into_raw(Box::new(lane));
+    let methods: [(&CStr, Callback); 6] = [
+        (c"beginTest", begin_test),
+        (c"endTest", end_test),
+        (c"makeOwn", make_own),
+        (c"nextCall", next_call),
+        (c"trace", trace),
+        (c"warn", warn),
+    ];
+    // SAFETY: the mapping lasts as long as the process.
+    unsafe {
+        let object = made(|value| napi_create_object(env, value));
+        let buffer = made(|value| napi_create_external_arraybuffer(env, flags, length, null(), null_mut(), value));
+        methods.into_iter().for_each(|(name, callback)| define(env, object, name, callback, lane));
+        if napi_set_named_property(env, object, c"flags".as_ptr(), buffer) == OK { object } else { null_mut() }
+    }
+}
+
+/// # Safety
+/// Only Node may call it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn napi_register_module_v1(env: Handle, exports: Handle) -> Handle {
+    unsafe { define(env, exports, c"open", open, null_mut()) };
+    exports
+}

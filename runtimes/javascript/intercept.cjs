@@ -1,0 +1,63 @@
+// Ways to step in front of other code's functions.
+"use strict";
+
+/** Each stand-in, and the function that it stands for. @type {WeakMap<Function, Function>} */
+const originals = new WeakMap();
+
+/**
+ * Makes a stand-in with the function's own name, length and properties.
+ * @template {Function} F
+ * @param {F} original
+ * @param {ProxyHandler<F>} traps
+ * @returns {F}
+ */
+function standIn(original, traps) {
+  const proxy = new Proxy(original, traps);
+  originals.set(proxy, originals.get(original) ?? original);
+  return proxy;
+}
+
+/**
+ * Routes the calls of a method through `apply`.
+ * @param {any} owner
+ * @param {string} name
+ * @param {(original: Function, self: any, args: any[]) => unknown} apply
+ */
+function intercept(owner, name, apply) {
+  owner[name] = standIn(owner[name], { apply });
+}
+
+/**
+ * Like `intercept`, for a compiled module whose exports can't be assigned. It gets a changed copy of them.
+ * @param {{exports: any}} module
+ * @param {string} name
+ * @param {(original: Function, self: any, args: any[]) => unknown} apply
+ */
+function interceptExport(module, name, apply) {
+  const properties = Object.getOwnPropertyDescriptors(module.exports);
+  const value = standIn(module.exports[name], { apply });
+  properties[name] = { value, enumerable: true, writable: true, configurable: true };
+  module.exports = Object.defineProperties({}, properties);
+}
+
+/**
+ * The call that led to a trap.
+ * @param {Function} trap
+ * @returns {NodeJS.CallSite | undefined}
+ */
+function callerOf(trap) {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  const holder = { stack: /** @type {NodeJS.CallSite[]} */ ([]) };
+  try {
+    Error.prepareStackTrace = (_, calls) => calls;
+    Error.stackTraceLimit = 1;
+    Error.captureStackTrace(holder, trap);
+    // While another stack is being formatted, V8 gives text.
+    return Array.isArray(holder.stack) ? holder.stack[0] : undefined;
+  } finally {
+    Error.prepareStackTrace = prepareStackTrace;
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+module.exports = { callerOf, intercept, interceptExport, originals, standIn };

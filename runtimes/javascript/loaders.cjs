@@ -1,0 +1,112 @@
+// Hands instrumented text to the code that loads modules, and to nothing else.
+//
+// Loaders get the text as they read the file, so that whatever compiles it afterwards carries the probes along. They are
+// told from other readers by who is calling. This needs no loader thread, which would slow the start of every process.
+"use strict";
+
+const fs = require("node:fs");
+const Module = require("node:module");
+const { fileURLToPath } = require("node:url");
+const { callerOf, intercept } = require("./intercept.cjs");
+const { hasProbes, isCommonJs } = require("./probes.cjs");
+const jest = require("./runners/jest.cjs");
+const mocha = require("./runners/mocha.cjs");
+const { isOfInterest, textToRun } = require("./sources.cjs");
+const languageService = require("./typescript/language-service.cjs");
+const tsc = require("./typescript/tsc.cjs");
+
+const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
+const ES_MODULE_LOADER = "node:internal/modules/esm/load";
+
+/**
+ * The code that reads a file in order to run it: its own file, and its function where that file has other readers.
+ * @type {[RegExp, RegExp?][]}
+ */
+const LOADERS = [
+  [/^node:internal\/modules\/(cjs\/loader|esm\/load)$/],
+  [/\/node_modules\/tsx\/dist\//],
+  [/\/node_modules\/(rolldown-)?vite\/dist\//, /^loadAndTransform$/],
+  // Vitest's optional cache of compiled modules makes its keys from this read.
+  [/\/node_modules\/vitest\/dist\//, /^readFileConcurrently$/],
+];
+
+/**
+ * The modules of other tools that are changed once they have loaded.
+ * @type {[RegExp, (module: {exports: any}) => void][]}
+ */
+const TOOLS = [
+  [/\/@jest\/transform\/build\/index\.js$/, jest.adaptTransformer],
+  [/\/jest-circus\/build\/(runner|legacy-code-todo-rewrite\/jestAdapter)\.js$/, jest.adaptRunner],
+  [/\/mocha\/lib\/runner\.c?js$/, mocha.adaptRunner],
+  [/\/lib\/typescript\.js$/, languageService.adapt],
+];
+
+/** @param {unknown} path */
+function fileOf(path) {
+  return path instanceof URL && path.protocol === "file:" ? fileURLToPath(path) : path;
+}
+
+/**
+ * What a loader is given for a file. Node finds a CommonJS module's exports by the look of its text, so for that it
+ * keeps the original, which is replaced when it is compiled.
+ * @param {string} file
+ * @param {string | Buffer} contents
+ * @param {boolean} findsExports
+ */
+function contentsToLoad(file, contents, findsExports) {
+  const text = contents.toString();
+  const replacement = textToRun(file, text);
+  if (replacement === text || (findsExports && /\.c?js$/.test(file) && isCommonJs(replacement))) return contents;
+  return typeof contents === "string" ? replacement : Buffer.from(replacement);
+}
+
+/**
+ * @param {Function} original
+ * @param {unknown} self
+ * @param {unknown[]} args
+ */
+function read(original, self, args) {
+  const contents = Reflect.apply(original, self, args);
+  const file = fileOf(args[0]);
+  if (typeof file !== "string" || !SOURCE_FILE.test(file) || !isOfInterest(file)) return contents;
+  const caller = callerOf(read);
+  const [module, name] = [caller?.getFileName() ?? "", caller?.getFunctionName() ?? ""];
+  if (!LOADERS.some(([modules, names]) => modules.test(module) && (names?.test(name) ?? true))) return contents;
+  /** @param {string | Buffer} contents */
+  const replace = (contents) => contentsToLoad(file, contents, module === ES_MODULE_LOADER);
+  return typeof contents.then === "function" ? contents.then(replace) : replace(contents);
+}
+
+/**
+ * @param {Function} original
+ * @param {{exports: any}} module
+ * @param {any[]} args
+ */
+function compile(original, module, [code, file, ...rest]) {
+  if (typeof code === "string" && typeof file === "string") {
+    if (tsc.isCompiler(file)) tsc.adapt();
+    if (isOfInterest(file) && !hasProbes(code)) code = textToRun(file, code);
+  }
+  return Reflect.apply(original, module, [code, file, ...rest]);
+}
+
+/**
+ * Tools are adapted here and not when they are compiled, because caches of compiled code take that step over.
+ * @param {Function} original
+ * @param {{exports: any}} module
+ * @param {any[]} args
+ */
+function load(original, module, args) {
+  const result = Reflect.apply(original, module, args);
+  TOOLS.find(([path]) => path.test(args[0]))?.[1](module);
+  return result;
+}
+
+function install() {
+  intercept(fs, "readFileSync", read);
+  intercept(fs.promises, "readFile", read);
+  intercept(Module.prototype, "_compile", compile);
+  intercept(Module.prototype, "load", load);
+}
+
+module.exports = { install };

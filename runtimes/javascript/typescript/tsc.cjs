@@ -1,0 +1,106 @@
+// tsc checks and compiles the user's own text, and writes what it always would. Then a twin of it compiles the
+// instrumented text, into the run's folder. Loaders are given the twin's output in place of tsc's.
+"use strict";
+
+const fs = require("node:fs");
+const { dirname, resolve } = require("node:path");
+const { intercept } = require("../intercept.cjs");
+const { countFiles, hasProbes } = require("../probes.cjs");
+const run = require("../run.cjs");
+const { instrumentedText, twinOf, withoutByteOrderMark } = require("../sources.cjs");
+
+const TWIN_VARIABLE = "GLASSTEST_TSC_TWIN";
+const EMITS_NOTHING =
+  /^--?(noEmit|emitDeclarationOnly|showConfig|listFilesOnly|init|clean|dry|v|version|h|help|all|w|watch)$/i;
+const SOURCE_MAP_COMMENT = /^\/\/# sourceMappingURL=.*/m;
+
+const { existsSync, mkdirSync, readFileSync, writeFileSync } = fs;
+
+/** @param {string} file */
+function isCompiler(file) {
+  return file.endsWith("/typescript/lib/tsc.js");
+}
+
+/** Call it before the compiler starts. */
+function adapt() {
+  if (process.env[TWIN_VARIABLE]) return becomeTwin();
+  const [, script, ...options] = process.argv;
+  const builds = /^--?b(uild)?$/.test(options[0]);
+  /** @type {(option: string, index: number) => boolean} */
+  const stopsOutput = (option, index) => EMITS_NOTHING.test(option) && options[index + 1] !== "false";
+  // In build mode `-v` is short for `--verbose`.
+  if (options.some((option, index) => stopsOutput(option, index) && !(builds && option === "-v"))) return;
+  const [cwd, env] = [process.cwd(), { ...process.env, [TWIN_VARIABLE]: "1" }];
+  process.on("exit", () => {
+    const extra = builds ? ["--force"] : ["--noEmitOnError", "false"];
+    if (canSkipChecks(script)) extra.push("--noCheck");
+    // Loaded late, because it would slow the start of every process.
+    const { spawnSync } = require("node:child_process");
+    spawnSync(process.execPath, [...process.execArgv, script, ...options, ...extra], { cwd, env, stdio: "ignore" });
+  });
+}
+
+/**
+ * `--noCheck` came with TypeScript 5.6.
+ * @param {string} script
+ */
+function canSkipChecks(script) {
+  const manifest = resolve(fs.realpathSync(script), "../../package.json");
+  const [major, minor] = existsSync(manifest) ? JSON.parse(readFileSync(manifest, "utf8")).version.split(".") : [];
+  return major > 5 || (major === "5" && minor >= 6);
+}
+
+/** Makes this process read instrumented sources and no record of earlier builds, and change nothing on disk. */
+function becomeTwin() {
+  intercept(fs, "readFileSync", (read, self, args) => {
+    const [file, contents] = [resolve(String(args[0])), Reflect.apply(read, self, args)];
+    if (file.endsWith(".tsbuildinfo")) return Buffer.alloc(0);
+    const instrumented = Buffer.isBuffer(contents) && instrumentedText(file, contents.toString());
+    return instrumented ? Buffer.from(instrumented) : contents;
+  });
+
+  // tsc writes each file with one call of `writeSync`.
+  /** @type {Map<number, string>} */
+  const opened = new Map();
+  /** @type {Map<string, string>} */
+  const outputs = new Map();
+  const { openSync } = fs;
+  intercept(fs, "openSync", (open, self, args) => {
+    if (args[1] !== "w") return Reflect.apply(open, self, args);
+    const descriptor = open("/dev/null", "w");
+    opened.set(descriptor, resolve(args[0]));
+    return descriptor;
+  });
+  intercept(fs, "writeSync", (write, self, args) => {
+    const file = opened.get(args[0]);
+    if (file) outputs.set(file, String(args[1]));
+    return Reflect.apply(write, self, args);
+  });
+  for (const name of ["mkdirSync", "unlinkSync", "utimesSync"]) intercept(fs, name, () => {});
+  process.on("exit", () => {
+    fs.openSync = openSync;
+    outputs.forEach((code, file) => keep(file, code, outputs.get(`${file}.map`)));
+  });
+}
+
+/**
+ * @param {string} output
+ * @param {string} code
+ * @param {string | undefined} sourceMap
+ */
+function keep(output, code, sourceMap) {
+  if (!/\.[cm]?jsx?$/.test(output) || !existsSync(output)) return;
+  const original = withoutByteOrderMark(readFileSync(output, "utf8"));
+  let instrumented = hasProbes(code) ? withoutByteOrderMark(code) : original;
+  if (countFiles(instrumented) > 1) {
+    return run.warn(`${output} is not measured, because tsc joined several sources in it`);
+  }
+  if (sourceMap && hasProbes(code)) {
+    const url = `data:application/json;base64,${Buffer.from(sourceMap).toString("base64")}`;
+    instrumented = instrumented.replace(SOURCE_MAP_COMMENT, `//# sourceMappingURL=${url}`);
+  }
+  mkdirSync(dirname(twinOf(output)), { recursive: true });
+  writeFileSync(twinOf(output), JSON.stringify({ original, instrumented }));
+}
+
+module.exports = { adapt, isCompiler };
