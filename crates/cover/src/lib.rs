@@ -28,8 +28,7 @@ use session::{LanguageSession, Setup};
 pub struct Request {
     pub sources: Sources,
     pub command: Vec<OsString>,
-    /// None for those of the results appended to, the settings' or the default.
-    pub criteria: Option<Criteria>,
+    pub criteria: Criteria,
     pub append: bool,
     /// Measure by a full trace, which is slow and not per test.
     pub traced: bool,
@@ -45,7 +44,7 @@ pub struct Outcome {
 }
 
 pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<Outcome> {
-    let criteria = choose_criteria(project, store, &request)?;
+    let criteria = request.criteria;
     let cache = ProjectCache::open(&project.root)?;
     let folder = RunFolder::create(&cache)?;
     let setup = Setup::new(project, cache.folder(), criteria, request.traced, request.sources)?;
@@ -61,7 +60,7 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
     for session in &sessions {
         session.language.prepare(session, &mut launch)?;
     }
-    let started = jiff::Timestamp::now();
+    let (started, commit) = (jiff::Timestamp::now(), project.commit());
     let ending = process::run_in_foreground(&launch)?;
     for session in &sessions {
         // What was recorded is kept whatever goes wrong now.
@@ -76,6 +75,7 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
     let mut run = Run {
         command: request.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
         started: started.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+        commit,
         status: ending.status,
         interrupted: ending.interrupted,
         version: env!("CARGO_PKG_VERSION").to_string(),
@@ -96,11 +96,12 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
     Ok(Outcome { results, status: ending.status, measured_anything })
 }
 
-fn choose_criteria(project: &Project, store: &Store, request: &Request) -> Result<Criteria> {
-    let stored = if request.append { store.criteria()? } else { None };
+/// Those asked for, or else those of the results appended to, the settings' or the default.
+pub fn choose_criteria(project: &Project, asked: Option<Criteria>, appending_to: Option<&Store>) -> Result<Criteria> {
+    let stored = appending_to.map(Store::criteria).transpose()?.flatten();
     let listed = Some(project.settings.criteria.join(",")).filter(|list| !list.is_empty());
     let configured = listed.map(|list| list.parse().map_err(|error| anyhow!("glasstest.toml: {error}"))).transpose()?;
-    let criteria = request.criteria.or(stored).or(configured).unwrap_or_default();
+    let criteria = asked.or(stored).or(configured).unwrap_or_default();
     ensure_same_criteria(stored.unwrap_or(criteria), criteria)?;
     Ok(criteria)
 }

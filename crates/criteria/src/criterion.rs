@@ -57,9 +57,15 @@ pub enum Status {
     Missed,
     /// Proved impossible.
     Infeasible,
+    /// Missed, for a reason that the project has put on record.
+    Justified,
 }
 
 impl Status {
+    pub fn name(self) -> &'static str {
+        ["covered", "missed", "infeasible", "justified"][self as usize]
+    }
+
     pub(crate) fn of(met: bool, impossible: bool) -> Self {
         match (met, impossible) {
             (true, _) => Status::Met,
@@ -75,14 +81,37 @@ pub struct Requirement<'r> {
     pub status: Status,
     /// How many requirements it stands for.
     pub count: u32,
-    /// The facts that meet it, each with the position of its function in the file.
+    /// The facts that meet it, each with the position of its function in the file. It belongs to the first one's.
     pub facts: &'r [(usize, Fact)],
-    /// The criterion that has a gap which explains missing this, if one has.
-    pub explained_by: Option<&'static str>,
-    /// How much closing it is worth. A statement that never ran is 10.
-    pub worth: u32,
+    /// Its position among its function's requirements for the criterion.
+    pub ordinal: u32,
+    pub cause: Cause,
+    /// Says what must happen.
+    pub asks: &'r dyn Fn() -> String,
     /// Says that it was missed.
     pub describe: &'r dyn Fn() -> String,
+}
+
+impl Requirement<'_> {
+    pub fn function(&self) -> usize {
+        self.facts.first().map_or(0, |fact| fact.0)
+    }
+}
+
+/// Why a requirement was missed.
+#[derive(Clone, Copy, Debug)]
+pub enum Cause {
+    /// A gap in the criterion of this name explains it.
+    Follows(&'static str),
+    /// It is a gap of its own. A statement that never ran is worth 10. What follows from it lies within `explains`.
+    Own { worth: u32, explains: [Span; 2] },
+}
+
+impl Cause {
+    /// For a gap from which nothing follows.
+    pub(crate) fn worth(worth: u32) -> Self {
+        Cause::Own { worth, explains: Default::default() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,16 +2,18 @@
 
 use glasstest_model::Span;
 
-use crate::criterion::{Criteria, Criterion, Requirement, Status};
+use crate::criterion::{Cause, Criteria, Criterion, Requirement, Status};
 use crate::result::FileResult;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gap {
+    /// Of its requirement.
+    pub id: String,
     pub span: Span,
     pub line: u32,
     pub criterion: Criterion,
     /// The position in the file's checklist of the function that it is in.
-    pub function: Option<usize>,
+    pub function: usize,
     /// How much closing it is worth. A statement that never ran is 10.
     pub worth: u32,
     pub message: String,
@@ -32,7 +34,7 @@ impl FileResult<'_> {
         self.each_gap(criteria, |criterion, requirement| {
             total += 1;
             let rank =
-                best.partition_point(|it| (it.worth, requirement.span.start) >= (requirement.worth, it.span.start));
+                best.partition_point(|it| (it.worth, requirement.span.start) >= (worth(&requirement), it.span.start));
             if rank < most {
                 best.insert(rank, self.gap(criterion, &requirement));
                 best.truncate(most);
@@ -44,7 +46,9 @@ impl FileResult<'_> {
     fn each_gap(&self, criteria: Criteria, mut visit: impl FnMut(Criterion, Requirement)) {
         for criterion in criteria.iter() {
             self.requirements(criterion, &mut |it| {
-                if it.status == Status::Missed && it.explained_by.is_none_or(|by| criteria.find(by).is_none()) {
+                if it.status == Status::Missed
+                    && !matches!(it.cause, Cause::Follows(other) if criteria.find(other).is_some())
+                {
                     visit(criterion, it);
                 }
             });
@@ -53,12 +57,20 @@ impl FileResult<'_> {
 
     fn gap(&self, criterion: Criterion, requirement: &Requirement) -> Gap {
         Gap {
+            id: self.id(criterion, requirement),
             span: requirement.span,
             line: self.line(requirement.span),
             criterion,
-            function: requirement.facts.first().map(|fact| fact.0),
-            worth: requirement.worth,
+            function: requirement.function(),
+            worth: worth(requirement),
             message: (requirement.describe)(),
         }
+    }
+}
+
+fn worth(requirement: &Requirement) -> u32 {
+    match requirement.cause {
+        Cause::Own { worth, .. } => worth,
+        Cause::Follows(_) => 1,
     }
 }

@@ -9,6 +9,7 @@ mod criterion;
 mod each;
 mod event;
 mod exclusions;
+mod focus;
 mod gaps;
 mod merge;
 pub mod outline;
@@ -20,8 +21,8 @@ pub mod trace;
 use glasstest_model::{Graph, Lines, Module, Plan, Skip, Source};
 
 pub use checklist::Checklist;
-pub use criterion::{Criteria, Criterion, Requirement, Status};
-pub use each::mcdc::{completing_evaluation, independence_pair};
+pub use criterion::{Cause, Criteria, Criterion, Requirement, Status};
+pub use each::mcdc::{VARIANT as MCDC_VARIANT, completing_evaluation, independence_pair};
 pub use gaps::Gap;
 pub use merge::Renumbering;
 pub use result::{Coverage, FileResult, FunctionResult, LineState, Tally};

@@ -8,6 +8,7 @@ use glasstest_model::{Lines, Span};
 use crate::Hits;
 use crate::checklist::{Checklist, Fact, FunctionChecks};
 use crate::criterion::{Criteria, Criterion, Requirement, Status, Visit};
+use crate::focus::Focus;
 
 /// Quoted code longer than this many characters is cut.
 const LONGEST_QUOTE: usize = 60;
@@ -18,6 +19,13 @@ pub struct Tally {
     pub total: u32,
     /// Part of `total`.
     pub infeasible: u32,
+    /// Part of what is missed.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub justified: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 impl Tally {
@@ -34,12 +42,13 @@ impl Tally {
         (self.feasible() > 0).then(|| 100.0 * f64::from(self.covered) / f64::from(self.feasible()))
     }
 
-    fn count(&mut self, requirement: &Requirement) {
-        self.total += requirement.count;
-        match requirement.status {
-            Status::Met => self.covered += requirement.count,
-            Status::Infeasible => self.infeasible += requirement.count,
-            Status::Missed => {}
+    pub fn of(requirement: &Requirement) -> Self {
+        let when = |status| if requirement.status == status { requirement.count } else { 0 };
+        Self {
+            covered: when(Status::Met),
+            total: requirement.count,
+            infeasible: when(Status::Infeasible),
+            justified: when(Status::Justified),
         }
     }
 }
@@ -49,6 +58,7 @@ impl AddAssign for Tally {
         self.covered += other.covered;
         self.total += other.total;
         self.infeasible += other.infeasible;
+        self.justified += other.justified;
     }
 }
 
@@ -64,7 +74,7 @@ impl Coverage {
     fn by(criteria: Criteria, mut list: impl FnMut(Criterion, &mut Visit)) -> Self {
         let tally = |criterion| {
             let mut tally = Tally::default();
-            list(criterion, &mut |requirement| tally.count(&requirement));
+            list(criterion, &mut |requirement| tally += Tally::of(&requirement));
             (criterion, tally)
         };
         Self(criteria.iter().map(tally).collect())
@@ -95,8 +105,7 @@ pub struct FileResult<'a> {
     pub lines: Lines,
     /// For each function, whether each of its facts holds.
     holds: Vec<Vec<bool>>,
-    /// The functions that figures are given for.
-    shown: Vec<usize>,
+    pub(crate) focus: Focus,
 }
 
 impl<'a> FileResult<'a> {
@@ -105,16 +114,8 @@ impl<'a> FileResult<'a> {
             let raised = |flag: &u32| hits.contains(function.first_flag + flag);
             function.facts.iter().map(|evidence| evidence.iter().any(raised)).collect()
         };
-        let (lines, shown) = (Lines::of(&checklist.source.text), (0..checklist.functions.len()).collect());
-        Self { checklist, lines, holds: checklist.functions.iter().map(holds).collect(), shown }
-    }
-
-    /// Keeps only the functions that lie within one of these spans, if any are given.
-    pub fn limited_to(mut self, parts: Option<&[Span]>) -> Self {
-        if let Some(parts) = parts {
-            self.shown.retain(|&index| parts.iter().any(|part| part.encloses(self.checklist.functions[index].span)));
-        }
-        self
+        let holds = checklist.functions.iter().map(holds).collect();
+        Self { checklist, lines: Lines::of(&checklist.source.text), holds, focus: Focus::on_all_of(checklist) }
     }
 
     pub fn function(&self, index: usize) -> FunctionResult<'_> {
@@ -122,7 +123,7 @@ impl<'a> FileResult<'a> {
     }
 
     pub fn functions(&self) -> impl DoubleEndedIterator<Item = FunctionResult<'_>> {
-        self.shown.iter().map(|&index| self.function(index))
+        self.focus.functions.iter().map(|&index| self.function(index))
     }
 
     pub fn holds(&self, (function, fact): (usize, Fact)) -> bool {
@@ -135,7 +136,7 @@ impl<'a> FileResult<'a> {
 
     pub fn requirements(&self, criterion: Criterion, visit: &mut dyn FnMut(Requirement)) {
         match criterion.rules().of_file {
-            Some(of_file) => of_file(self, visit),
+            Some(of_file) => self.in_focus(criterion, visit, |visit| of_file(self, visit)),
             None => self.functions().for_each(|function| function.requirements(criterion, visit)),
         }
     }
@@ -148,7 +149,7 @@ impl<'a> FileResult<'a> {
     pub fn line_states(&self, criteria: Criteria) -> BTreeMap<u32, LineState> {
         let mut states = BTreeMap::new();
         for function in self.functions() {
-            for statement in &function.checks.statements {
+            for statement in function.checks.statements.iter().filter(|it| self.shows(it.span)) {
                 let state = states.entry(self.line(statement.span)).or_insert(LineState::Missed);
                 if function.holds(statement.began) {
                     *state = LineState::Covered;
@@ -157,7 +158,7 @@ impl<'a> FileResult<'a> {
         }
         for criterion in criteria.iter() {
             self.requirements(criterion, &mut |requirement| {
-                if requirement.status == Status::Missed
+                if matches!(requirement.status, Status::Missed | Status::Justified)
                     && let Some(state @ LineState::Covered) = states.get_mut(&self.line(requirement.span))
                 {
                     *state = LineState::Partial;
@@ -209,7 +210,7 @@ impl FunctionResult<'_> {
     }
 
     pub fn requirements(&self, criterion: Criterion, visit: &mut dyn FnMut(Requirement)) {
-        (criterion.rules().of_function)(self, visit);
+        self.file.in_focus(criterion, visit, |visit| (criterion.rules().of_function)(self, visit));
     }
 
     pub fn coverage(&self, criteria: Criteria) -> Coverage {

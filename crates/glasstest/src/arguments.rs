@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use glasstest_criteria::Criteria;
-use glasstest_report::Format;
+use glasstest_report::{Format, Gate};
 
 /// Tells you what your tests don't test.
 #[derive(Parser)]
@@ -57,6 +57,8 @@ pub struct Cover {
     /// Work the figures out from a full trace, to check those from flags
     #[arg(long, hide = true)]
     pub trace: bool,
+    #[command(flatten)]
+    pub standards: Standards,
     /// The test command [default: the project's usual one]
     #[arg(last = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
@@ -77,6 +79,21 @@ pub struct Report {
     /// Write to this file, not to standard output
     #[arg(long, short, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub standards: Standards,
+    /// Show, and fail on, what the results in this store covered and the latest don't
+    #[arg(long, value_name = "STORE")]
+    pub baseline: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Standards {
+    /// Report and gate only the code changed since the merge base with this git reference
+    #[arg(long, value_name = "REF")]
+    pub since: Option<String>,
+    /// Exit with status 1 if a criterion's coverage is lower than this; may be repeated
+    #[arg(long, value_name = "CRITERION=PCT")]
+    pub fail_under: Vec<Gate>,
 }
 
 fn criteria_help(purpose: &str) -> String {
@@ -85,5 +102,5 @@ fn criteria_help(purpose: &str) -> String {
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {
     let named = |name: String| Format::ALL.iter().find(|it| it.0 == name).map_or(Format::Text, |it| it.1);
-    PossibleValuesParser::new(Format::ALL.map(|it| it.0)).map(named)
+    PossibleValuesParser::new(Format::ALL.iter().map(|it| it.0)).map(named)
 }

@@ -7,7 +7,8 @@ use glasstest_report::Report;
 use glasstest_store::Store;
 
 use crate::arguments::{Common, Cover};
-use crate::{COULD_NOT, say, warn_about};
+use crate::standards::{self, Standards};
+use crate::{COULD_NOT, say};
 
 pub fn run(project: &Project, common: &Common, options: Cover) -> Result<i32> {
     let sources = project.sources(&options.paths)?;
@@ -20,21 +21,28 @@ pub fn run(project: &Project, common: &Common, options: Cover) -> Result<i32> {
         command = usual.into_iter().map(Into::into).collect();
     }
     let mut store = Store::create(&common.store)?;
+    let criteria = glasstest_cover::choose_criteria(project, options.criteria, options.append.then_some(&store))?;
+    let standards = Standards::new(project, options.standards)?;
+    glasstest_report::check_measured(criteria, standards.gates.iter().map(|it| it.criterion))?;
     let request = Request {
         sources,
         command,
-        criteria: options.criteria,
+        criteria,
         append: options.append,
         traced: options.trace,
         show_progress: !common.quiet,
     };
     let outcome = glasstest_cover::cover(project, &mut store, request)?;
 
-    let report = Report::select(&outcome.results, &[], None, &|source| project.has_changed(source))?;
+    let report = Report::select(&outcome.results, &standards.selection(project))?;
     if outcome.measured_anything && !common.quiet {
         // The results are saved and the status matters, so a closed standard error is no failure.
         glasstest_report::summary(&report, &mut std::io::BufWriter::new(anstream::stderr())).ok();
     }
-    warn_about(&report);
-    Ok(if outcome.status == 0 && !outcome.measured_anything { COULD_NOT } else { outcome.status })
+    let verdict = standards::conclude(&report);
+    Ok(match outcome.status {
+        0 if outcome.measured_anything => verdict,
+        0 => COULD_NOT,
+        failed => failed,
+    })
 }

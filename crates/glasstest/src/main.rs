@@ -5,6 +5,7 @@ mod cover;
 mod graph;
 mod languages;
 mod report;
+mod standards;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -55,8 +56,4 @@ fn run() -> Result<i32> {
 /// Writes a line to standard error, if that is still open.
 fn say(message: &str) {
     writeln!(std::io::stderr(), "glasstest: {message}").ok();
-}
-
-fn warn_about(report: &glasstest_report::Report) {
-    glasstest_report::notices(report).iter().for_each(|notice| say(&format!("warning: {notice}")));
 }

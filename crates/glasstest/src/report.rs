@@ -6,23 +6,30 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use glasstest_project::Project;
-use glasstest_report::{Format, Report, Target};
-use glasstest_store::Store;
+use glasstest_report::{Format, Report, Selection, Target};
+use glasstest_store::{Results, Store};
 
 use crate::arguments::{self, Common};
-use crate::warn_about;
+use crate::standards::{self, Standards};
 
 pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Result<i32> {
-    let results = Store::open(&common.store)?.map(|mut store| store.load(options.by_test)).transpose()?.flatten();
-    let results = results
-        .with_context(|| format!("there are no results in {}; run `glasstest cover` first", common.store.display()))?;
+    let results = load(&common.store, options.by_test)?;
+    let baseline = options.baseline.as_deref().map(|store| load(store, false)).transpose()?;
+    let standards = Standards::new(project, options.standards)?;
     let target = |target: &String| {
         let (path, function) =
             target.split_once("::").map_or((target.as_str(), None), |it| (it.0, Some(it.1.to_string())));
         Ok(Target { path: project.relative(Path::new(path))?, function })
     };
     let targets = options.targets.iter().map(target).collect::<Result<Vec<_>>>()?;
-    let report = Report::select(&results, &targets, options.criteria, &|source| project.has_changed(source))?;
+    let selection = Selection {
+        targets: &targets,
+        criteria: options.criteria,
+        baseline: baseline.as_ref(),
+        ..standards.selection(project)
+    };
+    let report = Report::select(&results, &selection)?;
+    report.check_format(options.format, options.by_test)?;
 
     let create = |path: &Path| File::create(path).with_context(|| format!("can't write {}", path.display()));
     let out: Box<dyn Write> = match (&options.output, options.format) {
@@ -32,6 +39,10 @@ pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Re
         (None, _) => Box::new(std::io::stdout()),
     };
     report.write(options.format, options.by_test, &mut BufWriter::with_capacity(1 << 16, out))?;
-    warn_about(&report);
-    Ok(0)
+    Ok(standards::conclude(&report))
+}
+
+fn load(store: &Path, with_test_flags: bool) -> Result<Results> {
+    let results = Store::open(store)?.map(|mut store| store.load(with_test_flags)).transpose()?.flatten();
+    results.with_context(|| format!("there are no results in {}; run `glasstest cover` first", store.display()))
 }

@@ -1,6 +1,7 @@
 //! A project's settings, source files and test command.
 
 mod code;
+mod git;
 mod settings;
 mod sources;
 
@@ -10,7 +11,8 @@ use anyhow::{Context, Result, bail};
 use glasstest_model::Language;
 
 pub use code::Code;
-pub use settings::Settings;
+pub use git::Changes;
+pub use settings::{Justification, Settings, Threshold};
 pub use sources::Sources;
 
 pub type Languages = &'static [&'static dyn Language];

@@ -1,5 +1,6 @@
 //! `glasstest.toml`.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,24 @@ pub struct Settings {
     /// Patterns, as in `.gitignore`, for files to leave out.
     pub exclude: Vec<String>,
     pub criteria: Vec<String>,
+    /// By criterion for the whole project, and by path for a part of it.
+    pub fail_under: BTreeMap<String, Threshold>,
+    pub justify: Vec<Justification>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a percentage, or for a path a table of percentages by criterion")]
+pub enum Threshold {
+    Percent(f64),
+    ByCriterion(BTreeMap<String, f64>),
+}
+
+/// Why a gap is left open.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Justification {
+    pub id: String,
+    pub reason: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -43,6 +62,11 @@ impl Settings {
             bytes => bytes.with_context(|| format!("can't read {FILE}"))?,
         };
         let text = glasstest_model::decode_utf8(bytes).map_err(|it| anyhow!("{FILE}:{}: {}", it.line, it.reason))?;
-        toml::from_str(&text).map_err(|error| anyhow!("{FILE}: {}", error.to_string().trim_end()))
+        let settings: Self =
+            toml::from_str(&text).map_err(|error| anyhow!("{FILE}: {}", error.to_string().trim_end()))?;
+        match settings.justify.iter().find(|it| it.reason.trim().is_empty()) {
+            Some(empty) => Err(anyhow!("{FILE}: give a reason for justifying {}", empty.id)),
+            None => Ok(settings),
+        }
     }
 }

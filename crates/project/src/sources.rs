@@ -97,9 +97,11 @@ impl Project {
 
     /// Each source file with the position of its language.
     fn files_under(&self, folder: &str, excluded: &Gitignore) -> Vec<(usize, String)> {
-        let in_git = self.root.ancestors().any(|it| it.join(".git").exists());
         let mut walk = WalkBuilder::new(self.root.join(folder));
-        walk.require_git(in_git).git_global(false).ignore(false).filter_entry(|entry| !is_a_tools_folder(entry));
+        walk.require_git(self.is_in_git())
+            .git_global(false)
+            .ignore(false)
+            .filter_entry(|entry| !is_a_tools_folder(entry));
         let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file()));
         let source = |entry: ignore::DirEntry| {
             let path = entry.path().strip_prefix(&self.root).ok()?.to_string_lossy().into_owned();

@@ -1,14 +1,18 @@
 //! The JSON report. Scripts rely on its field names.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
-use glasstest_criteria::{Coverage, Criterion, FunctionResult, Requirement, Status};
+use glasstest_criteria::{Coverage, FunctionResult};
 use glasstest_model::{SkipKind, TestOutcome};
 use glasstest_store::Run;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
 use crate::attribution::Attribution;
+use crate::audit::{Excluded, Justification};
+use crate::baseline::Loss;
+use crate::by_test::{self, Row};
 use crate::{FileReport, Report};
 
 #[derive(Serialize)]
@@ -17,6 +21,15 @@ struct Document<'r> {
     coverage: Figures,
     files: Vec<File<'r>>,
     skipped: Vec<Skipped<'r>>,
+    excluded: Vec<Excluded<'r>>,
+    justifications: &'r [Justification<'r>],
+    gates: Vec<Gate<'r>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lost: Option<&'r [Loss]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    since: Option<&'r str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mcdc_variant: Option<&'r str>,
     runs: &'r [Run],
     tests: Vec<Test<'r>>,
 }
@@ -37,9 +50,6 @@ struct File<'r> {
     coverage: Figures,
     functions: Vec<Function<'r>>,
     gaps: Vec<Gap>,
-    /// Those that belong to no one function.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    requirements: Option<Vec<Listed<'r>>>,
 }
 
 #[derive(Serialize)]
@@ -51,23 +61,15 @@ struct Function<'r> {
     missed_complexity: u32,
     coverage: Figures,
     #[serde(skip_serializing_if = "Option::is_none")]
-    requirements: Option<Vec<Listed<'r>>>,
+    requirements: Option<Vec<Row<'r>>>,
 }
 
 #[derive(Serialize)]
 struct Gap {
+    id: String,
     line: u32,
     criterion: &'static str,
     message: String,
-}
-
-#[derive(Serialize)]
-struct Listed<'r> {
-    id: String,
-    criterion: &'static str,
-    line: u32,
-    status: &'static str,
-    tests: Vec<&'r str>,
 }
 
 #[derive(Serialize)]
@@ -76,6 +78,15 @@ struct Skipped<'r> {
     line: u32,
     kind: SkipKind,
     reason: &'r str,
+}
+
+#[derive(Serialize)]
+struct Gate<'r> {
+    path: &'r str,
+    criterion: &'static str,
+    percent: f64,
+    passed: bool,
+    shortfall: u32,
 }
 
 #[derive(Serialize)]
@@ -89,83 +100,54 @@ pub fn write(report: &Report, by_test: bool, out: &mut dyn Write) -> std::io::Re
     let skipped = report.files.iter().flat_map(|file| {
         file.skipped().map(|it| Skipped { path: file.path(), line: it.line, kind: it.kind, reason: &it.reason })
     });
+    let gates = report.gates.iter().map(|it| Gate {
+        path: &it.gate.path,
+        criterion: it.gate.criterion.name(),
+        percent: it.gate.percent,
+        passed: it.passed(),
+        shortfall: it.shortfall(),
+    });
     let document = Document {
         version: 1,
         coverage: Figures(report.coverage.clone()),
-        files: report
-            .files
-            .par_iter()
-            .map(|file| Writer { report, file, attribution: attribution.as_ref() }.file())
-            .collect(),
+        files: report.files.par_iter().map(|it| file(report, it, attribution.as_ref())).collect(),
         skipped: skipped.collect(),
+        excluded: report.excluded(),
+        justifications: &report.justifications,
+        gates: gates.collect(),
+        lost: report.losses.as_ref().map(|it| it.0.as_slice()),
+        since: report.since,
+        mcdc_variant: report.mcdc_variant(),
         runs: &report.results.runs,
         tests: report.results.tests.iter().map(|it| Test { name: &it.name, outcome: it.outcome }).collect(),
     };
-    serde_json::to_writer(&mut *out, &document)?;
+    serde_json::to_writer(crate::exchange::buffered(out), &document)?;
     writeln!(out)
 }
 
-struct Writer<'r> {
-    report: &'r Report<'r>,
-    file: &'r FileReport<'r>,
-    attribution: Option<&'r Attribution>,
-}
-
-impl<'r> Writer<'r> {
-    fn file(&self) -> File<'r> {
-        let (file, criteria) = (self.file, self.report.criteria);
-        let gaps = file.result.gaps(criteria).into_iter();
-        File {
-            path: file.path(),
-            language: &file.stored.checklist.language,
-            changed: file.has_changed,
-            coverage: Figures(file.coverage.clone()),
-            functions: file.result.functions().map(|function| self.function(function)).collect(),
-            gaps: gaps.map(|it| Gap { line: it.line, criterion: it.criterion.name(), message: it.message }).collect(),
-            requirements: self
-                .list(criteria.find("class").into_iter(), file.path(), |it, visit| file.result.requirements(it, visit)),
-        }
+fn file<'r>(report: &'r Report, file: &'r FileReport, attribution: Option<&Attribution>) -> File<'r> {
+    let mut rows: BTreeMap<usize, Vec<Row>> = BTreeMap::new();
+    for row in attribution.map(|_| by_test::rows(report, file, attribution)).unwrap_or_default() {
+        rows.entry(row.function).or_default().push(row);
     }
-
-    fn function(&self, function: FunctionResult<'r>) -> Function<'r> {
-        let owner = format!("{}::{}@{:08x}", self.file.path(), function.qualified_name(), function.body_hash as u32);
-        Function {
-            name: &function.checks.name,
-            scope: &function.checks.scope,
-            line: function.line(),
-            complexity: function.complexity,
-            missed_complexity: function.missed_complexity(),
-            coverage: Figures(function.coverage(self.report.criteria)),
-            requirements: self.list(self.report.criteria.iter(), &owner, |it, visit| function.requirements(it, visit)),
-        }
-    }
-
-    fn list(
-        &self,
-        criteria: impl Iterator<Item = Criterion>,
-        owner: &str,
-        requirements: impl Fn(Criterion, &mut dyn FnMut(Requirement)),
-    ) -> Option<Vec<Listed<'r>>> {
-        let attribution = self.attribution?;
-        let mut listed = Vec::new();
-        for criterion in criteria {
-            let first = listed.len();
-            requirements(criterion, &mut |requirement| {
-                let (status, facts) = match requirement.status {
-                    Status::Met => ("covered", requirement.facts),
-                    Status::Missed => ("missed", &[][..]),
-                    Status::Infeasible => ("infeasible", &[][..]),
-                };
-                let tests = attribution.tests(self.file.stored, facts).into_iter();
-                listed.push(Listed {
-                    id: format!("{owner}#{}:{}", criterion.name(), listed.len() - first),
-                    criterion: criterion.name(),
-                    line: self.file.result.line(requirement.span),
-                    status,
-                    tests: tests.map(|test| self.report.results.tests[test as usize].name.as_str()).collect(),
-                });
-            });
-        }
-        Some(listed)
+    let function = |function: FunctionResult<'r>| Function {
+        name: &function.checks.name,
+        scope: &function.checks.scope,
+        line: function.line(),
+        complexity: function.complexity,
+        missed_complexity: function.missed_complexity(),
+        coverage: Figures(function.coverage(report.criteria)),
+        requirements: attribution.map(|_| rows.remove(&function.index).unwrap_or_default()),
+    };
+    let gaps = file.result.gaps(report.criteria).into_iter();
+    File {
+        path: file.path(),
+        language: &file.stored.checklist.language,
+        changed: file.has_changed,
+        coverage: Figures(file.coverage.clone()),
+        functions: file.result.functions().map(function).collect(),
+        gaps: gaps
+            .map(|it| Gap { id: it.id, line: it.line, criterion: it.criterion.name(), message: it.message })
+            .collect(),
     }
 }

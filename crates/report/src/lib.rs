@@ -1,39 +1,95 @@
 //! Text, HTML and exchange formats. They present the criteria's figures, and never work one out themselves.
 
 mod attribution;
+mod audit;
+mod baseline;
+mod by_test;
+mod exchange;
+mod gates;
 mod graph;
 mod json;
-mod lcov;
+mod markdown;
 mod selection;
 mod text;
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
+pub use audit::notices;
+pub use gates::Gate;
 pub use graph::{Drawing, GraphFormat};
-pub use selection::{FileReport, Report, Target, is_named, nearest};
-pub use text::{notices, summary};
+pub use selection::{FileReport, Report, Selection, Since, Target, check_measured, is_named, nearest};
+pub use text::summary;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Text,
     Json,
+    Markdown,
+    Csv,
     Lcov,
+    Cobertura,
+    Jacoco,
+    Sonar,
+    Istanbul,
+    Sarif,
 }
 
 impl Format {
-    pub const ALL: [(&str, Format); 3] = [("text", Format::Text), ("json", Format::Json), ("lcov", Format::Lcov)];
+    pub const ALL: &[(&str, Format)] = &[
+        ("text", Format::Text),
+        ("json", Format::Json),
+        ("markdown", Format::Markdown),
+        ("csv", Format::Csv),
+        ("lcov", Format::Lcov),
+        ("cobertura", Format::Cobertura),
+        ("jacoco", Format::Jacoco),
+        ("sonar", Format::Sonar),
+        ("istanbul", Format::Istanbul),
+        ("sarif", Format::Sarif),
+    ];
 }
 
 impl Report<'_> {
+    /// Refuses a format that can't be written from these results, before any file is touched.
+    pub fn check_format(&self, format: Format, by_test: bool) -> Result<()> {
+        use Format::*;
+        if by_test && matches!(format, Lcov | Cobertura | Jacoco | Sonar | Istanbul | Sarif) {
+            bail!("--by-test needs the format text, markdown, csv or json");
+        }
+        if matches!(format, Lcov | Cobertura | Jacoco | Sonar | Istanbul)
+            && self.results.criteria.find("line").is_none()
+        {
+            bail!("this format lists lines, which were not measured; add `line` to the criteria of `glasstest cover`");
+        }
+        Ok(())
+    }
+
     /// Text has terminal styles in it, for the stream to keep or strip.
     pub fn write(&self, format: Format, by_test: bool, out: &mut dyn Write) -> Result<()> {
         match format {
+            Format::Text if by_test => by_test::text(self, out)?,
             Format::Text => text::write(self, out)?,
             Format::Json => json::write(self, by_test, out)?,
-            Format::Lcov => lcov::write(self, out)?,
+            Format::Markdown => markdown::write(self, by_test, out)?,
+            Format::Csv => by_test::csv(self, by_test, out)?,
+            Format::Lcov => exchange::lcov::write(self, out)?,
+            Format::Cobertura => exchange::cobertura::write(self, out)?,
+            Format::Jacoco => exchange::jacoco::write(self, out)?,
+            Format::Sonar => exchange::sonar::write(self, out)?,
+            Format::Istanbul => exchange::istanbul::write(self, out)?,
+            Format::Sarif => exchange::sarif::write(self, out)?,
         }
         Ok(out.flush()?)
+    }
+
+    /// Each missed gate and each loss against the baseline, with what would mend it.
+    pub fn failures(&self) -> Vec<String> {
+        let gates = self.gates.iter().filter(|it| !it.passed()).map(|it| it.describe());
+        gates
+            .chain(self.losses.iter().flat_map(|it| it.describe()))
+            .map(|it| it.split("\n  ").map(text::printable).collect::<Vec<_>>().join("\n  "))
+            .collect()
     }
 }

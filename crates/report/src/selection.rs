@@ -1,10 +1,38 @@
 //! The part of the results that a report is about.
 
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
 use anyhow::{Result, bail};
-use glasstest_criteria::{Coverage, Criteria, FileResult};
-use glasstest_model::{Skip, Source, Span};
+use glasstest_criteria::{Coverage, Criteria, Criterion, FileResult, Gap};
+use glasstest_model::{Exclusion, Skip, Source, Span};
 use glasstest_store::{MeasuredFile, Results};
 use rayon::prelude::*;
+
+use crate::audit::Justification;
+use crate::baseline::Losses;
+use crate::gates::{Gate, GateResult};
+
+/// So that one poor file doesn't fill a list of gaps while others have some too.
+const GAPS_PREFERRED_PER_FILE: usize = 4;
+
+/// What to report on, and what to hold it to.
+pub struct Selection<'s> {
+    /// Absolute.
+    pub project: &'s Path,
+    /// With none, everything.
+    pub targets: &'s [Target],
+    /// None for all that were measured.
+    pub criteria: Option<Criteria>,
+    pub since: Option<&'s Since>,
+    /// Each id, with its reason.
+    pub justifications: Vec<(&'s str, &'s str)>,
+    pub gates: &'s [Gate],
+    pub baseline: Option<&'s Results>,
+    /// Whether a file on disk is no longer the one that was measured.
+    pub has_changed: Box<dyn Fn(&Source) -> bool + Sync + 's>,
+}
 
 /// A file or folder, relative to the project, and perhaps one function in it.
 #[derive(Clone, Debug)]
@@ -14,13 +42,25 @@ pub struct Target {
     pub function: Option<String>,
 }
 
+pub struct Since {
+    pub reference: String,
+    /// For each changed file, its changed lines, disjoint and in order.
+    pub changes: BTreeMap<String, Vec<RangeInclusive<u32>>>,
+}
+
 pub struct Report<'r> {
     pub results: &'r Results,
+    pub project: &'r Path,
     pub criteria: Criteria,
     pub files: Vec<FileReport<'r>>,
     pub coverage: Coverage,
     /// Whether every target is a file or a function, so that text shows the source.
     pub is_close_up: bool,
+    /// The git reference, if only code changed since it counts.
+    pub since: Option<&'r str>,
+    pub(crate) justifications: Vec<Justification<'r>>,
+    pub(crate) gates: Vec<GateResult<'r>>,
+    pub(crate) losses: Option<Losses>,
 }
 
 pub struct FileReport<'r> {
@@ -34,49 +74,116 @@ pub struct FileReport<'r> {
 }
 
 impl<'r> Report<'r> {
-    /// With no targets it is about everything, and with no criteria about all that were measured.
-    pub fn select(
-        results: &'r Results,
-        targets: &[Target],
-        criteria: Option<Criteria>,
-        has_changed: &(dyn Fn(&Source) -> bool + Sync),
-    ) -> Result<Self> {
-        let criteria = criteria.unwrap_or(results.criteria);
-        if let Some(missing) = criteria.iter().find(|&it| !results.criteria.contains(it)).map(|it| it.name()) {
-            bail!("`{missing}` was not measured; run `glasstest cover --criteria default,{missing}`");
-        }
+    pub fn select(results: &'r Results, selection: &Selection<'r>) -> Result<Self> {
+        let (criteria, targets) = (selection.criteria.unwrap_or(results.criteria), selection.targets);
+        check_measured(results.criteria, criteria.iter().chain(selection.gates.iter().map(|it| it.criterion)))?;
         targets.iter().try_for_each(|target| target.check(results))?;
-        let report_on = |stored: &'r MeasuredFile| {
-            let matching: Vec<&Target> = targets.iter().filter(|it| it.includes(stored)).collect();
-            let is_whole = targets.is_empty() || matching.iter().any(|it| it.function.is_none());
-            let parts = (!is_whole).then(|| matching.iter().flat_map(|it| it.functions_in(stored)).collect::<Vec<_>>());
-            let is_wanted = parts.as_ref().is_none_or(|parts| !parts.is_empty());
-            is_wanted.then(|| FileReport::new(stored, parts, criteria, has_changed))
-        };
-        let files: Vec<_> = results.files.par_iter().filter_map(report_on).collect();
+
+        let mut justifications = Justification::unmatched(&selection.justifications);
+        let mut whole_files: Vec<_> =
+            results.files.par_iter().map(|it| (it, FileResult::new(&it.checklist, &it.hits))).collect();
+        whole_files
+            .iter_mut()
+            .for_each(|(_, result)| Justification::apply(&mut justifications, result, results.criteria));
+        whole_files.retain(|(stored, _)| targets.is_empty() || targets.iter().any(|it| it.includes(stored)));
+        let losses =
+            selection.baseline.map(|baseline| Losses::between(baseline, &whole_files, criteria)).transpose()?;
+
+        let narrow = |(stored, result)| FileReport::narrowed(stored, result, selection, criteria);
+        let files: Vec<_> = whole_files.into_par_iter().filter_map(narrow).collect();
         let mut coverage = Coverage::empty(criteria);
         files.iter().for_each(|file| coverage += &file.coverage);
         let is_narrow = |target: &Target| target.function.is_some() || files.iter().any(|it| it.path() == target.path);
-        let is_close_up = !targets.is_empty() && targets.iter().all(is_narrow);
-        Ok(Self { results, criteria, files, coverage, is_close_up })
+        Ok(Self {
+            results,
+            project: selection.project,
+            criteria,
+            coverage,
+            is_close_up: !targets.is_empty() && targets.iter().all(is_narrow),
+            since: selection.since.map(|it| it.reference.as_str()),
+            justifications,
+            gates: selection.gates.iter().map(|gate| gate.judge(results, &files)).collect::<Result<_>>()?,
+            losses,
+            files,
+        })
+    }
+
+    /// The files that have a function to report on.
+    pub fn files_with_code(&self) -> Vec<&FileReport<'r>> {
+        self.files.iter().filter(|file| file.result.functions().next().is_some()).collect()
+    }
+
+    /// The most useful gaps with their paths, best first, and how many gaps there are in all.
+    pub fn best_gaps(&self, most: usize) -> (Vec<(&'r str, Gap)>, usize) {
+        best_gaps(&self.files.iter().collect::<Vec<_>>(), self.criteria, most)
+    }
+}
+
+pub(crate) fn best_gaps<'r>(
+    files: &[&FileReport<'r>],
+    criteria: Criteria,
+    most: usize,
+) -> (Vec<(&'r str, Gap)>, usize) {
+    let of_files: Vec<_> = files.par_iter().map(|file| file.result.best_gaps(criteria, most)).collect();
+    let total = of_files.iter().map(|it| it.1).sum();
+    let mut gaps = Vec::new();
+    for (file, (best, _)) in files.iter().zip(of_files) {
+        gaps.extend(
+            best.into_iter().enumerate().map(|(rank, gap)| (rank >= GAPS_PREFERRED_PER_FILE, file.path(), gap)),
+        );
+    }
+    gaps.sort_by_key(|it| (it.0, std::cmp::Reverse(it.2.worth)));
+    gaps.truncate(most);
+    gaps.sort_by_key(|it| std::cmp::Reverse(it.2.worth));
+    (gaps.into_iter().map(|(_, path, gap)| (path, gap)).collect(), total)
+}
+
+pub fn check_measured(measured: Criteria, mut wanted: impl Iterator<Item = Criterion>) -> Result<()> {
+    match wanted.find(|&it| !measured.contains(it)).map(Criterion::name) {
+        Some(name) => {
+            bail!("`{name}` is not among the measured criteria; use `glasstest cover --criteria default,{name}`")
+        }
+        None => Ok(()),
     }
 }
 
 impl<'r> FileReport<'r> {
-    fn new(
+    /// None if the selection leaves nothing of the file.
+    fn narrowed(
         stored: &'r MeasuredFile,
-        parts: Option<Vec<Span>>,
+        mut result: FileResult<'r>,
+        selection: &Selection,
         criteria: Criteria,
-        has_changed: &dyn Fn(&Source) -> bool,
-    ) -> Self {
-        let checklist = &stored.checklist;
-        let result = FileResult::new(checklist, &stored.hits).limited_to(parts.as_deref());
-        let has_changed = !checklist.functions.is_empty() && has_changed(&checklist.source);
-        Self { stored, coverage: result.coverage(criteria), result, has_changed, parts }
+    ) -> Option<Self> {
+        let (checklist, targets) = (&stored.checklist, selection.targets.iter().filter(|it| it.includes(stored)));
+        let is_whole = selection.targets.is_empty() || targets.clone().any(|it| it.function.is_none());
+        let parts = (!is_whole).then(|| targets.flat_map(|it| it.functions_in(stored)).collect::<Vec<_>>());
+        match &parts {
+            Some(parts) if parts.is_empty() => return None,
+            Some(parts) => result.limit_to_parts(parts),
+            None => {}
+        }
+        let changed_lines = match selection.since {
+            Some(since) => Some(since.changes.get(&checklist.source.path)?),
+            None => None,
+        };
+        let has_changed = !checklist.functions.is_empty() && (selection.has_changed)(&checklist.source);
+        // Git's line numbers are those of the file on disk, so they are no guide to one that was measured earlier.
+        if let Some(lines) = changed_lines.filter(|_| !has_changed) {
+            result.limit_to_lines(lines.clone());
+        }
+        Some(Self { stored, coverage: result.coverage(criteria), result, has_changed, parts })
     }
 
     pub fn path(&self) -> &'r str {
         &self.stored.checklist.source.path
+    }
+
+    pub fn exclusions(&self) -> impl Iterator<Item = &'r Exclusion> {
+        let is_shown = |it: &&Exclusion| {
+            self.parts.as_ref().is_none_or(|parts| parts.iter().any(|part| part.contains(it.span.start)))
+        };
+        self.stored.checklist.exclusions.iter().filter(is_shown)
     }
 
     pub fn skipped(&self) -> impl Iterator<Item = &'r Skip> {
@@ -90,7 +197,7 @@ impl<'r> FileReport<'r> {
 
 impl Target {
     fn includes(&self, file: &MeasuredFile) -> bool {
-        std::path::Path::new(&file.checklist.source.path).starts_with(&self.path)
+        Path::new(&file.checklist.source.path).starts_with(&self.path)
     }
 
     fn functions_in(&self, file: &MeasuredFile) -> Vec<Span> {

@@ -21,6 +21,8 @@ pub struct Run {
     pub command: Vec<String>,
     /// In UTC, as RFC 3339.
     pub started: String,
+    /// That was checked out, if the project is in git.
+    pub commit: Option<String>,
     pub status: i32,
     pub interrupted: bool,
     /// Of glasstest.

@@ -1,9 +1,9 @@
 //! `all-uses`: for each def-use pair, the use read the value of that definition. A use in a condition makes two pairs, one
 //! for each verdict.
 
-use super::{Miss, require};
+use super::require;
 use crate::checklist::Definition;
-use crate::criterion::{Need, Rules, Visit};
+use crate::criterion::{Cause, Need, Rules, Visit};
 use crate::result::FunctionResult;
 
 pub static RULES: Rules =
@@ -14,20 +14,22 @@ fn of_function(function: &FunctionResult, visit: &mut Visit) {
         let was_used = definition.uses.iter().any(|it| function.holds(it.paired));
         for used in &definition.uses {
             let why = || match (function.holds(definition.began), function.holds(used.ran)) {
-                (true, false) if used.verdict.is_some() => Miss::Follows("condition"),
-                (true, true) if was_used => Miss::Own(3),
-                (true, true) => Miss::Follows("all-defs"),
-                _ => Miss::Follows("statement"),
+                (true, false) if used.verdict.is_some() => Cause::Follows("condition"),
+                (true, true) if was_used => Cause::worth(3),
+                (true, true) => Cause::Follows("all-defs"),
+                _ => Cause::Follows("statement"),
             };
-            function.offer(visit, require(used.span, used.paired), why, || {
+            let words = |[reaches, makes]: [&str; 2]| {
                 let (value, line) = (value_of(function, definition), function.file.line(used.span));
                 match used.verdict {
                     Some((test, verdict)) => {
-                        format!("{value} never made {} {verdict} on line {line}", function.file.quote(test))
+                        format!("{value} {makes} {} {verdict} on line {line}", function.file.quote(test))
                     }
-                    None => format!("{value} never reached line {line}"),
+                    None => format!("{value} {reaches} line {line}"),
                 }
-            });
+            };
+            let (asks, describe) = (&|| words(["reaches", "makes"]), &|| words(["never reached", "never made"]));
+            function.offer(visit, require(used.span, used.paired), why, [asks, describe]);
         }
     }
 }

@@ -1,7 +1,6 @@
 //! `class`: one function of each class was entered. A class with no function asks nothing.
 
-use super::STATEMENT_WORTH;
-use crate::criterion::{Requirement, Rules, Status, Visit};
+use crate::criterion::{Cause, Requirement, Rules, Status, Visit};
 use crate::result::{FileResult, FunctionResult};
 
 pub static RULES: Rules = Rules { name: "class", is_default: true, needs: &[], of_function, of_file: Some(of_file) };
@@ -21,8 +20,9 @@ fn of_file(file: &FileResult, visit: &mut Visit) {
             status: Status::of(facts.iter().any(|&fact| file.holds(fact)), false),
             count: 1,
             facts: &facts,
-            explained_by: Some("function"),
-            worth: STATEMENT_WORTH,
+            ordinal: 0,
+            cause: Cause::Follows("function"),
+            asks: &|| format!("a function of `{}` is entered", class.name),
             describe: &|| format!("no function of `{}` was called", class.name),
         });
     }

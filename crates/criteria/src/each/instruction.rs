@@ -1,7 +1,7 @@
 //! `instruction`: for each variable read, write, operator and call, the statement, condition or arm that holds it began.
 //! `a += 1` is three. A call is one, with the name or member that it calls.
 
-use super::{Miss, Simple, require};
+use super::{Simple, require};
 use crate::criterion::{Need, Rules, Visit};
 use crate::result::FunctionResult;
 
@@ -10,8 +10,6 @@ pub static RULES: Rules =
 
 fn of_function(function: &FunctionResult, visit: &mut Visit) {
     for group in &function.instructions {
-        let requirement = Simple { count: group.count, ..require(group.span, group.began) };
-        let describe = || format!("{} never ran", function.file.quote(group.span));
-        function.offer(visit, requirement, || Miss::Follows("statement"), describe);
+        function.offer_to_run(visit, Simple { count: group.count, ..require(group.span, group.began) });
     }
 }

@@ -1,7 +1,6 @@
 //! `line`: on each line where statements start, one of them began.
 
-use super::STATEMENT_WORTH;
-use crate::criterion::{Need, Requirement, Rules, Status, Visit};
+use crate::criterion::{Cause, Need, Requirement, Rules, Status, Visit};
 use crate::result::{FileResult, FunctionResult};
 
 pub static RULES: Rules =
@@ -32,8 +31,9 @@ fn of_functions<'a>(file: &FileResult, functions: impl Iterator<Item = FunctionR
             status: Status::of(facts.iter().any(|&fact| file.holds(fact)), false),
             count: 1,
             facts: &facts,
-            explained_by: Some("statement"),
-            worth: STATEMENT_WORTH,
+            ordinal: 0,
+            cause: Cause::Follows("statement"),
+            asks: &|| "the line runs".to_string(),
             describe: &|| "this line never ran".to_string(),
         });
     }

@@ -1,7 +1,7 @@
 //! `loop`: one visit to each loop began the body zero times, one exactly once, and one twice or more.
 
-use super::{Miss, Simple, require};
-use crate::criterion::{Need, Rules, Visit};
+use super::{Simple, require};
+use crate::criterion::{Cause, Need, Rules, Visit};
 use crate::result::FunctionResult;
 
 pub static RULES: Rules = Rules { name: "loop", is_default: true, needs: &[Need::Loops], of_function, of_file: None };
@@ -10,9 +10,9 @@ fn of_function(function: &FunctionResult, visit: &mut Visit) {
     for each in &function.loops {
         let most_rounds = each.visits.iter().filter(|it| function.holds(it.happened)).map(|it| it.rounds).max();
         let why = || match most_rounds {
-            None => Miss::Follows("statement"),
-            Some(0) => Miss::Follows("branch"),
-            Some(_) => Miss::Own(4),
+            None => Cause::Follows("statement"),
+            Some(0) => Cause::Follows("branch"),
+            Some(_) => Cause::worth(4),
         };
         for wanted in &each.visits {
             let requirement = Simple { impossible: wanted.impossible, ..require(each.span, wanted.happened) };
@@ -21,7 +21,12 @@ fn of_function(function: &FunctionResult, visit: &mut Visit) {
                 1 => "exactly once",
                 _ => "more than once",
             };
-            function.offer(visit, requirement, why, || format!("the loop never ran {times}"));
+            function.offer(
+                visit,
+                requirement,
+                why,
+                [&|| format!("the loop runs {times}"), &|| format!("the loop never ran {times}")],
+            );
         }
     }
 }

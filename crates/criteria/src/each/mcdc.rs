@@ -1,9 +1,9 @@
 //! `mcdc`: for each condition, two evaluations have opposite results, and it is the only condition evaluated in both that
 //! differs. In `(a && b) || c`, `TT-` and `F-F` show that `a` decides: unique-cause MC/DC with short-circuiting.
 
-use super::Miss;
+use super::if_missed;
 use crate::checklist::{Decision, Evaluation};
-use crate::criterion::{Need, Requirement, Rules, Status, Visit};
+use crate::criterion::{Cause, Need, Requirement, Rules, Status, Visit};
 use crate::result::FunctionResult;
 
 pub static RULES: Rules = Rules {
@@ -14,17 +14,20 @@ pub static RULES: Rules = Rules {
     of_file: None,
 };
 
+/// For audits, which ask which variant of MC/DC was used.
+pub const VARIANT: &str = "unique-cause MC/DC with short-circuiting";
+
 fn of_function(function: &FunctionResult, visit: &mut Visit) {
     for decision in function.decisions.iter().filter(|it| !it.evaluations.is_empty()) {
         for (index, condition) in decision.conditions.iter().enumerate() {
             let pair = independence_pair(function, decision, index);
             let status = Status::of(pair.is_some(), decision.outcomes.iter().any(|it| it.impossible));
-            let (explained_by, worth) = function.explain(status, || {
+            let cause = if_missed(status, || {
                 let took_both_values = condition.verdicts.iter().all(|&it| function.holds(it));
                 if took_both_values && function.took_every_outcome(decision) {
-                    Miss::Own(6)
+                    Cause::worth(6)
                 } else {
-                    Miss::Follows("condition")
+                    Cause::Follows("condition")
                 }
             });
             let facts = pair.map_or(condition.verdicts, |pair| pair.map(|it| decision.evaluations[it].happened));
@@ -35,7 +38,8 @@ fn of_function(function: &FunctionResult, visit: &mut Visit) {
                 format!("no two tests show that {quoted} alone decides this{}", advice.unwrap_or_default())
             };
             let facts = &facts.map(|fact| (function.index, fact));
-            visit(Requirement { span: condition.span, status, count: 1, facts, explained_by, worth, describe });
+            let asks = &|| format!("{} alone decides", function.file.quote(condition.span));
+            visit(Requirement { span: condition.span, status, count: 1, facts, ordinal: 0, cause, asks, describe });
         }
     }
 }

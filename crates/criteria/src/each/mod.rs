@@ -17,20 +17,12 @@ pub mod statement;
 
 use glasstest_model::Span;
 
-use crate::checklist::{Decision, Evaluation, Fact, Outcome};
-use crate::criterion::{Requirement, Status, Visit};
+use crate::checklist::{Decision, Evaluation, Fact, Outcome, Statement};
+use crate::criterion::{Cause, Requirement, Status, Visit};
 use crate::result::FunctionResult;
 
 /// What a statement that never ran is worth closing. Other gaps are weighed against it.
 const STATEMENT_WORTH: u32 = 10;
-
-/// Why a requirement was missed, worked out only if it was.
-enum Miss {
-    /// A gap in the criterion of this name explains it.
-    Follows(&'static str),
-    /// It is a gap of its own, worth this much.
-    Own(u32),
-}
 
 /// The usual kind of requirement, which one fact meets.
 struct Simple {
@@ -45,31 +37,46 @@ fn require(span: Span, fact: Fact) -> Simple {
 }
 
 impl FunctionResult<'_> {
-    fn offer(&self, visit: &mut Visit, it: Simple, why: impl FnOnce() -> Miss, describe: impl Fn() -> String) {
+    /// `words` say what is asked, and that it was missed.
+    fn offer(&self, visit: &mut Visit, it: Simple, why: impl FnOnce() -> Cause, words: [&dyn Fn() -> String; 2]) {
         let status = Status::of(self.holds(it.fact), it.impossible);
-        let (explained_by, worth) = self.explain(status, why);
-        let facts = &[(self.index, it.fact)];
-        visit(Requirement { span: it.span, status, count: it.count, facts, explained_by, worth, describe: &describe });
+        let (facts, [asks, describe]) = (&[(self.index, it.fact)], words);
+        visit(Requirement {
+            span: it.span,
+            status,
+            count: it.count,
+            facts,
+            ordinal: 0,
+            cause: if_missed(status, why),
+            asks,
+            describe,
+        });
     }
 
-    fn explain(&self, status: Status, why: impl FnOnce() -> Miss) -> (Option<&'static str>, u32) {
-        match (status == Status::Missed).then(why) {
-            Some(Miss::Follows(criterion)) => (Some(criterion), 1),
-            Some(Miss::Own(worth)) => (None, worth),
-            None => (None, 0),
-        }
+    /// For code that is missed only when a statement is.
+    fn offer_to_run(&self, visit: &mut Visit, it: Simple) {
+        let span = it.span;
+        let words: [&dyn Fn() -> String; 2] =
+            [&|| self.file.quote(span) + " runs", &|| self.file.quote(span) + " never ran"];
+        self.offer(visit, it, || Cause::Follows("statement"), words);
     }
 
-    /// How many statements in a row never ran, from the one that starts at `start` and not past `end`.
-    fn missed_run(&self, start: u32, end: u32) -> u32 {
-        let from = self.statements.partition_point(|it| it.span.start < start);
-        self.statements[from..].iter().take_while(|it| it.span.start < end && !self.holds(it.began)).count() as u32
+    /// The statements in a row that never ran, from the one that starts at `start` and not past `end`.
+    fn missed_run(&self, start: u32, end: u32) -> &[Statement] {
+        let from = &self.checks.statements[self.statements.partition_point(|it| it.span.start < start)..];
+        &from[..from.iter().take_while(|it| it.span.start < end && !self.holds(it.began)).count()]
     }
 
-    /// How many statements never ran for want of this outcome.
-    fn missed_behind(&self, outcome: &Outcome) -> u32 {
+    /// The statements that never ran for want of this outcome.
+    fn missed_behind(&self, outcome: &Outcome) -> &[Statement] {
         let end = |start: u32| outcome.body.filter(|body| body.contains(start)).map_or(u32::MAX, |body| body.end);
-        outcome.leads_to.map_or(0, |start| self.missed_run(start, end(start)))
+        outcome.leads_to.map_or(&[], |start| self.missed_run(start, end(start)))
+    }
+
+    /// The gap of an outcome or handler that was never taken, though the choice at `place` was made.
+    fn untaken(&self, place: Span, outcome: &Outcome) -> Cause {
+        let behind = self.missed_behind(outcome);
+        Cause::Own { worth: STATEMENT_WORTH * (1 + behind.len() as u32) - 1, explains: [place, extent(behind)] }
     }
 
     fn took_every_outcome(&self, decision: &Decision) -> bool {
@@ -86,8 +93,16 @@ impl FunctionResult<'_> {
     }
 }
 
+fn if_missed(status: Status, why: impl FnOnce() -> Cause) -> Cause {
+    if status == Status::Missed { why() } else { Cause::worth(0) }
+}
+
+fn extent(statements: &[Statement]) -> Span {
+    statements.iter().map(|it| it.span).reduce(Span::cover).unwrap_or_default()
+}
+
 /// ", so 3 statements never ran", or nothing.
-fn statements_behind(count: u32) -> String {
+fn statements_behind(count: usize) -> String {
     match count {
         0 => String::new(),
         1 => ", so 1 statement never ran".to_string(),

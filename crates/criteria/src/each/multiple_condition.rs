@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 
 use super::mcdc::independence_pair;
-use super::{Miss, require};
-use crate::criterion::{Need, Rules, Visit};
+use super::require;
+use crate::criterion::{Cause, Need, Rules, Visit};
 use crate::result::FunctionResult;
 
 pub static RULES: Rules = Rules {
@@ -21,9 +21,10 @@ fn of_function(function: &FunctionResult, visit: &mut Visit) {
             (0..decision.conditions.len()).all(|it| independence_pair(function, decision, it).is_some())
         });
         for evaluation in &decision.evaluations {
-            let why = || if *meets_mcdc { Miss::Own(2) } else { Miss::Follows("mcdc") };
-            let describe = || format!("no test had {}", function.spell(decision, evaluation));
-            function.offer(visit, require(decision.span, evaluation.happened), why, describe);
+            let why = || if *meets_mcdc { Cause::worth(2) } else { Cause::Follows("mcdc") };
+            let asks = &|| function.spell(decision, evaluation);
+            let describe = &|| format!("no test had {}", asks());
+            function.offer(visit, require(decision.span, evaluation.happened), why, [asks, describe]);
         }
     }
 }

@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashMap;
 
-use super::{Miss, STATEMENT_WORTH, require};
-use crate::criterion::{Need, Rules, Visit};
+use super::{STATEMENT_WORTH, extent, require};
+use crate::criterion::{Cause, Need, Rules, Visit};
 use crate::result::FunctionResult;
 
 pub static RULES: Rules =
@@ -20,21 +20,21 @@ fn of_function(function: &FunctionResult, visit: &mut Visit) {
     });
     for (index, statement) in function.statements.iter().enumerate() {
         let start = statement.span.start;
+        let run = || function.missed_run(start, u32::MAX);
         let why = || match index.checked_sub(1) {
-            Some(previous) if !function.holds(function.statements[previous].began) => Miss::Follows("statement"),
-            _ if !function.holds(function.entered) => Miss::Follows("function"),
+            Some(previous) if !function.holds(function.statements[previous].began) => Cause::Follows("statement"),
+            _ if !function.holds(function.entered) => Cause::Follows("function"),
             _ => match behind_gaps.get(&start) {
-                Some(criterion) => Miss::Follows(criterion),
-                None => Miss::Own(STATEMENT_WORTH * function.missed_run(start, u32::MAX)),
+                Some(criterion) => Cause::Follows(criterion),
+                None => Cause::Own { worth: STATEMENT_WORTH * run().len() as u32, explains: [extent(run()); 2] },
             },
         };
-        function.offer(visit, require(statement.span, statement.began), why, || {
-            let quoted = function.file.quote(statement.span);
-            match function.missed_run(start, u32::MAX) {
-                0 | 1 => format!("{quoted} never ran"),
-                2 => format!("{quoted} and the next statement never ran"),
-                count => format!("{quoted} and the next {} statements never ran", count - 1),
-            }
-        });
+        let quoted = || function.file.quote(statement.span);
+        let describe = &|| match run().len() {
+            0 | 1 => format!("{} never ran", quoted()),
+            2 => format!("{} and the next statement never ran", quoted()),
+            count => format!("{} and the next {} statements never ran", quoted(), count - 1),
+        };
+        function.offer(visit, require(statement.span, statement.began), why, [&|| quoted() + " runs", describe]);
     }
 }

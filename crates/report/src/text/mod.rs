@@ -8,15 +8,12 @@ use std::io::{Result, Write};
 
 use anstyle::{AnsiColor, Style};
 use glasstest_criteria::{Coverage, Tally};
-use glasstest_model::{SkipKind, TestOutcome};
-use glasstest_store::Run;
-use rayon::prelude::*;
+use glasstest_model::SkipKind;
 
-use crate::Report;
+use crate::{Report, audit};
+pub use table::{columns, worst_files};
 
 const GAPS_SHOWN: usize = 10;
-/// So that one poor file doesn't fill the list while others have gaps too.
-const GAPS_PREFERRED_PER_FILE: usize = 4;
 const FILES_IN_SUMMARY: usize = 20;
 const SKIPS_IN_SUMMARY: usize = 3;
 const WIDTH: usize = 100;
@@ -37,7 +34,7 @@ pub fn summary(report: &Report, out: &mut dyn Write) -> Result<()> {
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     for run in &report.results.runs {
-        writeln!(out, "{DIM}{}{DIM:#}", printable(&describe(run)))?;
+        writeln!(out, "{DIM}From `{}` {}{DIM:#}", printable(&audit::command_line(run)), audit::circumstances(run))?;
     }
     writeln!(out)?;
     if report.is_close_up {
@@ -46,52 +43,48 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     } else {
         overview(report, usize::MAX, out)?;
     }
-    skipped(report, usize::MAX, out)
-}
-
-/// What a reader must know to trust the figures.
-pub fn notices(report: &Report) -> Vec<String> {
-    let runs = &report.results.runs;
-    let mut notices: Vec<String> = runs.iter().flat_map(|run| &run.warnings).map(|it| printable(it)).collect();
-    if runs.iter().any(|run| run.interrupted) {
-        notices.push("the run was interrupted; the results are what it had recorded by then".to_string());
-    }
-    let changed: Vec<&str> = report.files.iter().filter(|it| it.has_changed).map(|it| it.path()).collect();
-    if let Some(first) = changed.first() {
-        let others =
-            if changed.len() > 1 { format!(" and {} more have", changed.len() - 1) } else { " has".to_string() };
-        notices.push(format!(
-            "{}{others} changed since the run; the results are for the source as it was. Run `glasstest cover` again",
-            printable(first)
-        ));
-    }
-    notices
-}
-
-fn describe(run: &Run) -> String {
-    let command = shlex::try_join(run.command.iter().map(String::as_str)).unwrap_or_else(|_| run.command.join(" "));
-    let ending = match run.status {
-        _ if run.interrupted => ", interrupted".to_string(),
-        0 => String::new(),
-        status => format!(", failed with status {status}"),
-    };
-    format!("From `{command}` at {}{ending}", run.started)
+    skipped(report, usize::MAX, out)?;
+    list(out, "Excluded", report.excluded().iter().map(|it| (it.place(), it.marker.to_string())))?;
+    let justifications =
+        report.justifications.iter().map(|it| (it.id.to_string(), format!("{} ({})", it.reason, it.state.name())));
+    list(out, "Justifications", justifications)?;
+    report.mcdc_variant().iter().try_for_each(|variant| writeln!(out, "\n{DIM}mcdc is {variant}.{DIM:#}"))
 }
 
 fn overview(report: &Report, most_files: usize, out: &mut dyn Write) -> Result<()> {
+    if let Some(reference) = report.since {
+        writeln!(out, "{BOLD}Code changed since {}{BOLD:#}", printable(reference))?;
+    }
     table::write(report, most_files, out)?;
     writeln!(out)?;
     totals(&report.coverage, out)?;
-    tests(report, out)?;
-    best_gaps(report, out)
+    writeln!(out, "{}", report.test_outcomes())?;
+    let (gaps, total) = report.best_gaps(GAPS_SHOWN);
+    if total == 0 && report.coverage.0.iter().any(|it| it.1.total > 0) {
+        writeln!(out, "\n{GOOD}No gaps.{GOOD:#}")?;
+    }
+    let title = if total > GAPS_SHOWN { format!("The most useful of {total} gaps") } else { "Gaps".to_string() };
+    list(out, &title, gaps.into_iter().map(|(path, gap)| (format!("{path}:{}", gap.line), gap.message)))
+}
+
+/// A title over places, each with what there is to say of it. Nothing, if there are none.
+fn list(out: &mut dyn Write, title: &str, entries: impl Iterator<Item = (String, String)>) -> Result<()> {
+    for (index, (place, message)) in entries.enumerate() {
+        if index == 0 {
+            writeln!(out, "\n{BOLD}{title}{BOLD:#}")?;
+        }
+        writeln!(out, "  {DIM}{}:{DIM:#} {}", printable(&place), printable(&message))?;
+    }
+    Ok(())
 }
 
 fn totals(coverage: &Coverage, out: &mut dyn Write) -> Result<()> {
     let mut column = 0;
     for (criterion, tally) in &coverage.0 {
-        let infeasible =
-            if tally.infeasible > 0 { format!(" (+{} infeasible)", tally.infeasible) } else { String::new() };
-        let figure = format!("{} {}/{}{infeasible}", criterion.name(), tally.covered, tally.feasible());
+        let apart = [(tally.infeasible, "infeasible apart"), (tally.justified, "justified")];
+        let apart: String =
+            apart.iter().filter(|it| it.0 > 0).map(|(count, what)| format!(" ({count} {what})")).collect();
+        let figure = format!("{} {}/{}{apart}", criterion.name(), tally.covered, tally.feasible());
         let gap = match column {
             0 => "",
             _ if column + figure.len() > WIDTH => "\n",
@@ -101,39 +94,6 @@ fn totals(coverage: &Coverage, out: &mut dyn Write) -> Result<()> {
         write!(out, "{gap}{figure}")?;
     }
     writeln!(out)
-}
-
-fn tests(report: &Report, out: &mut dyn Write) -> Result<()> {
-    let tests = &report.results.tests;
-    let kinds = [(TestOutcome::Failed, "failed"), (TestOutcome::Skipped, "skipped")];
-    let counts = kinds.map(|(outcome, name)| (tests.iter().filter(|it| it.outcome == outcome).count(), name));
-    let details: String =
-        counts.iter().filter(|it| it.0 > 0).map(|(count, name)| format!(", {count} {name}")).collect();
-    writeln!(out, "{}{details}", counted(tests.len(), "test", "tests"))
-}
-
-fn best_gaps(report: &Report, out: &mut dyn Write) -> Result<()> {
-    let of_files: Vec<_> =
-        report.files.par_iter().map(|file| file.result.best_gaps(report.criteria, GAPS_SHOWN)).collect();
-    let total: usize = of_files.iter().map(|it| it.1).sum();
-    let mut gaps: Vec<_> = Vec::new();
-    for (file, (best, _)) in report.files.iter().zip(of_files) {
-        gaps.extend(
-            best.into_iter().enumerate().map(|(rank, gap)| (rank >= GAPS_PREFERRED_PER_FILE, file.path(), gap)),
-        );
-    }
-    gaps.sort_by_key(|it| (it.0, std::cmp::Reverse(it.2.worth)));
-    gaps.truncate(GAPS_SHOWN);
-    gaps.sort_by_key(|it| std::cmp::Reverse(it.2.worth));
-    match total {
-        0 => return writeln!(out, "\n{GOOD}No gaps.{GOOD:#}"),
-        1..=GAPS_SHOWN => writeln!(out, "\n{BOLD}Gaps{BOLD:#}")?,
-        _ => writeln!(out, "\n{BOLD}The most useful of {total} gaps{BOLD:#}")?,
-    }
-    for (_, path, gap) in gaps {
-        writeln!(out, "  {DIM}{}:{}:{DIM:#} {}", printable(path), gap.line, printable(&gap.message))?;
-    }
-    Ok(())
 }
 
 fn skipped(report: &Report, most: usize, out: &mut dyn Write) -> Result<()> {
@@ -148,28 +108,28 @@ fn skipped(report: &Report, most: usize, out: &mut dyn Write) -> Result<()> {
         SkipKind::Criterion => counted(count, "place for some criteria", "places for some criteria"),
         SkipKind::CompileTime => counted(count, "piece of compile-time code", "pieces of compile-time code"),
     };
-    if !skips.is_empty() {
-        writeln!(out, "\n{BOLD}Skipped: {}{BOLD:#}", counts.into_iter().map(name).collect::<Vec<_>>().join(", "))?;
-    }
-    for (path, skip) in skips.iter().take(most) {
-        writeln!(out, "  {DIM}{}:{}:{DIM:#} {}", printable(path), skip.line, printable(&skip.reason))?;
-    }
+    let title = format!("Skipped: {}", counts.into_iter().map(name).collect::<Vec<_>>().join(", "));
+    list(
+        out,
+        &title,
+        skips.iter().take(most).map(|(path, skip)| (format!("{path}:{}", skip.line), skip.reason.clone())),
+    )?;
     if skips.len() > most {
         writeln!(out, "  {DIM}`glasstest report` lists them all.{DIM:#}")?;
     }
     Ok(())
 }
 
-fn counted(count: usize, one: &str, several: &str) -> String {
+pub fn counted(count: usize, one: &str, several: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { several })
 }
 
 /// Rounded down, so that 100% means that nothing is missed.
-fn percent(tally: Tally) -> Option<u64> {
+pub fn percent(tally: Tally) -> Option<u64> {
     (u64::from(tally.covered) * 100).checked_div(tally.feasible().into())
 }
 
 /// The user's text with nothing in it that a terminal would act on.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars().map(|it| if it.is_control() && it != '\t' { char::REPLACEMENT_CHARACTER } else { it }).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use glasstest_criteria::{Coverage, Criterion};
+use glasstest_criteria::{Coverage, Criteria, Criterion, Tally};
 use unicode_width::UnicodeWidthStr;
 
 use super::{BOLD, DIM, FAIR, GOOD, POOR, percent, printable};
@@ -12,21 +12,32 @@ use crate::{FileReport, Report};
 const PREFERRED: [&str; 4] = ["line", "branch", "mcdc", "all-uses"];
 const FEWEST_COLUMNS: usize = 3;
 
-/// When there are more than `most` files, shows those that miss most.
-pub fn write(report: &Report, most: usize, out: &mut dyn Write) -> Result<()> {
-    let mut columns: Vec<Criterion> = PREFERRED.iter().filter_map(|name| report.criteria.find(name)).collect();
-    let others = report.criteria.iter().filter(|it| !PREFERRED.contains(&it.name()));
+pub fn columns(criteria: Criteria) -> Vec<Criterion> {
+    let mut columns: Vec<Criterion> = PREFERRED.iter().filter_map(|name| criteria.find(name)).collect();
+    let others = criteria.iter().filter(|it| !PREFERRED.contains(&it.name()));
     columns.extend(others.take(FEWEST_COLUMNS.saturating_sub(columns.len())));
-    let tally = |coverage: &Coverage, column: &Criterion| coverage.get(column.name()).unwrap_or_default();
+    columns
+}
 
-    let mut files: Vec<&FileReport> = report.files.iter().filter(|it| it.result.functions().next().is_some()).collect();
+fn tally(coverage: &Coverage, column: &Criterion) -> Tally {
+    coverage.get(column.name()).unwrap_or_default()
+}
+
+/// The `most` files that miss most, by path, and how many that leaves out.
+pub fn worst_files<'r>(report: &'r Report, columns: &[Criterion], most: usize) -> (Vec<&'r FileReport<'r>>, usize) {
+    let mut files = report.files_with_code();
     let left_out = files.len().saturating_sub(most);
-    files.sort_by_key(|file| {
+    files.sort_by_cached_key(|file| {
         std::cmp::Reverse(columns.iter().map(|it| tally(&file.coverage, it).missed()).sum::<u32>())
     });
     files.truncate(most);
     files.sort_by_key(|file| file.path());
+    (files, left_out)
+}
 
+pub fn write(report: &Report, most_files: usize, out: &mut dyn Write) -> Result<()> {
+    let columns = columns(report.criteria);
+    let (files, left_out) = worst_files(report, &columns, most_files);
     let more = format!("{left_out} more, which miss less");
     let names = files.iter().map(|file| file.path()).chain(["Total"]).chain((left_out > 0).then_some(more.as_str()));
     let name_width = names.map(|name| printable(name).width()).max().unwrap_or(0);

@@ -1,0 +1,99 @@
+//! What git knows about the project.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+
+use crate::Project;
+
+/// For each changed file, its new and changed lines, disjoint and in order.
+pub type Changes = BTreeMap<String, Vec<RangeInclusive<u32>>>;
+
+impl Project {
+    /// The commit that is checked out, if the project is in git.
+    pub fn commit(&self) -> Option<String> {
+        self.is_in_git()
+            .then(|| self.git(&["rev-parse", "--verify", "HEAD"]).ok())
+            .flatten()
+            .map(|it| it.trim().to_string())
+    }
+
+    pub(crate) fn is_in_git(&self) -> bool {
+        self.root.ancestors().any(|it| it.join(".git").exists())
+    }
+
+    /// What has changed since the merge base with `reference`, uncommitted and untracked files included.
+    pub fn changes_since(&self, reference: &str) -> Result<Changes> {
+        let base = self.merge_base(reference)?;
+        // The options override any of the user's settings that change the form of a diff.
+        let diff = "diff --no-color --no-ext-diff --no-textconv --relative --find-renames --ignore-cr-at-eol \
+             --unified=0 --inter-hunk-context=0 --diff-algorithm=myers --diff-filter=AMRT --src-prefix=a/ --dst-prefix=b/";
+        let mut changes = changed_lines(&self.git(&diff.split(' ').chain([base.as_str(), "--"]).collect::<Vec<_>>())?);
+        let untracked = self.git(&["ls-files", "--others", "--exclude-standard", "-z"])?;
+        changes.extend(untracked.split_terminator('\0').map(|path| (path.to_string(), vec![1..=u32::MAX])));
+        Ok(changes)
+    }
+
+    fn merge_base(&self, reference: &str) -> Result<String> {
+        if !self.is_in_git() {
+            bail!("--since needs git, and {} is not in a repository", self.root.display());
+        }
+        let commit = self.git(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")]);
+        let commit = commit
+            .with_context(|| format!("git knows no `{reference}`; check the name, or fetch that branch first"))?;
+        let base = self.git(&["merge-base", commit.trim(), "HEAD"]).ok().with_context(|| {
+            format!(
+                "`{reference}` shares no history with this checkout; in a shallow clone, run `git fetch --unshallow`"
+            )
+        })?;
+        Ok(base.trim().to_string())
+    }
+
+    fn git(&self, arguments: &[&str]) -> Result<String> {
+        let mut git = Command::new("git");
+        git.args(["-c", "core.quotePath=false"]).args(arguments).current_dir(&self.root).stdin(Stdio::null());
+        let output = git.output().context("can't run git; install it")?;
+        if !output.status.success() {
+            bail!("{}", String::from_utf8_lossy(&output.stderr).trim());
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}
+
+/// Reads a diff with no context lines.
+fn changed_lines(diff: &str) -> Changes {
+    let mut changes = Changes::new();
+    let (mut path, mut in_header) = (String::new(), false);
+    for line in diff.split('\n') {
+        if line.starts_with("diff --git ") {
+            in_header = true;
+        } else if let Some(name) = line.strip_prefix("+++ ").filter(|_| in_header) {
+            (path, in_header) = (unquoted(name.trim_end_matches('\t')).replacen("b/", "", 1), false);
+        } else if let Some(added) = line.strip_prefix("@@ -").and_then(|header| header.split(' ').nth(1)) {
+            let (first, count) = added.split_once(',').unwrap_or((added, "1"));
+            if let (Ok(first), Ok(count @ 1..)) = (first.parse::<u32>(), count.parse::<u32>()) {
+                changes.entry(path.clone()).or_default().push(first..=first + count - 1);
+            }
+        }
+    }
+    changes
+}
+
+/// Git writes a name that holds quotes or control characters as a C string.
+fn unquoted(name: &str) -> String {
+    let Some(inside) = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')) else { return name.to_string() };
+    let (mut characters, mut plain) = (inside.chars(), String::new());
+    while let Some(character) = characters.next() {
+        plain.extend(match (character == '\\').then(|| characters.next()).flatten() {
+            None => Some(character),
+            Some(digit @ '0'..='3') => {
+                let digits: String = [digit].into_iter().chain(characters.by_ref().take(2)).collect();
+                u8::from_str_radix(&digits, 8).ok().map(char::from)
+            }
+            Some(letter) => "abtnvfr".find(letter).map(|it| char::from(7 + it as u8)).or(Some(letter)),
+        });
+    }
+    plain
+}
