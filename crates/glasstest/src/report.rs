@@ -31,7 +31,10 @@ pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Re
     let report = Report::select(&results, &selection)?;
     report.check_format(options.format, options.by_test)?;
 
-    let create = |path: &Path| File::create(path).with_context(|| format!("can't write {}", path.display()));
+    let create = |path: &Path| {
+        let file = std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| File::create(path));
+        file.with_context(|| format!("can't write {}", path.display()))
+    };
     let out: Box<dyn Write> = match (&options.output, options.format) {
         (Some(path), Format::Text) => Box::new(anstream::StripStream::new(create(path)?)),
         (Some(path), _) => Box::new(create(path)?),
