@@ -1,4 +1,5 @@
 //! End-to-end tests: the real binary in front of real interpreters, compilers and test runners.
 
+mod general;
 mod javascript;
 mod support;
