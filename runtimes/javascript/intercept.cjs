@@ -41,23 +41,24 @@ function interceptExport(module, name, apply) {
 }
 
 /**
- * The call that led to a trap.
+ * The calls that led to a trap, innermost first.
  * @param {Function} trap
- * @returns {NodeJS.CallSite | undefined}
+ * @param {number} count
+ * @returns {NodeJS.CallSite[]}
  */
-function callerOf(trap) {
+function callersOf(trap, count) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = { stack: /** @type {NodeJS.CallSite[]} */ ([]) };
   try {
     Error.prepareStackTrace = (_, calls) => calls;
-    Error.stackTraceLimit = 1;
+    Error.stackTraceLimit = count;
     Error.captureStackTrace(holder, trap);
     // While another stack is being formatted, V8 gives text.
-    return Array.isArray(holder.stack) ? holder.stack[0] : undefined;
+    return Array.isArray(holder.stack) ? holder.stack : [];
   } finally {
     Error.prepareStackTrace = prepareStackTrace;
     Error.stackTraceLimit = stackTraceLimit;
   }
 }
 
-module.exports = { callerOf, intercept, interceptExport, originals, standIn };
+module.exports = { callersOf, intercept, interceptExport, originals, standIn };

@@ -7,7 +7,7 @@
 const fs = require("node:fs");
 const Module = require("node:module");
 const { fileURLToPath } = require("node:url");
-const { callerOf, intercept } = require("./intercept.cjs");
+const { callersOf, intercept } = require("./intercept.cjs");
 const { hasProbes, isCommonJs } = require("./probes.cjs");
 const jest = require("./runners/jest.cjs");
 const mocha = require("./runners/mocha.cjs");
@@ -17,6 +17,8 @@ const tsc = require("./typescript/tsc.cjs");
 
 const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
 const ES_MODULE_LOADER = "node:internal/modules/esm/load";
+/** Newer versions of Node have their loaders read through this. */
+const LOADER_HELPERS = "node:internal/modules/helpers";
 
 /**
  * The code that reads a file in order to run it: its own file, and its function where that file has other readers.
@@ -69,7 +71,7 @@ function read(original, self, args) {
   const contents = Reflect.apply(original, self, args);
   const file = fileOf(args[0]);
   if (typeof file !== "string" || !SOURCE_FILE.test(file) || !isOfInterest(file)) return contents;
-  const caller = callerOf(read);
+  const caller = callersOf(read, 4).find((call) => call.getFileName() !== LOADER_HELPERS);
   const [module, name] = [caller?.getFileName() ?? "", caller?.getFunctionName() ?? ""];
   if (!LOADERS.some(([modules, names]) => modules.test(module) && (names?.test(name) ?? true))) return contents;
   /** @param {string | Buffer} contents */
