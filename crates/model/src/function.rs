@@ -142,6 +142,11 @@ impl Function {
         ExprId::new(self.exprs.len() - 1)
     }
 
+    /// Notes that a node [may throw](Expr::may_throw) after all, as when its context converts its value.
+    pub fn mark_throwing(&mut self, expr: ExprId) {
+        self.exprs[expr.index()].may_throw = true;
+    }
+
     pub fn declare(&mut self, variable: Variable) -> VariableId {
         self.variables.push(variable);
         VariableId::new(self.variables.len() - 1)
