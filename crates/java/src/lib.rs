@@ -1,1 +1,60 @@
 //! The Java front end.
+//!
+//! The user's build runs as it always does. An agent in each JVM swaps the classes that it made for measured twins, which
+//! are compiled on the side from probed source.
+
+#[path = "../../../runtimes/java/agent/class_file.rs"]
+mod class_file;
+mod launch;
+mod layout;
+mod lower;
+#[path = "../../../runtimes/java/agent/protocol.rs"]
+mod protocol;
+mod side;
+mod sites;
+mod spell;
+mod syntax;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+use glasstest_model::{Language, Launch, Module, Role, Session, Skip, Source};
+
+pub struct Java;
+
+impl Language for Java {
+    fn name(&self) -> &'static str {
+        "java"
+    }
+
+    fn role(&self, path: &str) -> Option<Role> {
+        layout::role(path)
+    }
+
+    fn is_in_source_root(&self, path: &str) -> bool {
+        layout::is_in_source_root(path)
+    }
+
+    fn test_command(&self, project: &Path) -> Option<Vec<String>> {
+        layout::test_command(project)
+    }
+
+    fn lower(&self, source: &Source) -> Result<Module, Skip> {
+        lower::lower(source).map(|lowered| lowered.module)
+    }
+
+    fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {
+        launch::prepare(session, launch)
+    }
+
+    fn finish(&self, session: &dyn Session) -> Result<()> {
+        side::account_for_the_rest(session)
+    }
+
+    /// The agent's JVM must not be disturbed, so a failure is reported after the run.
+    fn hook(&self, session: &dyn Session, arguments: &[OsString]) -> Result<i32> {
+        let served = side::serve(session, arguments);
+        served.map(|()| 0).inspect_err(|error| session.warn(&format!("Java code was not measured: {error:#}")))
+    }
+}

@@ -1,0 +1,125 @@
+//! The JDK that the user's tests run on, which compiles the runtime and the twins.
+
+use std::fs;
+use std::io::{Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use glasstest_runner::files;
+
+macro_rules! embedded {
+    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../../runtimes/java/", $name)) as &[u8])),*] };
+}
+
+const RUNTIME: [(&str, &[u8]); 7] = embedded![
+    "SideCompiler.java",
+    "glasstest/Agent.java",
+    "glasstest/Builds.java",
+    "glasstest/Lanes.java",
+    "glasstest/Probe.java",
+    "glasstest/Reflection.java",
+    "glasstest/Tests.java"
+];
+
+/// For a JVM that ends within seconds. Probes deepen the syntax tree, which javac walks recursively.
+const BRIEF_JVM: [&str; 4] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xshare:auto", "-Xss64m"];
+
+pub struct Jdk {
+    home: PathBuf,
+    /// The folder of the compiled runtime.
+    pub runtime: PathBuf,
+}
+
+/// A source for the side compiler.
+pub struct Input {
+    /// Where the user has it, which is where Lombok looks for its settings.
+    pub place: PathBuf,
+    pub text: String,
+}
+
+/// With the number of its input, if it is in one.
+pub struct Diagnostic {
+    pub input: Option<usize>,
+    pub line: u32,
+    pub message: String,
+}
+
+impl Jdk {
+    /// Compiles the runtime, unless this JDK has done so before.
+    pub fn open(home: &Path, cache: &Path) -> Result<Self> {
+        let javac = home.join("bin/javac");
+        ensure!(javac.is_file(), "{} has no javac; run the tests on a full JDK, 17 or later", home.display());
+        let identity = [home.as_os_str().as_bytes(), &fs::read(home.join("release")).unwrap_or_default()].concat();
+        let sources = files::install(cache, &[&RUNTIME[..], &[("jdk", &identity)]].concat())?;
+        let jdk = Self { home: home.into(), runtime: sources.join("classes") };
+        let turn = fs::File::open(sources.join("jdk"))?;
+        turn.lock()?;
+        if !jdk.runtime.exists() {
+            let output = tempfile::tempdir_in(&sources)?;
+            let mut command = jdk.command("javac");
+            command.args(BRIEF_JVM.map(|it| format!("-J{it}"))).args(["-proc:none", "-XDstringConcat=inline", "-cp", "."]);
+            command.arg("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED").arg("-d").arg(output.path());
+            let result = command.args(RUNTIME.map(|it| it.0)).current_dir(&sources).output()?;
+            let said = String::from_utf8_lossy(&result.stderr);
+            let complaint = said.lines().next().unwrap_or_default();
+            ensure!(result.status.success(), "{} can't compile the runtime ({complaint}); use JDK 17 or later", javac.display());
+            fs::rename(output.path(), &jdk.runtime)?;
+        }
+        Ok(jdk)
+    }
+
+    /// The user's own agents and options have no business there.
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(self.home.join("bin").join(program));
+        for variable in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JDK_JAVAC_OPTIONS", "_JAVA_OPTIONS"] {
+            command.env_remove(variable);
+        }
+        command
+    }
+
+    /// Compiles one file as the source launcher does. If that fails there are no classes, and so no twins.
+    pub fn compile_plainly(&self, source: &Path, options: &[&Path]) -> Result<()> {
+        let mut command = self.command("javac");
+        command.args(BRIEF_JVM.map(|it| format!("-J{it}"))).arg("-proc:none").args(options).arg(source).output()?;
+        Ok(())
+    }
+
+    /// Gives the errors. `scratch` is a folder for the inputs' texts.
+    pub fn compile(&self, inputs: &[Input], encoding: &str, options: &[String], scratch: &Path) -> Result<Vec<Diagnostic>> {
+        let mut words = [&[encoding.into(), options.len().to_string()], options].concat();
+        for (index, input) in inputs.iter().enumerate() {
+            // Copies have names that the JVM can spell in any locale.
+            let [original, probed] = ["original", "probed"].map(|kind| scratch.join(format!("{index}.{kind}")));
+            fs::copy(&input.place, &original)?;
+            fs::write(&probed, &input.text)?;
+            words.extend([uri(&input.place), original.to_string_lossy().into(), probed.to_string_lossy().into()]);
+        }
+        let mut request = tempfile::tempfile_in(scratch)?;
+        request.write_all(words.join("\0").as_bytes())?;
+        request.rewind()?;
+        let mut command = self.command("java");
+        command.args(BRIEF_JVM).arg("-cp").arg(&self.runtime).arg("SideCompiler").current_dir(scratch).stdin(request);
+        let result = command.output().context("can't run the JDK's compiler")?;
+
+        let diagnostic = |line: &str| match line.splitn(3, '\t').collect::<Vec<_>>()[..] {
+            [input, line, message] => Some(Diagnostic { input: input.parse().ok(), line: line.parse().unwrap_or(0), message: message.into() }),
+            _ => None,
+        };
+        let mut errors: Vec<_> = String::from_utf8_lossy(&result.stdout).lines().filter_map(diagnostic).collect();
+        if errors.is_empty() && !result.status.success() {
+            let message = String::from_utf8_lossy(&result.stderr).lines().next().unwrap_or("javac crashed").into();
+            errors.push(Diagnostic { input: None, line: 0, message });
+        }
+        Ok(errors)
+    }
+}
+
+fn uri(path: &Path) -> String {
+    let escaped = |&byte: &u8| match byte {
+        b'/' | b'.' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    format!("file:{}", path.as_os_str().as_bytes().iter().map(escaped).collect::<String>())
+}

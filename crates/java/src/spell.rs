@@ -1,0 +1,270 @@
+//! Writes a plan's probes into the source, adding no line and no member.
+//!
+//! A flag is a `long` constant that the agent turns into an address as the class loads. In a test, probes stand in
+//! `(… || true)` and `… && false`, which leave definite assignment as it was.
+
+use glasstest_model::{Edits, ExprId, Flag, Function, FunctionPlan, Lines, Op, Plan, Point, Register, Skip, Span};
+
+use crate::class_file::FLAG_PREFIX;
+use crate::lower::Lowered;
+use crate::sites::{ConditionForm, Site, Undecided};
+
+const PROBE: &str = "glasstest.Probe";
+
+pub fn spell(text: &str, lowered: &Lowered, plan: &Plan) -> Result<String, Skip> {
+    let mut edits = Edits::default();
+    let functions = lowered.module.functions.iter().zip(&lowered.sites).zip(&plan.functions).enumerate();
+    for (index, ((function, sites), plan)) in functions.filter(|it| !it.1.1.probes.is_empty()) {
+        let mut speller = Speller { text, index, function, sites, plan: plan.clone(), edits: &mut edits };
+        sites.iter().rev().for_each(|site| speller.site(site));
+        if let Some(point) = speller.plan.probes.keys().min() {
+            let reason = format!("glasstest has no place in `{}` for the probe {point:?}; please report this", function.name);
+            return Err(Skip::file(Lines::of(text).line(function.head.start), reason));
+        }
+    }
+    Ok(edits.apply(text))
+}
+
+struct Speller<'a> {
+    text: &'a str,
+    index: usize,
+    function: &'a Function,
+    sites: &'a [Site],
+    /// The probes not yet spelled.
+    plan: FunctionPlan,
+    edits: &'a mut Edits,
+}
+
+fn address(flag: Flag) -> String {
+    format!("{:#x}L", u64::from(FLAG_PREFIX) << 32 | u64::from(flag.0))
+}
+
+impl Speller<'_> {
+    fn site(&mut self, site: &Site) {
+        match *site {
+            Site::Entry(at) => {
+                let entry = self.registers() + &self.statements([Point::Entry]);
+                self.edits.insert(at, entry);
+            }
+            Site::LeadingCall { span, statement } => {
+                let entry = self.registers() + &self.hoisted(statement);
+                self.edits.wrap(span, "", entry);
+            }
+            Site::EnumConstants { end, needs_semicolon, statement } => {
+                let probes = self.hoisted(statement);
+                self.edits.insert(end, format!("{}static{{{probes}}}", if needs_semicolon { ";" } else { "" }));
+            }
+            Site::LambdaBody { span, statement, doubtful } => {
+                let entry = self.registers() + &self.statements([Point::Entry, Point::Before(statement)]);
+                // The side compiler takes out the `return` of each marked lambda that is void.
+                let mark = doubtful.map(|number| format!("/*glasstest:{number}*/")).unwrap_or_default();
+                self.edits.wrap(span, format!("{{{entry}return{mark} "), ";}");
+            }
+            Site::Statement { span, before, after } => {
+                let (before, after) = (self.statements([before]), self.statements([after]));
+                self.edits.wrap(span, before, after);
+            }
+            Site::Leaving { span, jump } => self.leaving(span, jump),
+            Site::Thrown { span, jump } => {
+                if let Some(probes) = self.expression([Point::Leave(jump)]) {
+                    self.edits.wrap(span, format!(" {PROBE}.first("), format!(",{probes})"));
+                }
+            }
+            Site::Body { span, test, point } => {
+                let verdict = test.and_then(|test| self.function.sole_way_to(test, true));
+                let probes = self.statements(verdict.into_iter().chain([point]));
+                self.edits.wrap(span, format!("{{{probes}"), "}");
+            }
+            Site::Yielded { span, points } => {
+                let probes = self.statements(points);
+                self.edits.wrap(span, format!("{{{probes}yield "), "}");
+            }
+            Site::Start { at, point } => {
+                let probes = self.statements([point]);
+                self.edits.insert(at, probes);
+            }
+            Site::NoMatch { at, arrows, point } => match self.statements([point]) {
+                probes if probes.is_empty() => {}
+                probes if arrows => self.edits.insert(at, format!("default->{{{probes}}}")),
+                probes => self.edits.insert(at, format!("default:{probes}break;")),
+            },
+            Site::Subject { span, point } => match self.statements([point]) {
+                probes if probes.is_empty() => {}
+                probes => self.edits.wrap(span, format!("switch(0){{default->{{{probes}yield "), ";}}"),
+            },
+            Site::Arms { test, then, otherwise, ref undecided } => self.arms(test, then, otherwise, undecided),
+            Site::Step { span, point } => {
+                let probes: String = self.take([point]).into_iter().map(|op| self.statement(op) + ",").collect();
+                self.edits.wrap(span, probes, "");
+            }
+            Site::Initialiser { span, point, ref declared_type, is_bare_array } => {
+                self.initialiser(span, point, declared_type, is_bare_array);
+            }
+            Site::Condition { span, id, ref form } => self.condition(span, id, form),
+            Site::Settle { span, ref undecided } => {
+                let failures = self.failures(undecided);
+                self.wrap_test(span, !undecided.matched_when, None, Some(failures));
+            }
+            Site::Reset { span, ref undecided } => {
+                let resets: Vec<_> = undecided.conditions.iter().map(|&id| format!("({}=false)", self.pending(id))).collect();
+                self.wrap_test(span, undecided.matched_when, Some(resets.join("|")), None);
+            }
+        }
+    }
+
+    fn take(&mut self, points: impl IntoIterator<Item = Point>) -> Vec<Op> {
+        points.into_iter().filter_map(|point| self.plan.probes.remove(&point)).flatten().collect()
+    }
+
+    fn register(&self, register: Register) -> String {
+        format!("$glasstest{}_{}", self.index, register.0)
+    }
+
+    /// A variable that is true from the start of a record pattern's test until it has matched or its failure is recorded.
+    fn pending(&self, condition: ExprId) -> String {
+        format!("$glasstest{}_pending{}", self.index, condition.0)
+    }
+
+    fn registers(&self) -> String {
+        let registers = (0..self.plan.registers).map(|it| format!("int {}=0;", self.register(Register(it))));
+        let pending = self.sites.iter().filter_map(|site| match *site {
+            Site::Condition { id, form: ConditionForm::Deconstruction, .. } => Some(format!("boolean {}=false;", self.pending(id))),
+            _ => None,
+        });
+        registers.chain(pending).collect()
+    }
+
+    /// An operation as a statement, without the semicolon.
+    fn statement(&self, op: Op) -> String {
+        let keeps_state = self.function.without_registers.is_none();
+        match op {
+            Op::Mark(flag) => format!("{PROBE}.mark({})", address(flag)),
+            Op::MarkAt(flag, register) => format!("{PROBE}.mark({}+{})", address(flag), self.register(register)),
+            Op::Set(register, value) => format!("{}={value}", self.register(register)),
+            Op::Add(register, value) => format!("{}+={value}", self.register(register)),
+            Op::Count(register) => format!("{0}={0}==0?1:2", self.register(register)),
+            Op::OpenTrace(register) => format!("{}={PROBE}.openTrace()", self.register(register)),
+            Op::Trace(register, flag) => {
+                let call = register.filter(|_| keeps_state).map_or("0".into(), |it| self.register(it));
+                format!("{PROBE}.trace({call},{})", address(flag))
+            }
+        }
+    }
+
+    /// The leading space parts them from a keyword before.
+    fn statements(&mut self, points: impl IntoIterator<Item = Point>) -> String {
+        self.take(points).into_iter().map(|op| format!(" {};", self.statement(op))).collect()
+    }
+
+    /// A boolean expression, whose value means nothing, that runs the probes if there are any.
+    fn expression(&mut self, points: impl IntoIterator<Item = Point>) -> Option<String> {
+        let operands = self.take(points).into_iter().map(|op| match op {
+            Op::Mark(_) | Op::MarkAt(..) => self.statement(op).replacen(".mark(", ".hit(", 1),
+            Op::Trace(..) => self.statement(op),
+            _ => format!("({})<0", self.statement(op)),
+        });
+        operands.reduce(|all, next| format!("{all}|{next}"))
+    }
+
+    /// The probes of the entry and of a first statement that nothing may precede. They are written after it, and the
+    /// calls among them are moved to the start of the compiled method.
+    fn hoisted(&mut self, statement: ExprId) -> String {
+        let spelled = self.take([Point::Entry, Point::Before(statement)]).into_iter().map(|op| match op {
+            Op::Mark(flag) => format!("{PROBE}.markFirst({});", address(flag)),
+            Op::Trace(_, flag) => format!("{PROBE}.traceFirst({});", address(flag)),
+            _ => self.statement(op) + ";",
+        });
+        spelled.collect()
+    }
+
+    /// Runs probes before or after a test, joined by `&&` or else by `||`, and keeps its value.
+    fn wrap_test(&mut self, span: Span, by_and: bool, before: Option<String>, after: Option<String>) {
+        let (joint, neutral) = if by_and { ("&&", "||true") } else { ("||", "&&false") };
+        if before.is_some() || after.is_some() {
+            let before = before.map(|probes| format!("({probes}{neutral}){joint}")).unwrap_or_default();
+            let after = after.map(|probes| format!("{joint}({probes}{neutral})")).unwrap_or_default();
+            self.edits.wrap(span, format!("({before}("), format!("){after})"));
+        }
+    }
+
+    fn condition(&mut self, span: Span, id: ExprId, form: &ConditionForm) {
+        let [when_false, when_true] = [false, true].map(|value| self.expression([Point::Condition(id, value)]));
+        match form {
+            ConditionForm::Plain => {
+                self.wrap_test(span, false, None, when_false);
+                self.wrap_test(span, true, None, when_true);
+            }
+            ConditionForm::TypeTest { operand, is_variable: true, erased_type } => {
+                let name = operand.text(self.text);
+                let before = when_false.map(|probes| format!("{name} instanceof {erased_type}||{probes}"));
+                self.wrap_test(span, true, before, when_true);
+            }
+            ConditionForm::TypeTest { operand, erased_type, .. } => {
+                self.wrap_test(span, true, None, when_true);
+                if let Some(probes) = when_false {
+                    let after = format!("),{PROBE}.kept() instanceof {erased_type}||{probes})");
+                    self.edits.wrap(*operand, format!(" {PROBE}.first({PROBE}.keep("), after);
+                }
+            }
+            ConditionForm::Deconstruction => {
+                let pending = self.pending(id);
+                let matched = format!("({pending}=false)|{}", when_true.as_deref().unwrap_or("false"));
+                self.wrap_test(span, true, Some(format!("({pending}=true)")), Some(matched));
+            }
+        }
+    }
+
+    /// An expression that records which of some record patterns has just failed.
+    fn failures(&mut self, undecided: &Undecided) -> String {
+        let mut failures = String::from("false");
+        for &id in &undecided.conditions {
+            if let Some(probes) = self.expression([Point::Condition(id, false)]) {
+                failures += &format!("|({}&&{probes})", self.pending(id));
+            }
+        }
+        failures
+    }
+
+    /// A verdict that alone leads to an arm is recorded there, which is cheaper and leaves the test as it is.
+    fn arms(&mut self, test: ExprId, then: Span, otherwise: Option<Span>, undecided: &Undecided) {
+        let [when_false, when_true] = [false, true].map(|result| {
+            let verdict = self.function.sole_way_to(test, result);
+            if undecided.conditions.is_empty() || undecided.matched_when == result {
+                return self.statements(verdict);
+            }
+            self.statements(verdict) + &format!("if({}){{}}", self.failures(undecided))
+        });
+        let added = if otherwise.is_none() && !when_false.is_empty() { format!("else{{{when_false}}}") } else { String::new() };
+        self.edits.wrap(then, format!("{{{when_true}"), format!("}}{added}"));
+        if let Some(otherwise) = otherwise {
+            self.edits.wrap(otherwise, format!("{{{when_false}"), "}");
+        }
+    }
+
+    /// The value's type is not known, so it stays where it is and a `finally` runs the probes unless it throws.
+    fn leaving(&mut self, span: Span, jump: ExprId) {
+        let probes = self.statements([Point::Leave(jump)]);
+        if !probes.is_empty() {
+            let name = format!("$glasstest{}_left{}", self.index, jump.0);
+            let rethrow = format!("catch(java.lang.Throwable {name}_){{{name}=false;throw {name}_;}}");
+            self.edits.wrap(span, format!("{{boolean {name}=true;try{{"), format!("}}{rethrow}finally{{if({name}){{{probes}}}}}}}"));
+        }
+    }
+
+    /// The arm that is never taken has the declared type, so the value is converted as before.
+    fn initialiser(&mut self, span: Span, point: Point, declared_type: &str, is_bare_array: bool) {
+        if self.function.without_registers.is_some()
+            && let Some(entry) = self.plan.probes.get_mut(&Point::Entry)
+        {
+            entry.retain(|op| matches!(op, Op::Mark(_) | Op::Trace(..)));
+        }
+        let Some(probes) = self.expression([Point::Entry, point]) else { return };
+        let never = match declared_type {
+            "boolean" => "false".into(),
+            "byte" | "short" | "char" | "int" | "long" | "float" | "double" => format!("({declared_type})0"),
+            _ => "null".into(),
+        };
+        let array = if is_bare_array { format!("new {declared_type}") } else { String::new() };
+        self.edits.wrap(span, format!("({probes})&&false?{never}:({array}"), ")");
+    }
+}

@@ -1,0 +1,59 @@
+package glasstest;
+
+import jdk.internal.misc.Unsafe;
+
+/** What measured code calls. An address is that of a flag in the process's main lane. */
+public final class Probe {
+  private static final Unsafe MEMORY = Unsafe.getUnsafe();
+  private static final ThreadLocal<Object> KEPT = new ThreadLocal<>();
+
+  /** Whether tests have run side by side. A thread that sees this late shares its flags. */
+  static boolean overlapping;
+
+  private Probe() {}
+
+  public static void mark(long address) {
+    MEMORY.putByte(null, overlapping ? Lanes.ofThisThread(address) : address, (byte) 1);
+  }
+
+  public static boolean hit(long address) {
+    MEMORY.putByte(null, overlapping ? Lanes.ofThisThread(address) : address, (byte) 1);
+    return true;
+  }
+
+  /** Calls of this are moved to the start of their method after compiling. */
+  public static void markFirst(long address) {
+    mark(address);
+  }
+
+  /** Gives a value, after the probes in the second argument have run. */
+  public static <T> T first(T value, boolean probes) {
+    return value;
+  }
+
+  /** Lets the next {@link #kept} on this thread see a value again. */
+  public static <T> T keep(T value) {
+    KEPT.set(value);
+    return value;
+  }
+
+  public static Object kept() {
+    Object value = KEPT.get();
+    KEPT.set(null);
+    return value;
+  }
+
+  public static int openTrace() {
+    return Agent.openTrace();
+  }
+
+  public static boolean trace(int call, long address) {
+    Agent.trace(call, address);
+    return true;
+  }
+
+  /** Calls of this are moved like those of {@link #markFirst}. */
+  public static void traceFirst(long address) {
+    Agent.trace(0, address);
+  }
+}
