@@ -39,12 +39,15 @@ import javax.tools.ToolProvider;
 /**
  * Compiles probed sources as if they stood where the originals do.
  *
- * <p>Its input is separated by NULs: the encoding, the number of javac's options, those options, then for each source
- * its URI, the file with its own text and the file with the text to compile. It prints each error as the source's
- * number, the line and the message, with tabs between.
+ * <p>Its input is separated by NULs: the encoding, the number of javac's options, those options,
+ * then for each source its URI, the file with its own text and the file with the text to compile.
+ * It prints each error as the source's number, the line and the message, with tabs between.
  */
 public final class SideCompiler {
-  /** Stands in each lambda whose body is an expression that may be void, and has its number in the file. */
+  /**
+   * Stands in each lambda whose body is an expression that may be void, and has its number in the
+   * file.
+   */
   private static final Pattern DOUBTFUL_RETURN = Pattern.compile("return/\\*glasstest:(\\d+)\\*/");
 
   private static final class Source extends SimpleJavaFileObject {
@@ -65,7 +68,8 @@ public final class SideCompiler {
 
   public static void main(String[] arguments) throws IOException {
     List<String> words = List.of(new String(System.in.readAllBytes(), UTF_8).split("\0"));
-    Charset encoding = words.get(0).isEmpty() ? Charset.defaultCharset() : Charset.forName(words.get(0));
+    Charset encoding =
+        words.get(0).isEmpty() ? Charset.defaultCharset() : Charset.forName(words.get(0));
     int firstSource = 2 + Integer.parseInt(words.get(1));
     List<String> options = words.subList(2, firstSource);
     List<Source> sources = new ArrayList<>();
@@ -81,10 +85,15 @@ public final class SideCompiler {
     }
 
     if (!doubtful.isEmpty()) {
-      voidLambdas(task(options, doubtful, diagnostic -> {})).forEach((uri, voids) -> {
-        Source source = sources.get(numbers.get(uri));
-        source.text = DOUBTFUL_RETURN.matcher(source.text).replaceAll(it -> voids.contains(it.group(1)) ? "" : "return");
-      });
+      voidLambdas(task(options, doubtful, diagnostic -> {}))
+          .forEach(
+              (uri, voids) -> {
+                Source source = sources.get(numbers.get(uri));
+                source.text =
+                    DOUBTFUL_RETURN
+                        .matcher(source.text)
+                        .replaceAll(it -> voids.contains(it.group(1)) ? "" : "return");
+              });
     }
     boolean compiled = task(options, sources, diagnostic -> print(diagnostic, numbers)).call();
     System.out.flush();
@@ -95,16 +104,21 @@ public final class SideCompiler {
     return new String(Files.readAllBytes(Path.of(file)), encoding);
   }
 
-  private static JavacTask task(List<String> options, List<Source> sources, DiagnosticListener<JavaFileObject> listener) {
+  private static JavacTask task(
+      List<String> options, List<Source> sources, DiagnosticListener<JavaFileObject> listener) {
     JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
-    return (JavacTask) compiler.getTask(Writer.nullWriter(), null, listener, options, null, sources);
+    return (JavacTask)
+        compiler.getTask(Writer.nullWriter(), null, listener, options, null, sources);
   }
 
-  private static void print(Diagnostic<? extends JavaFileObject> diagnostic, Map<URI, Integer> numbers) {
+  private static void print(
+      Diagnostic<? extends JavaFileObject> diagnostic, Map<URI, Integer> numbers) {
     if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
-      Integer source = diagnostic.getSource() == null ? null : numbers.get(diagnostic.getSource().toUri());
+      Integer source =
+          diagnostic.getSource() == null ? null : numbers.get(diagnostic.getSource().toUri());
       String message = diagnostic.getMessage(Locale.ROOT).replaceAll("\\s+", " ");
-      System.out.writeBytes((source + "\t" + diagnostic.getLineNumber() + "\t" + message + "\n").getBytes(UTF_8));
+      System.out.writeBytes(
+          (source + "\t" + diagnostic.getLineNumber() + "\t" + message + "\n").getBytes(UTF_8));
     }
   }
 
@@ -122,31 +136,44 @@ public final class SideCompiler {
           return super.visitLambdaExpression(lambda, nothing);
         }
       }.scan(unit, null);
-      found.sort(Comparator.comparing(it -> trees.getSourcePositions().getStartPosition(unit, it.getLeaf())));
+      found.sort(
+          Comparator.comparing(
+              it -> trees.getSourcePositions().getStartPosition(unit, it.getLeaf())));
       lambdas.put(unit.getSourceFile().toUri(), found);
     }
     task.analyze();
     Map<URI, Set<String>> voids = new HashMap<>();
-    lambdas.forEach((uri, found) -> {
-      voids.put(uri, new HashSet<>());
-      for (int number = 0; number < found.size(); number++) {
-        if (returnsNothing(task, trees.getTypeMirror(found.get(number)))) {
-          voids.get(uri).add(Integer.toString(number));
-        }
-      }
-    });
+    lambdas.forEach(
+        (uri, found) -> {
+          voids.put(uri, new HashSet<>());
+          for (int number = 0; number < found.size(); number++) {
+            if (returnsNothing(task, trees.getTypeMirror(found.get(number)))) {
+              voids.get(uri).add(Integer.toString(number));
+            }
+          }
+        });
     return voids;
   }
 
   private static boolean returnsNothing(JavacTask task, TypeMirror functional) {
     if (functional == null || functional.getKind() != TypeKind.DECLARED) {
       return functional instanceof IntersectionType
-          && ((IntersectionType) functional).getBounds().stream().anyMatch(it -> returnsNothing(task, it));
+          && ((IntersectionType) functional)
+              .getBounds().stream().anyMatch(it -> returnsNothing(task, it));
     }
     TypeElement type = (TypeElement) ((DeclaredType) functional).asElement();
-    List<ExecutableElement> methods = ElementFilter.methodsIn(task.getElements().getAllMembers(type));
+    List<ExecutableElement> methods =
+        ElementFilter.methodsIn(task.getElements().getAllMembers(type));
     return methods.stream()
-        .filter(it -> it.getModifiers().contains(Modifier.ABSTRACT) && it.getReturnType().getKind() == TypeKind.VOID)
-        .anyMatch(it -> methods.stream().noneMatch(other -> other.isDefault() && task.getElements().overrides(other, it, type)));
+        .filter(
+            it ->
+                it.getModifiers().contains(Modifier.ABSTRACT)
+                    && it.getReturnType().getKind() == TypeKind.VOID)
+        .anyMatch(
+            it ->
+                methods.stream()
+                    .noneMatch(
+                        other ->
+                            other.isDefault() && task.getElements().overrides(other, it, type)));
   }
 }

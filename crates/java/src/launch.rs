@@ -21,8 +21,10 @@ const TOOL_OPTIONS: [&str; 3] = ["MAVEN_OPTS", "GRADLE_OPTS", "ANT_OPTS"];
 pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     let name = format!("libglasstest{}", std::env::consts::DLL_SUFFIX);
     let agent = files::install(session.cache(), &[(&name, AGENT)])?.join(name);
-    let Some(option) = agent.to_str().filter(|path| !path.contains('=')).map(|path| format!("-agentpath:{path}")) else {
-        session.warn("the JVM can't load an agent from glasstest's cache; set XDG_CACHE_HOME to a UTF-8 path without `=`");
+    let Some(option) = agent.to_str().filter(|path| !path.contains('=')).map(|path| format!("-agentpath:{path}"))
+    else {
+        session
+            .warn("the JVM can't load an agent from glasstest's cache; set XDG_CACHE_HOME to a UTF-8 path without `=`");
         return Ok(());
     };
     describe_run(session, &agent)?;
@@ -54,7 +56,8 @@ fn describe_run(session: &dyn Session, agent: &Path) -> Result<()> {
     let (glasstest, index) = (std::env::current_exe()?, side::Index::make(session)?);
     let paths = [agent, &glasstest, session.project()].map(|it| it.as_os_str().as_bytes());
     let settings: Vec<&[u8]> = paths.into_iter().chain(index.names().map(str::as_bytes)).collect();
-    fs::write(folder.join(protocol::SETTINGS_FILE), settings.join(&0)).with_context(|| format!("can't write in {}", folder.display()))
+    fs::write(folder.join(protocol::SETTINGS_FILE), settings.join(&0))
+        .with_context(|| format!("can't write in {}", folder.display()))
 }
 
 /// Makes scripts that stand in for `java` and `javac`. They outlast the run, and then change nothing.
@@ -94,8 +97,13 @@ impl StandIns<'_> {
     /// A folder that holds just one stand-in.
     fn on_path(&self, program: &str, real: &Path) -> Result<PathBuf> {
         let target = real.canonicalize()?;
-        let home = target.ancestors().nth(2).filter(|home| home.join("release").is_file() && target.ends_with(Path::new("bin").join(program)));
-        let Some(home) = home else { return files::install(self.cache, &[(program, self.script(program, real)?.as_bytes())]) };
+        let home = target
+            .ancestors()
+            .nth(2)
+            .filter(|home| home.join("release").is_file() && target.ends_with(Path::new("bin").join(program)));
+        let Some(home) = home else {
+            return files::install(self.cache, &[(program, self.script(program, real)?.as_bytes())]);
+        };
         let copy = self.jdk(home)?;
         let folder = copy.join(format!("only-{program}"));
         fs::create_dir_all(&folder)?;

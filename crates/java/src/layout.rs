@@ -11,7 +11,11 @@ const NOT_THE_PROJECTS_OWN: [&str; 10] =
 /// The folders before `src`, and the source set after it, in the layout of Maven and Gradle.
 fn source_set(path: &str) -> Option<(Vec<&str>, &str)> {
     let parts: Vec<&str> = path.split('/').collect();
-    let at = parts.windows(3).position(|it| it[0] == "src" && (it[2].starts_with("java") || matches!(it[2], "resources" | "kotlin" | "groovy" | "scala")) && !it[2].ends_with(".java"))?;
+    let at = parts.windows(3).position(|it| {
+        it[0] == "src"
+            && (it[2].starts_with("java") || matches!(it[2], "resources" | "kotlin" | "groovy" | "scala"))
+            && !it[2].ends_with(".java")
+    })?;
     Some((parts[..at].to_vec(), if parts[at + 2] == "resources" { "resources" } else { parts[at + 1] }))
 }
 
@@ -59,7 +63,8 @@ mod tests {
 
     #[test]
     fn tests_and_build_logic_are_not_source() {
-        for path in ["App.java", "src/Testament.java", "core/src/main/java/a/test/LoadTest.java", "src/org/java/A.java"] {
+        for path in ["App.java", "src/Testament.java", "core/src/main/java/a/test/LoadTest.java", "src/org/java/A.java"]
+        {
             assert_eq!(role(path), Some(Role::Source), "{path}");
         }
         for path in [

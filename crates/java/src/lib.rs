@@ -44,6 +44,11 @@ impl Language for Java {
         lower::lower(source).map(|lowered| lowered.module)
     }
 
+    /// A lone method is a file as it stands; a constructor is not.
+    fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
+        &[["void fragment() {", "\n}"], ["class Fragment {", "\n}"]]
+    }
+
     fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {
         launch::prepare(session, launch)
     }

@@ -3,11 +3,13 @@
 //! A flag is a `long` constant that the agent turns into an address as the class loads. In a test, probes stand in
 //! `(… || true)` and `… && false`, which leave definite assignment as it was.
 
+use std::fmt::Display;
+
 use glasstest_model::{Edits, ExprId, Flag, Function, FunctionPlan, Lines, Op, Plan, Point, Register, Skip, Span};
 
 use crate::class_file::FLAG_PREFIX;
 use crate::lower::Lowered;
-use crate::sites::{ConditionForm, Site, Undecided};
+use crate::sites::{ConditionForm, FailurePlace, Site, Undecided};
 
 const PROBE: &str = "glasstest.Probe";
 
@@ -15,10 +17,12 @@ pub fn spell(text: &str, lowered: &Lowered, plan: &Plan) -> Result<String, Skip>
     let mut edits = Edits::default();
     let functions = lowered.module.functions.iter().zip(&lowered.sites).zip(&plan.functions).enumerate();
     for (index, ((function, sites), plan)) in functions.filter(|it| !it.1.1.probes.is_empty()) {
-        let mut speller = Speller { text, index, function, sites, plan: plan.clone(), edits: &mut edits };
+        let has_guard = sites.iter().any(|it| matches!(it, Site::Guard));
+        let mut speller = Speller { text, index, function, sites, has_guard, plan: plan.clone(), edits: &mut edits };
         sites.iter().rev().for_each(|site| speller.site(site));
         if let Some(point) = speller.plan.probes.keys().min() {
-            let reason = format!("glasstest has no place in `{}` for the probe {point:?}; please report this", function.name);
+            let reason =
+                format!("glasstest has no place in `{}` for the probe {point:?}; please report this", function.name);
             return Err(Skip::file(Lines::of(text).line(function.head.start), reason));
         }
     }
@@ -30,6 +34,8 @@ struct Speller<'a> {
     index: usize,
     function: &'a Function,
     sites: &'a [Site],
+    /// If so, each of the probes' variables is an array of one.
+    has_guard: bool,
     /// The probes not yet spelled.
     plan: FunctionPlan,
     edits: &'a mut Edits,
@@ -37,6 +43,14 @@ struct Speller<'a> {
 
 fn address(flag: Flag) -> String {
     format!("{:#x}L", u64::from(FLAG_PREFIX) << 32 | u64::from(flag.0))
+}
+
+/// What to put around a `return` or `yield` to run probes once it has its value. The value's type is not known, so it
+/// stays where it is.
+fn unless_it_throws(span: Span, probes: &str) -> [String; 2] {
+    let name = format!("$glasstest_left{}", span.start);
+    let rethrow = format!("catch(java.lang.Throwable {name}_){{{name}=false;throw {name}_;}}");
+    [format!("{{boolean {name}=true;try{{"), format!("}}{rethrow}finally{{if({name}){{{probes}}}}}}}")]
 }
 
 impl Speller<'_> {
@@ -64,7 +78,13 @@ impl Speller<'_> {
                 let (before, after) = (self.statements([before]), self.statements([after]));
                 self.edits.wrap(span, before, after);
             }
-            Site::Leaving { span, jump } => self.leaving(span, jump),
+            Site::Leaving { span, jump } => {
+                let probes = self.statements([Point::Leave(jump)]);
+                if !probes.is_empty() {
+                    let [before, after] = unless_it_throws(span, &probes);
+                    self.edits.wrap(span, before, after);
+                }
+            }
             Site::Thrown { span, jump } => {
                 if let Some(probes) = self.expression([Point::Leave(jump)]) {
                     self.edits.wrap(span, format!(" {PROBE}.first("), format!(",{probes})"));
@@ -105,8 +125,11 @@ impl Speller<'_> {
                 let failures = self.failures(undecided);
                 self.wrap_test(span, !undecided.matched_when, None, Some(failures));
             }
+            Site::Failed { span, place, ref undecided } => self.failed(span, place, undecided),
+            Site::Guard => {}
             Site::Reset { span, ref undecided } => {
-                let resets: Vec<_> = undecided.conditions.iter().map(|&id| format!("({}=false)", self.pending(id))).collect();
+                let resets: Vec<_> =
+                    undecided.conditions.iter().map(|&id| format!("({}=false)", self.pending(id))).collect();
                 self.wrap_test(span, undecided.matched_when, Some(resets.join("|")), None);
             }
         }
@@ -116,19 +139,32 @@ impl Speller<'_> {
         points.into_iter().filter_map(|point| self.plan.probes.remove(&point)).flatten().collect()
     }
 
+    fn variable(&self, name: impl Display) -> String {
+        format!("$glasstest{}_{name}{}", self.index, if self.has_guard { "[0]" } else { "" })
+    }
+
+    fn declaration(&self, ty: &str, variable: &str, value: &str) -> String {
+        match variable.strip_suffix("[0]") {
+            Some(array) => format!("{ty}[] {array}={{{value}}};"),
+            None => format!("{ty} {variable}={value};"),
+        }
+    }
+
     fn register(&self, register: Register) -> String {
-        format!("$glasstest{}_{}", self.index, register.0)
+        self.variable(register.0)
     }
 
     /// A variable that is true from the start of a record pattern's test until it has matched or its failure is recorded.
     fn pending(&self, condition: ExprId) -> String {
-        format!("$glasstest{}_pending{}", self.index, condition.0)
+        self.variable(format_args!("pending{}", condition.0))
     }
 
     fn registers(&self) -> String {
-        let registers = (0..self.plan.registers).map(|it| format!("int {}=0;", self.register(Register(it))));
+        let registers = (0..self.plan.registers).map(|it| self.declaration("int", &self.register(Register(it)), "0"));
         let pending = self.sites.iter().filter_map(|site| match *site {
-            Site::Condition { id, form: ConditionForm::Deconstruction, .. } => Some(format!("boolean {}=false;", self.pending(id))),
+            Site::Condition { id, form: ConditionForm::Deconstruction, .. } => {
+                Some(self.declaration("boolean", &self.pending(id), "false"))
+            }
             _ => None,
         });
         registers.chain(pending).collect()
@@ -136,7 +172,6 @@ impl Speller<'_> {
 
     /// An operation as a statement, without the semicolon.
     fn statement(&self, op: Op) -> String {
-        let keeps_state = self.function.without_registers.is_none();
         match op {
             Op::Mark(flag) => format!("{PROBE}.mark({})", address(flag)),
             Op::MarkAt(flag, register) => format!("{PROBE}.mark({}+{})", address(flag), self.register(register)),
@@ -145,7 +180,7 @@ impl Speller<'_> {
             Op::Count(register) => format!("{0}={0}==0?1:2", self.register(register)),
             Op::OpenTrace(register) => format!("{}={PROBE}.openTrace()", self.register(register)),
             Op::Trace(register, flag) => {
-                let call = register.filter(|_| keeps_state).map_or("0".into(), |it| self.register(it));
+                let call = register.map_or("0".into(), |it| self.register(it));
                 format!("{PROBE}.trace({call},{})", address(flag))
             }
         }
@@ -234,34 +269,36 @@ impl Speller<'_> {
             }
             self.statements(verdict) + &format!("if({}){{}}", self.failures(undecided))
         });
-        let added = if otherwise.is_none() && !when_false.is_empty() { format!("else{{{when_false}}}") } else { String::new() };
+        let added =
+            if otherwise.is_none() && !when_false.is_empty() { format!("else{{{when_false}}}") } else { String::new() };
         self.edits.wrap(then, format!("{{{when_true}"), format!("}}{added}"));
         if let Some(otherwise) = otherwise {
             self.edits.wrap(otherwise, format!("{{{when_false}"), "}");
         }
     }
 
-    /// The value's type is not known, so it stays where it is and a `finally` runs the probes unless it throws.
-    fn leaving(&mut self, span: Span, jump: ExprId) {
-        let probes = self.statements([Point::Leave(jump)]);
-        if !probes.is_empty() {
-            let name = format!("$glasstest{}_left{}", self.index, jump.0);
-            let rethrow = format!("catch(java.lang.Throwable {name}_){{{name}=false;throw {name}_;}}");
-            self.edits.wrap(span, format!("{{boolean {name}=true;try{{"), format!("}}{rethrow}finally{{if({name}){{{probes}}}}}}}"));
-        }
+    fn failed(&mut self, span: Span, place: FailurePlace, undecided: &Undecided) {
+        let probes = format!("if({}){{}}", self.failures(undecided));
+        let (before, after) = match place {
+            FailurePlace::BeforeBody => (format!("{{{probes}"), "}".into()),
+            FailurePlace::AfterLoop => (String::new(), probes),
+            FailurePlace::BeforeValue => (format!("switch(0){{default->{{{probes}yield "), ";}}".into()),
+            FailurePlace::AfterValue => {
+                let [before, after] = unless_it_throws(span, &probes);
+                (format!(" switch(0){{default->{before}yield "), format!(";{after}}}"))
+            }
+        };
+        self.edits.wrap(span, before, after);
     }
 
     /// The arm that is never taken has the declared type, so the value is converted as before.
     fn initialiser(&mut self, span: Span, point: Point, declared_type: &str, is_bare_array: bool) {
-        if self.function.without_registers.is_some()
-            && let Some(entry) = self.plan.probes.get_mut(&Point::Entry)
-        {
-            entry.retain(|op| matches!(op, Op::Mark(_) | Op::Trace(..)));
-        }
         let Some(probes) = self.expression([Point::Entry, point]) else { return };
         let never = match declared_type {
             "boolean" => "false".into(),
             "byte" | "short" | "char" | "int" | "long" | "float" | "double" => format!("({declared_type})0"),
+            // These take an `int` constant.
+            "Byte" | "Short" | "Character" => format!("({declared_type})null"),
             _ => "null".into(),
         };
         let array = if is_bare_array { format!("new {declared_type}") } else { String::new() };

@@ -6,7 +6,8 @@ use tree_sitter::{Node, Parser, Tree};
 pub fn parse(text: &str) -> Result<Tree, Skip> {
     let mut parser = Parser::new();
     let loaded = parser.set_language(&tree_sitter_java_orchard::LANGUAGE.into());
-    let tree = loaded.ok().and_then(|()| parser.parse(text, None)).ok_or_else(|| Skip::file(1, "it can't be parsed"))?;
+    let tree =
+        loaded.ok().and_then(|()| parser.parse(text, None)).ok_or_else(|| Skip::file(1, "it can't be parsed"))?;
     let mut node = tree.root_node();
     if !node.has_error() {
         return Ok(tree);

@@ -53,7 +53,9 @@ impl Vm {
 impl Jvmti {
     pub fn set_callbacks(self, vm_init: *const c_void, class_file_load: *const c_void) {
         let callbacks = [vm_init, null(), null(), null(), class_file_load];
-        unsafe { call!(self.0, 121, fn(*const *const c_void, i32) -> i32, callbacks.as_ptr(), size_of_val(&callbacks) as i32) };
+        unsafe {
+            call!(self.0, 121, fn(*const *const c_void, i32) -> i32, callbacks.as_ptr(), size_of_val(&callbacks) as i32)
+        };
     }
 
     pub fn enable(self, event: Event) {
@@ -71,7 +73,8 @@ impl Jvmti {
 
     pub fn system_property(self, name: &CStr) -> Option<Vec<u8>> {
         let mut value = null();
-        let status = unsafe { call!(self.0, 130, fn(*const c_char, *mut *const c_char) -> i32, name.as_ptr(), &mut value) };
+        let status =
+            unsafe { call!(self.0, 130, fn(*const c_char, *mut *const c_char) -> i32, name.as_ptr(), &mut value) };
         (status == 0).then(|| unsafe { CStr::from_ptr(value) }.to_bytes().to_vec())
     }
 
@@ -93,7 +96,9 @@ impl Jni {
     /// Defines a class in the bootstrap loader, and gives a reference that lasts.
     pub fn define_class(self, bytes: &[u8]) -> Option<Object> {
         let (start, length) = (bytes.as_ptr(), bytes.len() as i32);
-        let class = unsafe { call!(self.0, 5, fn(*const c_char, Object, *const u8, i32) -> Object, null(), null_mut(), start, length) };
+        let class = unsafe {
+            call!(self.0, 5, fn(*const c_char, Object, *const u8, i32) -> Object, null(), null_mut(), start, length)
+        };
         self.checked(class).map(|class| unsafe { call!(self.0, 21, fn(Object) -> Object, class) })
     }
 
@@ -102,16 +107,27 @@ impl Jni {
     }
 
     pub fn register_natives(self, class: Object, methods: &[NativeMethod]) -> Option<Object> {
-        unsafe { call!(self.0, 215, fn(Object, *const NativeMethod, i32) -> i32, class, methods.as_ptr(), methods.len() as i32) };
+        unsafe {
+            call!(
+                self.0,
+                215,
+                fn(Object, *const NativeMethod, i32) -> i32,
+                class,
+                methods.as_ptr(),
+                methods.len() as i32
+            )
+        };
         self.checked(class)
     }
 
     /// Calls a static method that takes objects and gives a byte array.
     pub fn call(self, class: Object, name: &CStr, descriptor: &CStr, arguments: &[Object]) -> Option<Vec<u8>> {
         let (name, descriptor) = (name.as_ptr(), descriptor.as_ptr());
-        let method = unsafe { call!(self.0, 113, fn(Object, *const c_char, *const c_char) -> Object, class, name, descriptor) };
+        let method =
+            unsafe { call!(self.0, 113, fn(Object, *const c_char, *const c_char) -> Object, class, name, descriptor) };
         let (method, values) = (self.checked(method)?, arguments.iter().map(|&it| it as u64).collect::<Vec<_>>());
-        let array = unsafe { call!(self.0, 116, fn(Object, Object, *const u64) -> Object, class, method, values.as_ptr()) };
+        let array =
+            unsafe { call!(self.0, 116, fn(Object, Object, *const u64) -> Object, class, method, values.as_ptr()) };
         self.checked(array).map(|array| self.bytes_of(array))
     }
 
@@ -125,7 +141,9 @@ impl Jni {
     pub fn array_of(self, bytes: &[u8]) -> Object {
         let array = unsafe { call!(self.0, 176, fn(i32) -> Object, bytes.len() as i32) };
         if !array.is_null() {
-            unsafe { call!(self.0, 208, fn(Object, i32, i32, *const u8), array, 0, bytes.len() as i32, bytes.as_ptr()) };
+            unsafe {
+                call!(self.0, 208, fn(Object, i32, i32, *const u8), array, 0, bytes.len() as i32, bytes.as_ptr())
+            };
         }
         array
     }

@@ -85,7 +85,8 @@ unsafe extern "C" fn class_loading(
     // SAFETY: the JVM passes a C string or null, and `length` bytes.
     let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_bytes());
     let bytes = unsafe { std::slice::from_raw_parts(bytes, length as usize) };
-    if let Some(changed) = AGENT.get().and_then(|agent| agent.change(&Loading { jvmti, jni, loader, domain, name, bytes }))
+    if let Some(changed) =
+        AGENT.get().and_then(|agent| agent.change(&Loading { jvmti, jni, loader, domain, name, bytes }))
         && let Some(memory) = jvmti.hand_over(&changed)
     {
         // SAFETY: both point to the JVM's variables for the result.
@@ -113,7 +114,9 @@ fn package_of(name: &[u8]) -> &[u8] {
 fn own_path() -> Option<PathBuf> {
     let mut found = [std::ptr::null(); 4];
     // SAFETY: `found` has the size of `Dl_info`, whose first field is the library's path.
-    unsafe { (dladdr(own_path as *const c_void, &mut found) != 0).then(|| path_of(CStr::from_ptr(found[0]).to_bytes())) }
+    unsafe {
+        (dladdr(own_path as *const c_void, &mut found) != 0).then(|| path_of(CStr::from_ptr(found[0]).to_bytes()))
+    }
 }
 
 impl Agent {
@@ -162,7 +165,9 @@ impl Agent {
         let twin = if is_source { self.twin_of(class.bytes, &location, ask) } else { Some(None) };
         if twin.is_none() && (self.runs_tests.load(Relaxed) || !location.ends_with(b".jar")) {
             let place = if location.is_empty() { "a class loader".into() } else { String::from_utf8_lossy(&location) };
-            self.warn(&format!("{place} gave classes that are not those of this project's build, so they were not measured"));
+            self.warn(&format!(
+                "{place} gave classes that are not those of this project's build, so they were not measured"
+            ));
         }
         let twin = twin.flatten();
         if taps.is_empty() { twin } else { taps::apply(twin.as_deref().unwrap_or(class.bytes), taps) }

@@ -53,7 +53,8 @@ extern "C" fn boundary(jni: Jni, _: Object, distance: i64, outcome: u16, name: O
     with_lanes(|lanes| {
         if !std::mem::replace(&mut lanes.is_own, true) && lanes.main.make_own().is_ok() {
             // SAFETY: where the variable is already set, this swaps one pointer and frees nothing.
-            std::env::var_os(lane::LANE_VARIABLE).inspect(|_| unsafe { std::env::set_var(lane::LANE_VARIABLE, lanes.main.path()) });
+            std::env::var_os(lane::LANE_VARIABLE)
+                .inspect(|_| unsafe { std::env::set_var(lane::LANE_VARIABLE, lanes.main.path()) });
         }
         let lane = lanes.others.iter().find(|it| lanes.distance_to(it) == distance).unwrap_or(&lanes.main);
         if outcome == 0 { lane.begin_test(&name) } else { lane.end_test(&name, outcome as u8) }.ok();

@@ -34,7 +34,8 @@ impl Swaps {
             let mut fields = line.split(' ');
             let mut number = || fields.next()?.parse().ok();
             let (Some(class), base, offset, length) = (number(), number(), number(), number()) else { continue };
-            let mut twin = || Some(Twin { base: base?, offset: offset?, length: length?, bundle: fields.next()?.into() });
+            let mut twin =
+                || Some(Twin { base: base?, offset: offset?, length: length?, bundle: fields.next()?.into() });
             self.known.insert(class, twin());
         }
     }

@@ -29,30 +29,38 @@ const fn test(method: &'static str, calls: &'static str, slots: &'static [u8]) -
 
 pub fn taps_of(class: &[u8]) -> &'static [Tap] {
     match class {
-        b"java/lang/ProcessImpl" => &[Tap { method: "start([Ljava/lang/String;", calls: (BUILDS, "command"), passes: Passes::Words }],
-        b"org/gradle/launcher/GradleMain" => &[Tap { method: "main([", calls: (BUILDS, "gradle"), passes: Passes::Words }],
+        b"java/lang/ProcessImpl" => {
+            &[Tap { method: "start([Ljava/lang/String;", calls: (BUILDS, "command"), passes: Passes::Words }]
+        }
+        b"org/gradle/launcher/GradleMain" => {
+            &[Tap { method: "main([", calls: (BUILDS, "gradle"), passes: Passes::Words }]
+        }
         b"org/apache/maven/plugin/compiler/AbstractCompilerMojo" => {
             &[Tap { method: "execute()", calls: (BUILDS, "mavenCompiles"), passes: Passes::Objects(&[0]) }]
         }
-        b"org/junit/runner/notification/RunNotifier" => const {
-            &[
-                test("fireTestStarted(", "junitStarted", &[1]),
-                test("fireTestFailure(", "junitFailed", &[1]),
-                test("fireTestAssumptionFailed(", "junitAborted", &[1]),
-                test("fireTestIgnored(", "junitIgnored", &[1]),
-                test("fireTestFinished(", "junitFinished", &[1]),
-            ]
-        },
-        b"org/junit/platform/launcher/core/ExecutionListenerAdapter" => const {
-            &[
-                test("executionStarted(", "platformStarted", &[1]),
-                test("executionSkipped(", "platformSkipped", &[1]),
-                test("executionFinished(", "platformFinished", &[1, 2]),
-            ]
-        },
-        b"org/testng/internal/TestListenerHelper" | b"org/testng/internal/Invoker" => const {
-            &[test("runTestListeners(Lorg/testng/ITestResult;Ljava/util/List;", "testngChanged", &[0])]
-        },
+        b"org/junit/runner/notification/RunNotifier" => {
+            const {
+                &[
+                    test("fireTestStarted(", "junitStarted", &[1]),
+                    test("fireTestFailure(", "junitFailed", &[1]),
+                    test("fireTestAssumptionFailed(", "junitAborted", &[1]),
+                    test("fireTestIgnored(", "junitIgnored", &[1]),
+                    test("fireTestFinished(", "junitFinished", &[1]),
+                ]
+            }
+        }
+        b"org/junit/platform/launcher/core/ExecutionListenerAdapter" => {
+            const {
+                &[
+                    test("executionStarted(", "platformStarted", &[1]),
+                    test("executionSkipped(", "platformSkipped", &[1]),
+                    test("executionFinished(", "platformFinished", &[1, 2]),
+                ]
+            }
+        }
+        b"org/testng/internal/TestListenerHelper" | b"org/testng/internal/Invoker" => {
+            const { &[test("runTestListeners(Lorg/testng/ITestResult;Ljava/util/List;", "testngChanged", &[0])] }
+        }
         _ => &[],
     }
 }

@@ -11,11 +11,16 @@ import java.security.CodeSource;
 import java.security.ProtectionDomain;
 import java.util.StringJoiner;
 
-/** The meeting point with the native agent, which calls the methods here while a class is loading. */
+/**
+ * The meeting point with the native agent, which calls the methods here while a class is loading.
+ */
 final class Agent {
   private Agent() {}
 
-  /** Logs a test's end, or with no outcome its start, in the lane at this distance from the main one. */
+  /**
+   * Logs a test's end, or with no outcome its start, in the lane at this distance from the main
+   * one.
+   */
   static native void boundary(long lane, char outcome, byte[] name);
 
   /** Gives the distance of a new lane from the main one. */
@@ -29,8 +34,12 @@ final class Agent {
 
   static native void trace(int call, long address);
 
-  /** The folder or file that a class comes from; empty if unknown. Throws if its loader can't see the probes. */
-  static byte[] location(ClassLoader loader, ProtectionDomain domain) throws ClassNotFoundException {
+  /**
+   * The folder or file that a class comes from; empty if unknown. Throws if its loader can't see
+   * the probes.
+   */
+  static byte[] location(ClassLoader loader, ProtectionDomain domain)
+      throws ClassNotFoundException {
     Class.forName(Probe.class.getName(), true, loader);
     CodeSource source = domain == null ? null : domain.getCodeSource();
     return pathOf(source == null ? null : source.getLocation()).getBytes(UTF_8);
@@ -43,7 +52,8 @@ final class Agent {
         entries.add(pathOf(url));
       }
     }
-    for (String name : new String[] {"surefire.test.class.path", "java.class.path", "jdk.module.path"}) {
+    for (String name :
+        new String[] {"surefire.test.class.path", "java.class.path", "jdk.module.path"}) {
       entries.add(System.getProperty(name, ""));
     }
     return entries.toString().getBytes(UTF_8);

@@ -19,11 +19,15 @@ public final class Builds {
   private static final String SHELL_WORD = "(?:'[^']*'|\"[^\"]*\"|\\\\.|[^\\s'\"\\\\;&|])++";
 
   /** The line with which Maven's plug-ins start a program. */
-  private static final Pattern SHELL_LINE = Pattern.compile("(?:cd " + SHELL_WORD + " && )?(" + SHELL_WORD + ")");
+  private static final Pattern SHELL_LINE =
+      Pattern.compile("(?:cd " + SHELL_WORD + " && )?(" + SHELL_WORD + ")");
 
   private Builds() {}
 
-  /** Adds the agent to a command that starts a JVM, unless that is a daemon, which would outlive the run. */
+  /**
+   * Adds the agent to a command that starts a JVM, unless that is a daemon, which would outlive the
+   * run.
+   */
   public static String[] command(String[] words) {
     for (String word : words) {
       if (word.startsWith("org.") && word.endsWith("Daemon")) {
@@ -37,7 +41,9 @@ public final class Builds {
       Matcher start = SHELL_LINE.matcher(words[2]);
       if (start.lookingAt() && isJava(start.group(1).replaceAll("['\"]", ""))) {
         String option = " '" + agentOption().replace("'", "'\\''") + "'";
-        return new String[] {words[0], words[1], start.group() + option + words[2].substring(start.end())};
+        return new String[] {
+          words[0], words[1], start.group() + option + words[2].substring(start.end())
+        };
       }
     }
     return words;
@@ -55,7 +61,10 @@ public final class Builds {
     Object project = field(mojo, "project");
     List<String> words = new ArrayList<>(List.of(String.valueOf(call(project, "getBasedir"))));
     option(words, "-d", call(mojo, "getOutputDirectory"));
-    option(words, "-cp", call(project, tests ? "getTestClasspathElements" : "getCompileClasspathElements"));
+    option(
+        words,
+        "-cp",
+        call(project, tests ? "getTestClasspathElements" : "getCompileClasspathElements"));
     option(words, "-processorpath", call(mojo, "resolveProcessorPathEntries"));
     option(words, "-encoding", field(mojo, "encoding"));
     option(words, "--release", call(mojo, "getRelease"));
@@ -69,7 +78,10 @@ public final class Builds {
   }
 
   private static void option(List<String> words, String name, Object value) {
-    String text = value instanceof Iterable ? String.join(File.pathSeparator, strings(value)) : String.valueOf(value);
+    String text =
+        value instanceof Iterable
+            ? String.join(File.pathSeparator, strings(value))
+            : String.valueOf(value);
     if (value != null && !text.isEmpty()) {
       words.addAll(List.of(name, text));
     }
@@ -94,7 +106,10 @@ public final class Builds {
   }
 
   private static String agentOption() {
-    return "-agentpath:" + new String(Agent.libraryPath(), UTF_8) + "=" + new String(Agent.lanePath(), UTF_8);
+    return "-agentpath:"
+        + new String(Agent.libraryPath(), UTF_8)
+        + "="
+        + new String(Agent.lanePath(), UTF_8);
   }
 
   private static Path runFolder() {

@@ -6,8 +6,9 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Logs the starts and ends of tests. Each is logged in the main lane, which takes the work of threads that run no test.
- * Once tests overlap, each thread that runs one has a lane of its own as well.
+ * Logs the starts and ends of tests. Each is logged in the main lane, which takes the work of
+ * threads that run no test. Once tests overlap, each thread that runs one has a lane of its own as
+ * well.
  */
 final class Lanes {
   static final char PASSED = 'P';

@@ -5,7 +5,10 @@ import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Reads the objects of tools that the runtime is not compiled against. Whatever can't be read is null. */
+/**
+ * Reads the objects of tools that the runtime is not compiled against. Whatever can't be read is
+ * null.
+ */
 final class Reflection {
   private static final ClassValue<Map<String, Method>> METHODS =
       new ClassValue<>() {
@@ -39,7 +42,9 @@ final class Reflection {
       return null;
     }
     for (Method method : type.getDeclaredMethods()) {
-      if (method.getName().equals(name) && method.getParameterCount() == 0 && method.trySetAccessible()) {
+      if (method.getName().equals(name)
+          && method.getParameterCount() == 0
+          && method.trySetAccessible()) {
         return method;
       }
     }

@@ -35,7 +35,9 @@ public final class Tests {
 
   private static String junitName(Object description) {
     Object method = call(description, "getMethodName");
-    return method == null ? String.valueOf(description) : call(description, "getClassName") + "#" + method;
+    return method == null
+        ? String.valueOf(description)
+        : call(description, "getClassName") + "#" + method;
   }
 
   public static void platformStarted(Object descriptor) {
@@ -89,8 +91,10 @@ public final class Tests {
 
   public static void testngChanged(Object result) {
     Object status = call(result, "getStatus");
-    String name = call(result, "getTestClass", "getName") + "#" + call(result, "getMethod", "getMethodName");
-    // A thread runs one test at a time, and a test that is skipped or times out may end with another result object.
+    String name =
+        call(result, "getTestClass", "getName") + "#" + call(result, "getMethod", "getMethodName");
+    // A thread runs one test at a time, and a test that is skipped or times out may end with
+    // another result object.
     Object key = List.of(Thread.currentThread(), name);
     if (Integer.valueOf(TESTNG_STARTED).equals(status)) {
       Lanes.begin(key, name);

@@ -80,7 +80,8 @@ impl<'t> Lowerer<'t> {
         let head = member.field("name").or(member.child(0)).unwrap_or(member).span();
         let mut function = Function::new(name, &self.place.scope, member.span(), head);
         function.class = Some(class);
-        function.returns = member.field("type").map_or(Type::Nothing, |it| self.with_dimensions(self.type_of(Some(it)), member));
+        function.returns =
+            member.field("type").map_or(Type::Nothing, |it| self.with_dimensions(self.type_of(Some(it)), member));
         self.in_function(function, |this| {
             parameters.into_iter().for_each(|it| this.parameters(it));
             this.function_body(body)
@@ -100,7 +101,8 @@ impl<'t> Lowerer<'t> {
             if declaration.kind() == "enum_constant" {
                 self.scopes.bring_in(self.text_of(declaration, "name"), field(Type::Unknown, Constancy::Never));
             }
-            let has = |modifier| declaration.kind() == "constant_declaration" || self.has_modifier(declaration, modifier);
+            let has =
+                |modifier| declaration.kind() == "constant_declaration" || self.has_modifier(declaration, modifier);
             let mut declarators = declaration.fields("declarator");
             if declarators.is_empty() {
                 continue;
@@ -201,7 +203,12 @@ impl<'t> Lowerer<'t> {
 
     pub(super) fn initialiser_site(&mut self, value: Node, declared_type: String, statement: ExprId) {
         let is_bare_array = value.kind() == "array_initializer";
-        self.site(Site::Initialiser { span: value.span(), point: Point::Before(statement), declared_type, is_bare_array });
+        self.site(Site::Initialiser {
+            span: value.span(),
+            point: Point::Before(statement),
+            declared_type,
+            is_bare_array,
+        });
     }
 
     fn parameters(&mut self, list: Node) {

@@ -123,7 +123,8 @@ impl<'t> Lowerer<'t> {
 
     fn binary(&mut self, node: Node<'t>) -> Value {
         let (left, right) = (self.operand(node, "left"), self.operand(node, "right"));
-        let references = [&left.ty, &right.ty].into_iter().all(is_reference) || [&left.ty, &right.ty].contains(&&Type::Nothing);
+        let references =
+            [&left.ty, &right.ty].into_iter().all(is_reference) || [&left.ty, &right.ty].contains(&&Type::Nothing);
         let operator = match binary_operator(self.text_of(node, "operator")) {
             BinaryOperator::Equal if references => BinaryOperator::Identical,
             BinaryOperator::NotEqual if references => BinaryOperator::NotIdentical,
@@ -145,7 +146,9 @@ impl<'t> Lowerer<'t> {
         match operator {
             Identical | NotIdentical => (false, Type::Bool),
             _ if operator.is_comparison() => (unboxes, Type::Bool),
-            Add if types.contains(&&Type::Text) => (!types.iter().all(|it| is_primitive(it) || **it == Type::Text), Type::Text),
+            Add if types.contains(&&Type::Text) => {
+                (!types.iter().all(|it| is_primitive(it) || **it == Type::Text), Type::Text)
+            }
             Divide | Remainder if matches!(ty, Type::Integer { .. }) => {
                 (!matches!(self.function()[right.id].kind, Kind::Literal(Literal::Integer(1..))), ty)
             }
@@ -183,7 +186,11 @@ impl<'t> Lowerer<'t> {
         }
 
         // The model evaluates a plain assignment's value first. Java starts with the parts of its target.
-        let is_simple = |part: &Node| part.kind() == "this" || self.own_variable(*part).is_some() || part.child_count() == 0 && place.kind() == "field_access" && Some(*part) == place.field("field");
+        let is_simple = |part: &Node| {
+            part.kind() == "this"
+                || self.own_variable(*part).is_some()
+                || part.child_count() == 0 && place.kind() == "field_access" && Some(*part) == place.field("field")
+        };
         let order_shows = after_target != at_start
             || after_target.1 != self.place.writes
             || after_target.0 != self.place.decisions && !place.parts().iter().all(is_simple);
@@ -196,7 +203,8 @@ impl<'t> Lowerer<'t> {
 
     fn field_access(&mut self, node: Node<'t>) -> Value {
         let (object, name) = (self.operand(node, "object"), self.text_of(node, "field"));
-        let own = self.own_field(name).filter(|_| self.text_of(node, "object") == "this" && node.part("super").is_none());
+        let own =
+            self.own_field(name).filter(|_| self.text_of(node, "object") == "this" && node.part("super").is_none());
         let length = (name == "length" && matches!(object.ty, Type::List(_))).then_some(INT);
         let (may_throw, ty) = (own.is_none(), own.or(length).unwrap_or_default());
         self.value(Kind::Member { object: object.id, name: name.into() }, node.span(), may_throw, ty)
@@ -205,7 +213,9 @@ impl<'t> Lowerer<'t> {
     /// Names what is called. If that fails, it is the call that throws.
     fn callee(&mut self, object: Option<Node<'t>>, name: &str, span: Span) -> ExprId {
         let (kind, span) = match object {
-            Some(object) => (Kind::Member { object: self.expression(object).id, name: name.into() }, object.span().cover(span)),
+            Some(object) => {
+                (Kind::Member { object: self.expression(object).id, name: name.into() }, object.span().cover(span))
+            }
             None => (Kind::Name(name.into()), span),
         };
         self.function().add_throwing(kind, span, false)

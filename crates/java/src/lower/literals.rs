@@ -21,7 +21,9 @@ pub fn literal(kind: &str, text: &str) -> Option<(Literal, Type)> {
             }
         }
         "character_literal" => (unquoted(text).first().map(|&unit| Literal::Integer(unit.into())), CHAR),
-        "string_literal" if text.starts_with("\"\"\"") => (String::from_utf16(&text_block(text)).ok().map(as_text), Type::Text),
+        "string_literal" if text.starts_with("\"\"\"") => {
+            (String::from_utf16(&text_block(text)).ok().map(as_text), Type::Text)
+        }
         "string_literal" => (String::from_utf16(&unquoted(text)).ok().map(as_text), Type::Text),
         _ => return None,
     };

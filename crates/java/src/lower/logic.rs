@@ -6,8 +6,8 @@ use tree_sitter::Node;
 use super::names::{Binding, Constancy};
 use super::types::{is_primitive, is_reference, promoted};
 use super::{Lowerer, Value};
-use crate::sites::{ConditionForm, Site, Undecided};
-use crate::syntax::Syntax;
+use crate::sites::{ConditionForm, FailurePlace, Site, Undecided};
+use crate::syntax::{self, Syntax};
 
 pub struct Test<'t> {
     pub id: ExprId,
@@ -35,13 +35,27 @@ impl<'t> Lowerer<'t> {
         self.logic(node)
     }
 
-    /// Lowers a test after which there is no place to record that a record pattern failed.
-    pub(super) fn closed_test(&mut self, node: Node<'t>) -> Test<'t> {
-        let test = self.test(node);
-        if !test.undecided.conditions.is_empty() {
-            self.leave_unmeasured("it has a nested record pattern in the test of a loop, a guard or `?:`");
+    /// Lowers a test after which there is no place to record that a record pattern failed. That can be done inside it
+    /// only if its variables are not needed in `scope`.
+    pub(super) fn closed_test(&mut self, node: Node<'t>, scope: &[Node<'t>]) -> Test<'t> {
+        let (test, mut is_needed) = (self.test(node), false);
+        for &part in scope.iter().filter(|_| !test.undecided.conditions.is_empty()) {
+            syntax::walk(part, |it| is_needed |= test.bindings.iter().any(|(name, _)| *name == self.text(it)));
+        }
+        match is_needed {
+            true => {
+                self.leave_unmeasured("it uses a variable of a record pattern outside the guard or `do` that binds it")
+            }
+            false => self.settle(&test),
         }
         test
+    }
+
+    /// Notes where the record patterns of `test` lead when they fail.
+    pub(super) fn on_failure(&mut self, test: &Test, span: Span, place: FailurePlace) {
+        if !test.undecided.conditions.is_empty() {
+            self.site(Site::Failed { span, place, undecided: test.undecided.clone() });
+        }
     }
 
     /// Brings into scope the pattern variables that `test` binds when it is `result`.
@@ -126,14 +140,19 @@ impl<'t> Lowerer<'t> {
         Test { id, span, bindings, undecided: Undecided { matched_when: true, conditions } }
     }
 
-    fn instance_test(&mut self, node: Node<'t>, operand: Node<'t>, bindings: &mut Vec<Binding<'t>>) -> (ExprId, ConditionForm) {
+    fn instance_test(
+        &mut self,
+        node: Node<'t>,
+        operand: Node<'t>,
+        bindings: &mut Vec<Binding<'t>>,
+    ) -> (ExprId, ConditionForm) {
         let (value, record) = (self.expression(operand).id, node.field("pattern"));
         let class = record.and_then(|it| it.child(0)).or(node.field("right")).unwrap_or(node);
         let pattern = match (record, node.field("name")) {
             (Some(record), _) => self.pattern(record, bindings),
             (None, Some(name)) => self.type_pattern(class, name, bindings),
             (None, None) => {
-                let right = self.function().add_throwing(Kind::Name(class.span().text(self.text).into()), class.span(), false);
+                let right = self.value(Kind::Name(self.text(class).into()), class.span(), false, Type::Unknown).id;
                 let test = Kind::Binary { operator: BinaryOperator::InstanceOf, left: value, right };
                 return (self.function().add_throwing(test, node.span(), false), ConditionForm::Plain);
             }
@@ -180,9 +199,17 @@ impl<'t> Lowerer<'t> {
 
     pub(super) fn ternary(&mut self, node: Node<'t>) -> Value {
         let Some(condition) = node.field("condition") else { return self.required(None, node) };
-        let test = self.closed_test(condition);
+        let test = self.test(condition);
+        self.expect_verdicts(&test);
         let [then, otherwise] = [(true, "consequence"), (false, "alternative")]
             .map(|(result, arm)| self.assuming(&test, result, |this| this.operand(node, arm)));
+        let failing = node.field(if test.undecided.matched_when { "alternative" } else { "consequence" });
+        match failing.map(|it| it.without_parentheses()).filter(|_| !test.undecided.conditions.is_empty()) {
+            Some(arm) if arm.kind() != "null_literal" && self.constancy(arm) == Constancy::Never => {
+                self.on_failure(&test, arm.span(), FailurePlace::BeforeValue);
+            }
+            _ => self.on_failure(&test, node.span(), FailurePlace::AfterValue),
+        }
         let ty = match (&then.ty, &otherwise.ty) {
             (one, other) if one == other => one.clone(),
             (ty, Type::Nothing) | (Type::Nothing, ty) if is_reference(ty) => ty.clone(),

@@ -7,7 +7,7 @@ use super::Lowerer;
 use super::declarations::is_class;
 use super::logic::Test;
 use super::names::Constancy;
-use crate::sites::Site;
+use crate::sites::{FailurePlace, Site};
 use crate::syntax::{self, Syntax};
 
 /// Whether a statement can complete normally, which decides the scope of pattern variables. It errs towards "yes".
@@ -18,7 +18,8 @@ pub fn can_complete(node: Node) -> bool {
         "block" | "synchronized" => node.parts().pop().is_none_or(can_complete),
         "if" => ["consequence", "alternative"].into_iter().any(|arm| node.field(arm).is_none_or(can_complete)),
         "try" | "try_with_resources" => {
-            all_of("finally_clause").all(can_complete) && node.field("body").into_iter().chain(all_of("catch_clause")).any(can_complete)
+            all_of("finally_clause").all(can_complete)
+                && node.field("body").into_iter().chain(all_of("catch_clause")).any(can_complete)
         }
         _ => true,
     }
@@ -47,7 +48,9 @@ impl<'t> Lowerer<'t> {
         let (mut followable, mut after) = (false, None);
         let body = match node.kind() {
             "block" => return self.labelled(labels, span, |this| this.block(node)),
-            "try_statement" | "try_with_resources_statement" => return self.labelled(labels, span, |this| this.guarded(node)),
+            "try_statement" | "try_with_resources_statement" => {
+                return self.labelled(labels, span, |this| this.guarded(node));
+            }
             "local_variable_declaration" => {
                 let declared = self.local_variables(node);
                 if node.fields("declarator").iter().all(|it| it.field("value").is_none()) {
@@ -85,7 +88,9 @@ impl<'t> Lowerer<'t> {
                 followable = true;
                 self.assertion(node)
             }
-            "return_statement" | "throw_statement" | "yield_statement" | "break_statement" | "continue_statement" => self.jump(node, first),
+            "return_statement" | "throw_statement" | "yield_statement" | "break_statement" | "continue_statement" => {
+                self.jump(node, first)
+            }
             kind => {
                 if is_class(kind) {
                     self.class(node);
@@ -94,7 +99,11 @@ impl<'t> Lowerer<'t> {
             }
         };
         let id = self.add(Kind::Statement { body, followable }, span);
-        self.site(Site::Statement { span: whole.span(), before: Point::Before(id), after: after.unwrap_or(Point::After(id)) });
+        self.site(Site::Statement {
+            span: whole.span(),
+            before: Point::Before(id),
+            after: after.unwrap_or(Point::After(id)),
+        });
         self.labelled(labels, span, |_| id)
     }
 
@@ -137,7 +146,9 @@ impl<'t> Lowerer<'t> {
     }
 
     fn conditional(&mut self, node: Node<'t>) -> ExprId {
-        let (Some(condition), Some(then)) = (node.field("condition"), node.field("consequence")) else { return self.required(None, node).id };
+        let (Some(condition), Some(then)) = (node.field("condition"), node.field("consequence")) else {
+            return self.required(None, node).id;
+        };
         let (test, otherwise) = (self.test(condition), node.field("alternative"));
         self.expect_verdicts(&test);
         let kind = Kind::If {
@@ -173,7 +184,9 @@ impl<'t> Lowerer<'t> {
     fn tested_loop(&mut self, node: Node<'t>, labels: Vec<Name>) -> ExprId {
         let (id, test) = self.scoped(|this| match node.field("condition") {
             Some(condition) if node.kind() == "do_statement" => {
-                let (body, test) = (this.loop_body(node), this.closed_test(condition));
+                let body = this.loop_body(node);
+                let later: Vec<_> = std::iter::successors(node.next_sibling(), Node::next_sibling).collect();
+                let test = this.closed_test(condition, &later);
                 (this.add_loop(node, labels, LoopHead::DoWhile { test: test.id }, body), Some(test))
             }
             _ => this.for_or_while(node, labels),
@@ -190,7 +203,8 @@ impl<'t> Lowerer<'t> {
 
     fn for_or_while(&mut self, node: Node<'t>, labels: Vec<Name>) -> (ExprId, Option<Test<'t>>) {
         let initialiser = self.clauses(node, "init");
-        let test = node.field("condition").map(|it| self.closed_test(it));
+        let test = node.field("condition").map(|it| self.test(it));
+        test.iter().for_each(|test| self.expect_verdicts(test));
         test.iter().for_each(|test| self.assume(test, true));
         let step = self.clauses(node, "update").map(|(updates, span)| {
             let step = self.add(Kind::Clause(updates), span);
@@ -199,6 +213,11 @@ impl<'t> Lowerer<'t> {
         });
         let body = self.loop_body(node);
         let id = self.add_loop(node, labels, LoopHead::While { test: test.as_ref().map(|it| it.id), step }, body);
+        match &test {
+            Some(test) if test.undecided.matched_when => self.on_failure(test, node.span(), FailurePlace::AfterLoop),
+            Some(test) => self.on_failure(test, node.field("body").unwrap_or(node).span(), FailurePlace::BeforeBody),
+            None => {}
+        }
         (initialiser.map_or(id, |(first, _)| self.add(Kind::Block(vec![first, id]), node.span())), test)
     }
 
@@ -244,7 +263,9 @@ impl<'t> Lowerer<'t> {
     fn jump(&mut self, node: Node<'t>, operand: Option<Node<'t>>) -> ExprId {
         let label = || operand.map(|it| Name::from(self.text(it)));
         let (jump, operand, ty) = match node.kind() {
-            "break_statement" => (Jump::Break(label().or_else(|| self.place.breakable.last()?.clone())), None, Type::Nothing),
+            "break_statement" => {
+                (Jump::Break(label().or_else(|| self.place.breakable.last()?.clone())), None, Type::Nothing)
+            }
             "continue_statement" => (Jump::Continue(label()), None, Type::Nothing),
             "yield_statement" => (Jump::Break(self.place.yieldable.last().cloned()), operand, Type::Unknown),
             "throw_statement" => (Jump::Throw, operand, Type::Nothing),
@@ -271,7 +292,8 @@ impl<'t> Lowerer<'t> {
         let handlers: Vec<_> = clauses.iter().filter_map(|&clause| self.scoped(|this| this.handler(clause))).collect();
         let bodies: Vec<Span> = handlers.iter().map(|it| self.function()[it.body].span).collect();
         let finally = node.part("finally_clause").and_then(|it| it.part("block")).map(|it| self.block(it));
-        let id = self.add(Kind::Try(Box::new(Try { body, handlers, otherwise: None, finally, swallows: false })), node.span());
+        let id = self
+            .add(Kind::Try(Box::new(Try { body, handlers, otherwise: None, finally, swallows: false })), node.span());
         for (index, span) in bodies.into_iter().enumerate() {
             self.site(Site::Start { at: span.start + 1, point: Point::Arm(id, index as u32) });
         }
@@ -280,7 +302,9 @@ impl<'t> Lowerer<'t> {
 
     /// Each resource that is declared is a statement, and closing it is a `finally` around all that follows.
     fn with_resources(&mut self, resources: &[Node<'t>], node: Node<'t>) -> ExprId {
-        let Some((&resource, rest)) = resources.split_first() else { return self.block(node.field("body").unwrap_or(node)) };
+        let Some((&resource, rest)) = resources.split_first() else {
+            return self.block(node.field("body").unwrap_or(node));
+        };
         let span = resource.span();
         let opened = match resource.field("value") {
             Some(initialiser) => {
@@ -303,6 +327,11 @@ impl<'t> Lowerer<'t> {
         let caught = parameter.part("catch_type");
         let catches_all = caught.is_some_and(|it| matches!(self.text(it), "Throwable" | "java.lang.Throwable"));
         let pattern = Some(self.bind(parameter, self.type_of(caught)));
-        Some(Handler { label: Span::new(clause.span().start, clause.part(")")?.span().end), pattern, body: self.block(body), catches_all })
+        Some(Handler {
+            label: Span::new(clause.span().start, clause.part(")")?.span().end),
+            pattern,
+            body: self.block(body),
+            catches_all,
+        })
     }
 }

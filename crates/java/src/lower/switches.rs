@@ -26,7 +26,9 @@ fn groups(block: Node) -> Vec<Group> {
                 group.labels.push(token);
                 group.span = group.span.cover(token.span());
             }
-            ("switch_label", _) => groups.push(Group { labels: vec![token], span: token.span(), start: 0, body: Vec::new() }),
+            ("switch_label", _) => {
+                groups.push(Group { labels: vec![token], span: token.span(), start: 0, body: Vec::new() })
+            }
             (":" | "->", Some(group)) => group.start = token.span().end,
             (_, Some(group)) => group.body.push(token),
             (_, None) => {}
@@ -42,11 +44,16 @@ impl<'t> Lowerer<'t> {
         let (subject, groups) = (self.operand(node, "condition").id, groups(block));
         self.place.decisions += 1;
         self.place.writes += 1;
-        let has = |kinds: &[&str]| groups.iter().flat_map(|it| &it.labels).any(|label| kinds.iter().any(|it| label.part(it).is_some()));
+        let has = |kinds: &[&str]| {
+            groups.iter().flat_map(|it| &it.labels).any(|label| kinds.iter().any(|it| label.part(it).is_some()))
+        };
         let exhaustive = is_expression || has(&["default", "pattern", "null_literal"]);
         let arrows = block.part("switch_rule").is_some();
         let is_match = arrows || has(&["guard"]);
-        if !arrows && is_match && groups.iter().rev().skip(1).any(|it| it.body.last().is_none_or(|&it| can_complete(it))) {
+        if !arrows
+            && is_match
+            && groups.iter().rev().skip(1).any(|it| it.body.last().is_none_or(|&it| can_complete(it)))
+        {
             self.leave_unmeasured("it has a switch with both a guard and a case that falls through");
         }
 
@@ -54,7 +61,8 @@ impl<'t> Lowerer<'t> {
         self.place.breakable.push(is_match.then(|| label.clone()));
         self.place.yieldable.extend(is_expression.then(|| label.clone()));
         let (kind, bodies) = if is_match {
-            let arms: Vec<_> = groups.iter().map(|group| self.scoped(|this| this.arm(group, arrows && is_expression))).collect();
+            let arms: Vec<_> =
+                groups.iter().map(|group| self.scoped(|this| this.arm(group, arrows && is_expression))).collect();
             let bodies = arms.iter().map(|it| it.body).collect();
             (Kind::Match(Box::new(Match { subject, arms, exhaustive })), bodies)
         } else {
@@ -77,7 +85,10 @@ impl<'t> Lowerer<'t> {
         }
         self.site(Site::NoMatch { at: block.span().start + 1, arrows, point: Point::Arm(id, groups.len() as u32) });
         if is_expression {
-            self.site(Site::Subject { span: node.field("condition").unwrap_or(node).without_parentheses().span(), point: Point::Before(id) });
+            self.site(Site::Subject {
+                span: node.field("condition").unwrap_or(node).without_parentheses().span(),
+                point: Point::Before(id),
+            });
         }
         if is_match || is_expression { self.add(Kind::Labelled { label, body: id }, span) } else { id }
     }
@@ -101,7 +112,8 @@ impl<'t> Lowerer<'t> {
         let parts = self.labels(group).concat();
         let pattern = self.function().add_throwing(Kind::Pattern(parts), group.span, false);
         let guard = group.labels.iter().find_map(|it| it.part("guard")?.parts().pop()).map(|guard| {
-            let test = self.closed_test(guard);
+            let test = self.closed_test(guard, &group.body);
+            self.site(Site::Guard);
             self.assume(&test, true);
             test.id
         });

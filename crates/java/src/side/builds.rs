@@ -11,7 +11,7 @@ const KEPT_OPTIONS: [&str; 3] = ["--add-exports", "--add-modules", "--system"];
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Build {
     /// None if the classes went beside their sources.
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
     pub class_path: Vec<PathBuf>,
     pub processor_path: Vec<PathBuf>,
     /// Empty for the JDK's default.
@@ -25,7 +25,9 @@ pub struct Build {
 /// The entries of a class path or module path that exist. A folder named with `*` gives its jars.
 pub fn search_path(text: &str, folder: &Path) -> Vec<PathBuf> {
     let entries = text.split(':').filter(|it| !it.is_empty()).flat_map(|entry| match entry.strip_suffix('*') {
-        Some(parent) => children(&folder.join(parent)).filter(|it| it.extension().is_some_and(|it| it == "jar")).collect(),
+        Some(parent) => {
+            children(&folder.join(parent)).filter(|it| it.extension().is_some_and(|it| it == "jar")).collect()
+        }
         None => vec![folder.join(entry)],
     });
     entries.flat_map(fs::canonicalize).collect()
@@ -56,7 +58,8 @@ impl Build {
         let mut words = arguments.flat_map(|word| from_file(word).unwrap_or_else(|| vec![word.into()]));
         let (mut build, mut modules) = (Build::default(), Vec::new());
         while let Some(word) = words.next() {
-            let (name, attached) = word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+            let (name, attached) =
+                word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
             let mut value = || attached.map(String::from).or_else(|| words.next()).unwrap_or_default();
             match name {
                 "-d" => build.output = Some(folder.join(value())).map(|it| it.canonicalize().unwrap_or(it)),
@@ -66,7 +69,9 @@ impl Build {
                 "-encoding" => build.encoding = value(),
                 "--release" => build.release = Some(value()),
                 // Twins are compiled outside any module.
-                "--add-exports" => build.options.push(format!("{name}={}=ALL-UNNAMED", value().split('=').next().unwrap_or_default())),
+                "--add-exports" => {
+                    build.options.push(format!("{name}={}=ALL-UNNAMED", value().split('=').next().unwrap_or_default()))
+                }
                 _ if KEPT_OPTIONS.contains(&name) => build.options.push(format!("{name}={}", value())),
                 _ if name.starts_with("-XD") => build.options.push(word.clone()),
                 _ => {}

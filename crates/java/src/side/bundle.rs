@@ -31,7 +31,8 @@ impl Bundle {
 
     pub fn save(&self, unit: UnitKey, users: &Classes, twins: &Classes) -> Result<()> {
         let pairs: Vec<_> = twins.iter().filter_map(|(name, twin)| Some((users.get(name)?, twin))).collect();
-        let contents: String = pairs.iter().map(|(users, twin)| format!(" {} {}", fingerprint(users), twin.len())).collect();
+        let contents: String =
+            pairs.iter().map(|(users, twin)| format!(" {} {}", fingerprint(users), twin.len())).collect();
         let mut bytes = format!("{unit}{contents}\n").into_bytes();
         pairs.iter().for_each(|(_, twin)| bytes.extend(*twin));
         files::write_atomically(&self.path, &bytes)
@@ -40,9 +41,13 @@ impl Bundle {
     /// Registers its unit and gives its lines for the table of swaps; None if it is not in the cache.
     pub fn register(&self, session: &dyn Session) -> Result<Option<String>> {
         let mut head = String::new();
-        let Ok(mut offset) = File::open(&self.path).and_then(|it| BufReader::new(it).read_line(&mut head)) else { return Ok(None) };
+        let Ok(mut offset) = File::open(&self.path).and_then(|it| BufReader::new(it).read_line(&mut head)) else {
+            return Ok(None);
+        };
         let words: Vec<&str> = head.split_whitespace().collect();
-        let Some((Ok(unit), contents)) = words.split_first().map(|(unit, rest)| (unit.parse(), rest)) else { return Ok(None) };
+        let Some((Ok(unit), contents)) = words.split_first().map(|(unit, rest)| (unit.parse(), rest)) else {
+            return Ok(None);
+        };
         let Some(placement) = session.register(unit, 1)? else { return Ok(None) };
         let mut lines = String::new();
         for [class, length] in contents.as_chunks().0 {

@@ -69,7 +69,8 @@ impl Traits {
         for class in classes.values().filter_map(|it| ClassFile::parse(it)) {
             // A record's constructor has its names with or without `-parameters`, and mandated parameters have none.
             let is_record = class.supertypes.first() == Some(&&b"java/lang/Record"[..]);
-            let has_names = |it: &Member| class.attribute(it, "MethodParameters").is_some_and(|it| it.get(1..3) > Some(&[0, 0]));
+            let has_names =
+                |it: &Member| class.attribute(it, "MethodParameters").is_some_and(|it| it.get(1..3) > Some(&[0, 0]));
             traits.release = traits.release.max(class.version.0.saturating_sub(44));
             traits.preview |= class.version.1 == PREVIEW_MINOR_VERSION;
             traits.source_names |= class.mentions("SourceFile");
@@ -94,7 +95,9 @@ impl Traits {
 /// has are left over from an earlier build.
 pub fn difference(users: &Classes, twins: &Classes) -> Option<String> {
     twins.iter().find_map(|(name, twin)| {
-        let Some(users) = users.get(name).and_then(|it| ClassFile::parse(it)) else { return Some(format!("`{name}` is missing")) };
+        let Some(users) = users.get(name).and_then(|it| ClassFile::parse(it)) else {
+            return Some(format!("`{name}` is missing"));
+        };
         let twin = ClassFile::parse(twin)?;
         let (expected, found) = (members(&users), members(&twin));
         if let Some((_, member, _)) = expected.symmetric_difference(&found).next() {
@@ -108,7 +111,11 @@ pub fn difference(users: &Classes, twins: &Classes) -> Option<String> {
 
 /// The bodies of lambdas are left out: compilers name them differently, and merge those that are alike.
 fn members<'b>(class: &ClassFile<'b>) -> BTreeSet<(u16, &'b [u8], &'b [u8])> {
-    let visible = class.fields.iter().chain(&class.methods).filter(|it| it.access & PRIVATE_AND_SYNTHETIC != PRIVATE_AND_SYNTHETIC);
+    let visible = class
+        .fields
+        .iter()
+        .chain(&class.methods)
+        .filter(|it| it.access & PRIVATE_AND_SYNTHETIC != PRIVATE_AND_SYNTHETIC);
     visible.map(|it| (it.access, it.name, it.descriptor)).collect()
 }
 

@@ -59,12 +59,21 @@ impl Jdk {
         if !jdk.runtime.exists() {
             let output = tempfile::tempdir_in(&sources)?;
             let mut command = jdk.command("javac");
-            command.args(BRIEF_JVM.map(|it| format!("-J{it}"))).args(["-proc:none", "-XDstringConcat=inline", "-cp", "."]);
+            command.args(BRIEF_JVM.map(|it| format!("-J{it}"))).args([
+                "-proc:none",
+                "-XDstringConcat=inline",
+                "-cp",
+                ".",
+            ]);
             command.arg("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED").arg("-d").arg(output.path());
             let result = command.args(RUNTIME.map(|it| it.0)).current_dir(&sources).output()?;
             let said = String::from_utf8_lossy(&result.stderr);
             let complaint = said.lines().next().unwrap_or_default();
-            ensure!(result.status.success(), "{} can't compile the runtime ({complaint}); use JDK 17 or later", javac.display());
+            ensure!(
+                result.status.success(),
+                "{} can't compile the runtime ({complaint}); use JDK 17 or later",
+                javac.display()
+            );
             fs::rename(output.path(), &jdk.runtime)?;
         }
         Ok(jdk)
@@ -87,7 +96,13 @@ impl Jdk {
     }
 
     /// Gives the errors. `scratch` is a folder for the inputs' texts.
-    pub fn compile(&self, inputs: &[Input], encoding: &str, options: &[String], scratch: &Path) -> Result<Vec<Diagnostic>> {
+    pub fn compile(
+        &self,
+        inputs: &[Input],
+        encoding: &str,
+        options: &[String],
+        scratch: &Path,
+    ) -> Result<Vec<Diagnostic>> {
         let mut words = [&[encoding.into(), options.len().to_string()], options].concat();
         for (index, input) in inputs.iter().enumerate() {
             // Copies have names that the JVM can spell in any locale.
@@ -104,7 +119,9 @@ impl Jdk {
         let result = command.output().context("can't run the JDK's compiler")?;
 
         let diagnostic = |line: &str| match line.splitn(3, '\t').collect::<Vec<_>>()[..] {
-            [input, line, message] => Some(Diagnostic { input: input.parse().ok(), line: line.parse().unwrap_or(0), message: message.into() }),
+            [input, line, message] => {
+                Some(Diagnostic { input: input.parse().ok(), line: line.parse().unwrap_or(0), message: message.into() })
+            }
             _ => None,
         };
         let mut errors: Vec<_> = String::from_utf8_lossy(&result.stdout).lines().filter_map(diagnostic).collect();

@@ -42,8 +42,14 @@ impl Index {
     pub fn make(session: &dyn Session) -> Result<Self> {
         let index = Mutex::new(BTreeMap::<_, Vec<_>>::new());
         session.for_each_source(&|source| {
-            let name = Path::new(&syntax::package_of(&source.text)).join(source.path.rsplit('/').next().unwrap_or_default());
-            index.lock().expect("no job panics").entry(name.to_string_lossy().into_owned()).or_default().push(source.path);
+            let name =
+                Path::new(&syntax::package_of(&source.text)).join(source.path.rsplit('/').next().unwrap_or_default());
+            index
+                .lock()
+                .expect("no job panics")
+                .entry(name.to_string_lossy().into_owned())
+                .or_default()
+                .push(source.path);
             Ok(())
         })?;
         let index = index.into_inner()?;

@@ -115,7 +115,11 @@ impl Side<'_> {
     }
 
     /// Compiles sources without probes. Refuses those that fail, and gives the rest with their classes.
-    fn compile_originals<'j>(&self, traits: Traits, mut jobs: Vec<&'j Job>) -> Result<(Vec<&'j Job>, BTreeMap<String, Classes>)> {
+    fn compile_originals<'j>(
+        &self,
+        traits: Traits,
+        mut jobs: Vec<&'j Job>,
+    ) -> Result<(Vec<&'j Job>, BTreeMap<String, Classes>)> {
         while !jobs.is_empty() {
             let errors = match self.compile(traits, &jobs, |job| job.source.text.clone())? {
                 Ok(classes) => return Ok((jobs, classes)),
@@ -127,7 +131,10 @@ impl Side<'_> {
                     continue;
                 };
                 let (line, message) = (error.line, &error.message);
-                self.refuse(job, &format!("it doesn't compile apart from its build, even without probes (line {line}: {message})"))?;
+                self.refuse(
+                    job,
+                    &format!("it doesn't compile apart from its build, even without probes (line {line}: {message})"),
+                )?;
             }
         }
         Ok(Default::default())
@@ -155,7 +162,8 @@ impl Side<'_> {
                     Some(index) => jobs.get(index..=index).unwrap_or_default().to_vec(),
                     None => jobs.clone(),
                 };
-                let errors: Vec<_> = errors.iter().flat_map(|error| blamed(error).into_iter().map(move |job| (job, error))).collect();
+                let errors: Vec<_> =
+                    errors.iter().flat_map(|error| blamed(error).into_iter().map(move |job| (job, error))).collect();
                 if !std::mem::replace(&mut originals_compile, true) {
                     let count = jobs.len();
                     jobs = self.compile_originals(traits, std::mem::take(&mut jobs))?.0;
@@ -163,7 +171,11 @@ impl Side<'_> {
                         continue;
                     }
                 }
-                let error = |(job, it): (&Job, &Diagnostic)| CompileError { path: job.source.path.clone(), line: it.line, message: it.message.clone() };
+                let error = |(job, it): (&Job, &Diagnostic)| CompileError {
+                    path: job.source.path.clone(),
+                    line: it.line,
+                    message: it.message.clone(),
+                };
                 return Ok(errors.into_iter().map(error).collect());
             }
         })?;
@@ -199,7 +211,9 @@ impl Side<'_> {
             return self.refuse(job, &format!("its classes are not what javac makes of it ({difference}): {causes}"));
         }
         let hoisted = twins.into_iter().map(|(name, twin)| Some((name, classes::hoist_probes(&twin)?)));
-        let Some(twins) = hoisted.collect() else { return self.refuse(job, "a constructor is too long to take a probe") };
+        let Some(twins) = hoisted.collect() else {
+            return self.refuse(job, "a constructor is too long to take a probe");
+        };
         job.bundle.save(unit, &job.users, &twins)?;
         self.offer(job)?.then_some(()).context("the cache has lost a unit")
     }
@@ -209,11 +223,17 @@ impl Side<'_> {
         let scratch = tempfile::tempdir_in(self.session.run_folder())?;
         let [output, nothing] = ["classes", "no-sources"].map(|name| scratch.path().join(name));
         [&output, &nothing].into_iter().try_for_each(fs::create_dir)?;
-        let joined = |paths: &[&[PathBuf]]| std::env::join_paths(paths.concat()).map(|it| it.to_string_lossy().into_owned());
+        let joined =
+            |paths: &[&[PathBuf]]| std::env::join_paths(paths.concat()).map(|it| it.to_string_lossy().into_owned());
         let (build, own) = (self.build, [self.location.into(), self.jdk.runtime.clone()]);
 
         let mut options: Vec<String> = ["-nowarn", "-implicit:none", "-Xmaxerrs", "100000"].map(String::from).into();
-        options.extend(["-d".into(), output.to_string_lossy().into(), "-sourcepath".into(), nothing.to_string_lossy().into()]);
+        options.extend([
+            "-d".into(),
+            output.to_string_lossy().into(),
+            "-sourcepath".into(),
+            nothing.to_string_lossy().into(),
+        ]);
         options.extend(["-cp".into(), joined(&[&own, &build.class_path])?]);
         let release = traits.release.to_string();
         match build.release.as_ref() == Some(&release) {
@@ -231,11 +251,17 @@ impl Side<'_> {
         let lombok: Vec<_> = build.processor_path.iter().chain(&build.class_path).filter(is_lombok).cloned().collect();
         match lombok.is_empty() {
             true => options.push("-proc:none".into()),
-            false => options.extend(["-processorpath".into(), joined(&[&lombok])?, "-processor".into(), LOMBOK_PROCESSOR.into()]),
+            false => options.extend([
+                "-processorpath".into(),
+                joined(&[&lombok])?,
+                "-processor".into(),
+                LOMBOK_PROCESSOR.into(),
+            ]),
         }
 
         let input = |job: &&Job| Input { place: self.session.project().join(&job.source.path), text: text(job) };
-        let errors = self.jdk.compile(&jobs.iter().map(input).collect::<Vec<_>>(), &build.encoding, &options, scratch.path())?;
+        let errors =
+            self.jdk.compile(&jobs.iter().map(input).collect::<Vec<_>>(), &build.encoding, &options, scratch.path())?;
         let packages = jobs.iter().map(|job| classes::package_of(&job.name)).collect();
         Ok(if errors.is_empty() { Ok(classes::read(&output, &packages)?) } else { Err(errors) })
     }
