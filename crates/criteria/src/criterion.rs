@@ -66,7 +66,7 @@ impl Status {
         ["covered", "missed", "infeasible", "justified"][self as usize]
     }
 
-    pub(crate) fn of(met: bool, impossible: bool) -> Self {
+    pub fn of(met: bool, impossible: bool) -> Self {
         match (met, impossible) {
             (true, _) => Status::Met,
             (false, true) => Status::Infeasible,

@@ -25,7 +25,7 @@ pub use criterion::{Cause, Criteria, Criterion, Requirement, Status};
 pub use each::mcdc::{VARIANT as MCDC_VARIANT, completing_evaluation, independence_pair};
 pub use gaps::Gap;
 pub use merge::Renumbering;
-pub use result::{Coverage, FileResult, FunctionResult, LineState, Tally};
+pub use result::{ClassResult, Coverage, FileResult, FunctionResult, LineState, Tally};
 
 /// The flags of one file that were raised.
 pub type Hits = roaring::RoaringBitmap;

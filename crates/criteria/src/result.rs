@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::{AddAssign, Deref};
 
-use glasstest_model::{Lines, Span};
+use glasstest_model::{Class, Lines, Span};
+use smallvec::SmallVec;
 
 use crate::Hits;
 use crate::checklist::{Checklist, Fact, FunctionChecks};
@@ -100,6 +101,13 @@ pub enum LineState {
     Missed,
 }
 
+pub struct ClassResult<'a> {
+    pub class: &'a Class,
+    /// Positions in the file's checklist.
+    pub functions: Vec<usize>,
+    pub coverage: Coverage,
+}
+
 pub struct FileResult<'a> {
     pub checklist: &'a Checklist,
     pub lines: Lines,
@@ -143,6 +151,29 @@ impl<'a> FileResult<'a> {
 
     pub fn coverage(&self, criteria: Criteria) -> Coverage {
         Coverage::by(criteria, |criterion, visit| self.requirements(criterion, visit))
+    }
+
+    /// Those that have a function. A line that several of a class's functions share counts once.
+    pub fn classes(&self, criteria: Criteria) -> Vec<ClassResult<'a>> {
+        if self.checklist.classes.is_empty() {
+            return Vec::new();
+        }
+        let empty = |class| ClassResult { class, functions: Vec::new(), coverage: Coverage::empty(criteria) };
+        let mut classes: Vec<_> = self.checklist.classes.iter().map(empty).collect();
+        let class_of = |function: usize| self.checklist.functions[function].class.map(|it| it.index());
+        for (class, function) in self.functions().filter_map(|it| Some((class_of(it.index)?, it.index))) {
+            classes[class].functions.push(function);
+        }
+        for (position, criterion) in criteria.iter().enumerate() {
+            self.requirements(criterion, &mut |it| {
+                let mut owners: SmallVec<[usize; 4]> = it.facts.iter().filter_map(|fact| class_of(fact.0)).collect();
+                owners.sort_unstable();
+                owners.dedup();
+                owners.into_iter().for_each(|owner| classes[owner].coverage.0[position].1 += Tally::of(&it));
+            });
+        }
+        classes.retain(|it| !it.functions.is_empty());
+        classes
     }
 
     /// The state of each line on which a statement starts.

@@ -76,7 +76,7 @@ pub struct Report {
     pub by_test: bool,
     #[arg(long, default_value = "text", value_parser = format_parser())]
     pub format: Format,
-    /// Write to this file, not to standard output
+    /// Write to this file, not to standard output. HTML takes a folder [default: html, in the store] or a .html file
     #[arg(long, short, value_name = "PATH")]
     pub output: Option<PathBuf>,
     #[command(flatten)]

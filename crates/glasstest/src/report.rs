@@ -13,7 +13,7 @@ use crate::arguments::{self, Common};
 use crate::standards::{self, Standards};
 
 pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Result<i32> {
-    let results = load(&common.store, options.by_test)?;
+    let results = load(&common.store, options.by_test || options.format == Format::Html)?;
     let baseline = options.baseline.as_deref().map(|store| load(store, false)).transpose()?;
     let standards = Standards::new(project, options.standards)?;
     let target = |target: &String| {
@@ -30,6 +30,11 @@ pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Re
     };
     let report = Report::select(&results, &selection)?;
     report.check_format(options.format, options.by_test)?;
+    if options.format == Format::Html {
+        let page = report.write_html(&options.output.unwrap_or_else(|| common.store.join("html")))?;
+        writeln!(std::io::stdout(), "{}", project.root.join(page).display())?;
+        return Ok(standards::conclude(&report));
+    }
 
     let create = |path: &Path| {
         let file = std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| File::create(path));

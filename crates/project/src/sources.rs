@@ -9,8 +9,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::Project;
 
-/// Folders of installed packages, which are never entered.
-const INSTALLED: [&str; 4] = ["node_modules", "bower_components", "site-packages", "__pycache__"];
+/// Folders of installed packages, and that of an HTML report's scripts, which are never entered.
+const INSTALLED: [&str; 5] = ["node_modules", "bower_components", "site-packages", "__pycache__", "glasstest-data"];
 /// A folder that holds one of these belongs to a tool: a virtual environment, a cache, a build.
 const TOOL_MARKS: [&str; 5] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMakeCache.txt", "meson-private"];
 /// Folders that are not the project's own source, at any depth.

@@ -7,6 +7,7 @@ mod by_test;
 mod exchange;
 mod gates;
 mod graph;
+mod html;
 mod json;
 mod markdown;
 mod selection;
@@ -26,6 +27,7 @@ pub use text::summary;
 pub enum Format {
     Text,
     Json,
+    Html,
     Markdown,
     Csv,
     Lcov,
@@ -40,6 +42,7 @@ impl Format {
     pub const ALL: &[(&str, Format)] = &[
         ("text", Format::Text),
         ("json", Format::Json),
+        ("html", Format::Html),
         ("markdown", Format::Markdown),
         ("csv", Format::Csv),
         ("lcov", Format::Lcov),
@@ -72,6 +75,7 @@ impl Report<'_> {
             Format::Text if by_test => by_test::text(self, out)?,
             Format::Text => text::write(self, out)?,
             Format::Json => json::write(self, by_test, out)?,
+            Format::Html => bail!("HTML goes to files, not to a stream"),
             Format::Markdown => markdown::write(self, by_test, out)?,
             Format::Csv => by_test::csv(self, by_test, out)?,
             Format::Lcov => exchange::lcov::write(self, out)?,

@@ -153,7 +153,7 @@ impl Diagram {
     }
 
     fn summary(&self) -> String {
-        format!("complexity {} = {} edges − {} nodes + 2", self.complexity, self.edges.len(), self.nodes.len())
+        format!("complexity {} (E = {}, N = {})", self.complexity, self.edges.len(), self.nodes.len())
     }
 
     /// Each edge, and whether it counts.
