@@ -52,6 +52,10 @@ impl Language for JavaScript {
         Ok(parse::lower(source)?.0)
     }
 
+    fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
+        &[["async function* fragment() { ", "\n}"], ["class Fragment extends Object { ", "\n}"]]
+    }
+
     fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {
         launch::prepare(session, launch)
     }

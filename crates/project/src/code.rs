@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-use glasstest_model::{FunctionId, Language, Lines, MODULE_FUNCTION, Module, Skip, Source, Span};
+use glasstest_model::{FunctionId, Kind, Language, Lines, MODULE_FUNCTION, Module, Skip, Source, Span};
 
 use crate::Project;
 
@@ -19,7 +19,7 @@ pub struct Code {
     pub module: Module,
     /// How many lines that put before the user's first.
     pub added_lines: u32,
-    /// The user's functions that have a body, in source order.
+    /// The user's functions that have a body, and top-level code that has a statement, in source order.
     pub functions: Vec<FunctionId>,
 }
 
@@ -93,10 +93,12 @@ impl Code {
         functions.sort_by_key(|&it| (module.functions[it].span.start, module.functions[it].parent));
         if let Some(holder) = holder.map(|it| &mut module.functions[it]) {
             (holder.name, holder.scope, holder.span.end) = (FRAGMENT.to_string(), String::new(), own.end);
-            if text.trim().is_empty() {
-                functions.clear();
-            }
         }
+        functions.retain(|&it| {
+            let function = &module.functions[it];
+            ![MODULE_FUNCTION, FRAGMENT].contains(&function.name.as_str())
+                || function.exprs().any(|(_, expr)| matches!(expr.kind, Kind::Statement { .. } | Kind::Try(_)))
+        });
         Ok(Self { source, module, added_lines, functions: functions.into_iter().map(FunctionId::new).collect() })
     }
 }

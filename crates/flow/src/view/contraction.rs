@@ -24,6 +24,8 @@ struct Fate {
     label: Option<Label>,
     /// It is dropped for the decision that it heads.
     is_merged: bool,
+    /// It is the false arm of an expression, whose node is made before the code of the true one.
+    is_else: bool,
 }
 
 struct Contraction<'g> {
@@ -68,7 +70,7 @@ fn first_fate(graph: &Graph, id: NodeId) -> Fate {
         NodeKind::Arm => (None, Some(Label::Case(node.span))),
         NodeKind::Connector => (None, None),
     };
-    Fate { role, span: node.span, origin: id, ways, label, is_merged: false }
+    Fate { role, span: node.span, origin: id, ways, label, is_merged: false, is_else: false }
 }
 
 impl Contraction<'_> {
@@ -133,6 +135,7 @@ impl Contraction<'_> {
                 let is_bare_arm = computes[outcome.node.index()] && decision.form != Form::Each && fate.role.is_none();
                 if let Some(body) = outcome.body.filter(|_| is_bare_arm) {
                     (fate.role, fate.span) = (Some(Role::Statement), body);
+                    fate.is_else = decision.form == Form::Test && index == 0;
                 }
             }
         }
@@ -189,6 +192,7 @@ impl Contraction<'_> {
         kept.sort_by_key(|&id| match self.fate(id).role {
             Some(Role::Exit) => (u32::MAX, 0),
             Some(Role::Catch) => (self.fate(id).ways[0].to.0, 0),
+            _ if self.fate(id).is_else => (self.fate(id).ways[0].to.0.max(id.0), 0),
             _ => (id.0, 1),
         });
         let mut positions = vec![0; self.fates.len()];

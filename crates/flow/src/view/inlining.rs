@@ -70,6 +70,7 @@ impl Inliner<'_> {
     fn target(&self, caller: &Function, callee: ExprId, arguments: usize) -> Option<FunctionId> {
         let functions = &self.module.functions;
         let (name, class) = match &caller[callee].kind {
+            Kind::Function(function) => return Some(*function).filter(|it| it.index() < functions.len()),
             Kind::Member { object, name } => (&**name, Some(self.name(caller, *object)?)),
             _ => {
                 let path = self.name(caller, callee)?;

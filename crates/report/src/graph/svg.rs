@@ -79,8 +79,14 @@ fn picture(diagram: &Diagram) -> Result<Picture> {
     for (index, (edge, counts)) in diagram.all_edges().enumerate() {
         let placed = layout.edge(&edge.from.to_string(), &edge.to.to_string(), Some(&index.to_string()));
         let (Some(placed), rows) = (placed, edge.caption()) else { continue };
+        let mut points = placed.points.clone();
+        for (end, id) in [(0, edge.from), (points.len().saturating_sub(1), edge.to)] {
+            if let (Some(point), Some(placed)) = (points.get_mut(end), layout.node(&id.to_string())) {
+                pull_to_outline(point, &diagram.nodes[id - 1], placed);
+            }
+        }
         let class = if counts { "edge" } else { "edge uncounted" };
-        write!(out, "<g class=\"{class}\"><path d=\"{}\"/>", curve(&placed.points))?;
+        write!(out, "<g class=\"{class}\"><path d=\"{}\"/>", curve(&points))?;
         if let (Some(x), Some(y), false) = (placed.x, placed.y, rows.is_empty()) {
             let (width, height) = size(&rows);
             let (left, top) = (x - width / 2.0, y - height / 2.0);
@@ -136,6 +142,17 @@ fn inset(node: &Node) -> f64 {
 
 fn number_width(node: &Node) -> f64 {
     (node.id.to_string().len() as f64 + 1.2) * CHARACTER_WIDTH
+}
+
+/// The layout ends an edge at a node's rectangle, whose corners a pointed or round node doesn't reach.
+fn pull_to_outline(point: &mut Point, node: &Node, placed: &NodeLabel) {
+    let (x, height) = (placed.x.unwrap_or(0.0), (point.y - placed.y.unwrap_or(0.0)).abs() / (placed.height / 2.0));
+    let cut = match node.decision {
+        true => POINT * height,
+        false if node.is_terminal() => POINT * height.powi(4),
+        false => 0.0,
+    };
+    point.x = point.x.max(x - placed.width / 2.0 + cut).min(x + placed.width / 2.0 - cut);
 }
 
 fn shape(out: &mut String, node: &Node, placed: &NodeLabel) -> std::fmt::Result {
