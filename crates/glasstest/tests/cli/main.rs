@@ -1,6 +1,8 @@
 //! End-to-end tests: the real binary in front of real interpreters, compilers and test runners.
 
 mod general;
+mod graph;
+mod html;
 mod java;
 mod javascript;
 mod support;
