@@ -85,6 +85,7 @@ pub enum Site {
         point: Point,
         declared_type: String,
         is_bare_array: bool,
+        block: Option<InitialiserBlock>,
     },
     Condition {
         span: Span,
@@ -109,6 +110,13 @@ pub enum Site {
         span: Span,
         undecided: Undecided,
     },
+}
+
+/// A place for a block before a field. An interface can have none.
+#[derive(Clone, Copy, Debug)]
+pub struct InitialiserBlock {
+    pub at: u32,
+    pub is_static: bool,
 }
 
 /// No expression can run when a pattern fails to match and still keep its variables in scope for when it does.

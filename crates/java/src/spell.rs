@@ -13,12 +13,14 @@ use crate::sites::{ConditionForm, FailurePlace, Site, Undecided};
 
 const PROBE: &str = "glasstest.Probe";
 
-pub fn spell(text: &str, lowered: &Lowered, plan: &Plan) -> Result<String, Skip> {
+/// `release` is the version of Java that the text is compiled as.
+pub fn spell(text: &str, release: u16, lowered: &Lowered, plan: &Plan) -> Result<String, Skip> {
     let mut edits = Edits::default();
     let functions = lowered.module.functions.iter().zip(&lowered.sites).zip(&plan.functions).enumerate();
     for (index, ((function, sites), plan)) in functions.filter(|it| !it.1.1.probes.is_empty()) {
         let has_guard = sites.iter().any(|it| matches!(it, Site::Guard));
-        let mut speller = Speller { text, index, function, sites, has_guard, plan: plan.clone(), edits: &mut edits };
+        let mut speller =
+            Speller { text, release, index, function, sites, has_guard, plan: plan.clone(), edits: &mut edits };
         sites.iter().rev().for_each(|site| speller.site(site));
         if let Some(point) = speller.plan.probes.keys().min() {
             let reason =
@@ -31,6 +33,7 @@ pub fn spell(text: &str, lowered: &Lowered, plan: &Plan) -> Result<String, Skip>
 
 struct Speller<'a> {
     text: &'a str,
+    release: u16,
     index: usize,
     function: &'a Function,
     sites: &'a [Site],
@@ -117,7 +120,12 @@ impl Speller<'_> {
                 let probes: String = self.take([point]).into_iter().map(|op| self.statement(op) + ",").collect();
                 self.edits.wrap(span, probes, "");
             }
-            Site::Initialiser { span, point, ref declared_type, is_bare_array } => {
+            // Before Java 8, `?:` hid the field's type from inference.
+            Site::Initialiser { point, block: Some(block), .. } if self.release < 8 => {
+                let probes = self.statements([Point::Entry, point]);
+                self.edits.insert(block.at, format!("{}{{{probes}}}", if block.is_static { "static" } else { "" }));
+            }
+            Site::Initialiser { span, point, ref declared_type, is_bare_array, .. } => {
                 self.initialiser(span, point, declared_type, is_bare_array);
             }
             Site::Condition { span, id, ref form } => self.condition(span, id, form),

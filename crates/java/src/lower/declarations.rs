@@ -5,13 +5,16 @@ use tree_sitter::Node;
 
 use super::names::{Constancy, Meaning};
 use super::{Lowerer, Value};
-use crate::sites::Site;
+use crate::sites::{InitialiserBlock, Site};
 use crate::syntax::{self, Syntax};
 
 /// A field declaration, and its declarators that run code.
 struct Field<'t> {
     declaration: Node<'t>,
     declarators: Vec<Node<'t>>,
+    is_static: bool,
+    /// How many methods, blocks and classes come before it.
+    bodies_before: usize,
 }
 
 pub fn is_class(kind: &str) -> bool {
@@ -52,12 +55,16 @@ impl<'t> Lowerer<'t> {
         let outer = std::mem::replace(&mut self.place.scope, name);
         self.class_depth += 1;
         self.scoped(|this| {
-            let [statics, others] = this.declare_fields(components, &members);
+            let fields = this.declare_fields(components, &members);
+            let mut runs =
+                fields.chunk_by(|a, b| (a.is_static, a.bodies_before) == (b.is_static, b.bodies_before)).peekable();
             let constants: Vec<_> = members.iter().copied().filter(|it| it.kind() == "enum_constant").collect();
             let has_arguments = |it: &Node| it.field("arguments").is_some_and(|it| !it.parts().is_empty());
-            let running = if constants.iter().any(has_arguments) { &constants[..] } else { &[] };
-            this.fields("<static fields>", class, body, running, &statics);
-            this.fields("<fields>", class, body, &[], &others);
+            if constants.iter().any(has_arguments) {
+                let next = runs.next_if(|run| run[0].is_static && run[0].bodies_before == 0);
+                this.fields(class, body, &constants, next.unwrap_or_default());
+            }
+            runs.for_each(|run| this.fields(class, body, &[], run));
             members.iter().for_each(|&member| this.member(member, class, components));
         });
         self.class_depth -= 1;
@@ -88,15 +95,15 @@ impl<'t> Lowerer<'t> {
         });
     }
 
-    /// Brings the fields into scope. Gives the static and the other ones that run code.
-    fn declare_fields(&mut self, components: Option<Node>, members: &[Node<'t>]) -> [Vec<Field<'t>>; 2] {
+    /// Brings the fields into scope. Gives those that run code.
+    fn declare_fields(&mut self, components: Option<Node>, members: &[Node<'t>]) -> Vec<Field<'t>> {
         let class_depth = self.class_depth;
         let field = |ty, constancy| Meaning { local: None, ty, constancy, class_depth };
         for component in components.iter().flat_map(Syntax::parts).filter(|it| it.kind() == "formal_parameter") {
             let ty = self.type_of(component.field("type"));
             self.scopes.bring_in(self.text_of(component, "name"), field(ty, Constancy::Never));
         }
-        let mut fields = [Vec::new(), Vec::new()];
+        let (mut fields, mut bodies_before) = (Vec::new(), 0);
         for &declaration in members {
             if declaration.kind() == "enum_constant" {
                 self.scopes.bring_in(self.text_of(declaration, "name"), field(Type::Unknown, Constancy::Never));
@@ -105,6 +112,7 @@ impl<'t> Lowerer<'t> {
                 |modifier| declaration.kind() == "constant_declaration" || self.has_modifier(declaration, modifier);
             let mut declarators = declaration.fields("declarator");
             if declarators.is_empty() {
+                bodies_before += usize::from(!matches!(declaration.kind(), "enum_constant" | "enum_body_declarations"));
                 continue;
             }
             let (is_static, is_final) = (has("static"), has("final"));
@@ -119,7 +127,7 @@ impl<'t> Lowerer<'t> {
                 constancy == Constancy::Never && declarator.field("value").is_some()
             });
             if !declarators.is_empty() {
-                fields[usize::from(!is_static)].push(Field { declaration, declarators });
+                fields.push(Field { declaration, declarators, is_static, bodies_before });
             }
         }
         fields
@@ -140,11 +148,12 @@ impl<'t> Lowerer<'t> {
         decides
     }
 
-    /// Makes one function of the field initialisers that run together, after an enum's constants if any are given.
-    fn fields(&mut self, name: &str, class: ClassId, body: Node, constants: &[Node<'t>], fields: &[Field<'t>]) {
+    /// Makes one function of the initialisers of neighbouring fields, after an enum's constants if any are given.
+    fn fields(&mut self, class: ClassId, body: Node, constants: &[Node<'t>], fields: &[Field<'t>]) {
         let pieces = constants.iter().chain(fields.iter().map(|it| &it.declaration));
         let spans: Vec<Span> = pieces.map(|&it| self.span_after_annotations(it)).collect();
         let (Some(&first), Some(&last)) = (spans.first(), spans.last()) else { return };
+        let name = if fields.iter().all(|it| it.is_static) { "<static fields>" } else { "<fields>" };
         let mut function = Function::new(name, &self.place.scope, first.cover(last), first);
         function.class = Some(class);
         function.returns = Type::Nothing;
@@ -197,17 +206,26 @@ impl<'t> Lowerer<'t> {
         }
         let statement = self.plain_statement(Kind::Block(writes), self.span_after_annotations(field.declaration));
         let dimensions = first.field("dimensions").map(|it| self.erased(it)).unwrap_or_default();
-        self.initialiser_site(first.field("value")?, self.erased(declared) + &dimensions, statement);
+        let block = (field.declaration.kind() == "field_declaration")
+            .then(|| InitialiserBlock { at: field.declaration.span().start, is_static: field.is_static });
+        self.initialiser_site(first.field("value")?, self.erased(declared) + &dimensions, block, statement);
         Some(statement)
     }
 
-    pub(super) fn initialiser_site(&mut self, value: Node, declared_type: String, statement: ExprId) {
+    pub(super) fn initialiser_site(
+        &mut self,
+        value: Node,
+        declared_type: String,
+        block: Option<InitialiserBlock>,
+        statement: ExprId,
+    ) {
         let is_bare_array = value.kind() == "array_initializer";
         self.site(Site::Initialiser {
             span: value.span(),
             point: Point::Before(statement),
             declared_type,
             is_bare_array,
+            block,
         });
     }
 

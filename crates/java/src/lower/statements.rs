@@ -311,7 +311,7 @@ impl<'t> Lowerer<'t> {
                 let value = self.expression(initialiser).id;
                 let target = self.bind(resource, self.type_of(resource.field("type")));
                 let statement = self.plain_statement(Kind::Assign { target, operator: None, value }, span);
-                self.initialiser_site(initialiser, String::new(), statement);
+                self.initialiser_site(initialiser, String::new(), None, statement);
                 statement
             }
             None => self.required(resource.parts().pop(), resource).id,

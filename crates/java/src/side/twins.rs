@@ -144,7 +144,7 @@ impl Side<'_> {
         let mut originals_compile = false;
         RollBacks::default().until_it_compiles(|roll_backs| {
             loop {
-                let probed = self.probe(&jobs, roll_backs)?;
+                let probed = self.probe(traits, &jobs, roll_backs)?;
                 jobs.retain(|job| probed.contains_key(&job.source.path));
                 if jobs.is_empty() {
                     return Ok(Vec::new());
@@ -183,7 +183,12 @@ impl Side<'_> {
     }
 
     /// Gives each source's unit and probed text by its path, and refuses those that can't be probed.
-    fn probe(&self, jobs: &[&Job], roll_backs: &RollBacks) -> Result<BTreeMap<String, (UnitKey, String)>> {
+    fn probe(
+        &self,
+        traits: Traits,
+        jobs: &[&Job],
+        roll_backs: &RollBacks,
+    ) -> Result<BTreeMap<String, (UnitKey, String)>> {
         let jobs: BTreeMap<&str, &Job> = jobs.iter().map(|&job| (job.source.path.as_str(), job)).collect();
         let probed = Mutex::new(BTreeMap::new());
         self.session.for_each_source(&|read| {
@@ -192,7 +197,12 @@ impl Side<'_> {
             let text = match lower::lower(source) {
                 Ok(mut lowered) => {
                     roll_backs.apply(source, &mut lowered.module);
-                    spell::spell(&source.text, &lowered, &self.session.plan(key, source, &lowered.module)?)
+                    spell::spell(
+                        &source.text,
+                        traits.release,
+                        &lowered,
+                        &self.session.plan(key, source, &lowered.module)?,
+                    )
                 }
                 Err(skip) => Err(skip),
             };

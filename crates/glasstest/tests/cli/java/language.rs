@@ -90,6 +90,35 @@ fn the_newest_syntax_is_measured() {
 }
 
 #[test]
+fn java_7_keeps_the_types_that_it_infers_for_fields() {
+    let source = "import java.util.*;
+    public class Old {
+        static final Map<String, Integer> SIZES = new HashMap<>();
+        public static void main(String[] args) { System.out.print(SIZES); }
+        static List<String> late = Collections.emptyList();
+        List<String> names = new ArrayList<>();
+    }";
+    let project = Project::new(&[("Old.java", source)]);
+    javac(&project, "--release 7 -d out Old.java");
+    assert_eq!(project.cover(&["java", "-cp", "out", "Old"]).stdout, "{}");
+    let report = project.report();
+    let covered =
+        report.functions().map(|it| (it["name"].as_str().unwrap(), it["coverage"]["statement"]["covered"] == 1));
+    let expected = [("<static fields>", true), ("main", true), ("<static fields>", true), ("<fields>", false)];
+    assert_eq!(covered.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn pasted_statements_methods_and_constructors_have_graphs() {
+    for code in ["if (a) f();", "int f(boolean a) { return a ? 1 : 2; }", "public Box(int n) { while (n-- > 0) f(); }"]
+    {
+        let project = Project::new(&[("Pasted.java", code)]);
+        let graph = project.glasstest(&["graph", "Pasted.java", "--format", "json"]).succeeded().stdout;
+        assert!(graph.replace(' ', "").contains("\"complexity\":2"), "{code}: {graph}");
+    }
+}
+
+#[test]
 fn generated_code_is_excluded_and_unparsable_code_is_listed() {
     let source = "class A {
         @javax.annotation.processing.Generated(\"x\") int made() { return 1; }
