@@ -147,7 +147,8 @@ PEERS = (
         name="jacoco",
         measures="lines, bytecode branches",
         runners=("maven",),
-        command=f"mvn {JACOCO}:prepare-agent {{arguments}} {JACOCO}:report",
+        # commons-lang3 turns JaCoCo off on newer JDKs.
+        command=f"mvn -Djacoco.skip=false {JACOCO}:prepare-agent {{arguments}} {JACOCO}:report",
         caches=True,
         line_report=("", "target/site/jacoco/jacoco.xml"),
     ),
