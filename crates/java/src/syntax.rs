@@ -10,7 +10,12 @@ pub fn parse(text: &str) -> Result<Tree, Skip> {
         loaded.ok().and_then(|()| parser.parse(text, None)).ok_or_else(|| Skip::file(1, "it can't be parsed"))?;
     let mut node = tree.root_node();
     if !node.has_error() {
-        return Ok(tree);
+        // The grammar allows these, and Java doesn't.
+        let stray = node.parts().into_iter().find(|it| it.kind().ends_with("_statement"));
+        return match stray.map(|it| Lines::of(text).line(it.span().start)) {
+            Some(line) => Err(Skip::file(line, "this statement is outside any method")),
+            None => Ok(tree),
+        };
     }
     while let Some(child) = node.tokens().into_iter().find(Node::has_error) {
         node = child;

@@ -147,6 +147,11 @@ impl Function {
         self.exprs[expr.index()].may_throw = true;
     }
 
+    /// Gives a node another meaning.
+    pub fn replace(&mut self, expr: ExprId, kind: Kind) {
+        self.exprs[expr.index()].kind = kind;
+    }
+
     pub fn declare(&mut self, variable: Variable) -> VariableId {
         self.variables.push(variable);
         VariableId::new(self.variables.len() - 1)

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail};
 use glasstest_model::{FunctionId, Kind, Language, Lines, MODULE_FUNCTION, Module, Skip, Source, Span};
 
-use crate::Project;
+use crate::{Project, undeclared};
 
 /// The name of the function that bare statements make.
 const FRAGMENT: &str = "<fragment>";
@@ -26,6 +26,7 @@ pub struct Code {
 impl Project {
     /// Reads `file`, or standard input if that is `-`. `language` is a name or an extension, and overrides the file's.
     pub fn read_code(&self, file: &str, language: Option<&str>) -> Result<Code> {
+        let is_pasted = language.is_some();
         let (language, path) = self.language_for(file, language)?;
         let (mut bytes, shown) = (Vec::new(), if file == "-" { "standard input" } else { file });
         let read = match file {
@@ -42,6 +43,9 @@ impl Project {
             match Code::lower(language, &path, [before, &text, after]) {
                 Ok(code) if code.functions.is_empty() => {}
                 Ok(mut code) => {
+                    if is_pasted || !before.is_empty() {
+                        code.treat_as_fragment();
+                    }
                     code.source.path = self.relative(Path::new(file)).unwrap_or_else(|_| file.to_string());
                     return Ok(code);
                 }
@@ -73,6 +77,19 @@ impl Project {
 }
 
 impl Code {
+    /// Declares the variables of bare statements, and takes the made-up file, class or function out of scopes.
+    fn treat_as_fragment(&mut self) {
+        for function in &mut self.module.functions {
+            if [MODULE_FUNCTION, FRAGMENT].contains(&function.name.as_str()) {
+                undeclared::declare_variables(function);
+            }
+            let (outermost, rest) = function.scope.split_once('.').unwrap_or((&function.scope, ""));
+            if outermost.eq_ignore_ascii_case("fragment") {
+                function.scope = rest.to_string();
+            }
+        }
+    }
+
     fn lower(language: &dyn Language, path: &str, parts: [&str; 3]) -> Result<Self, Skip> {
         let [before, text, _] = parts;
         let source = Source { path: path.to_string(), text: parts.concat() };

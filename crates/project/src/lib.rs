@@ -4,6 +4,7 @@ mod code;
 mod git;
 mod settings;
 mod sources;
+mod undeclared;
 
 use std::path::{Path, PathBuf};
 

@@ -130,7 +130,8 @@ impl View {
         let mut view = Self::by_statement(function, &graph);
         let owners = Owners::of(&view, &graph);
         for access in graph.accesses.iter().filter(|it| data_flow && it.kind != AccessKind::Unset) {
-            let step = &mut view.nodes[owners.of_code(access.span).unwrap_or(0)].steps[0];
+            let is_passed_in = function[access.variable].is_parameter && function[access.variable].span == access.span;
+            let step = &mut view.nodes[owners.of_code(access.span).filter(|_| !is_passed_in).unwrap_or(0)].steps[0];
             let names = if access.kind == AccessKind::Use { &mut step.uses } else { &mut step.defines };
             let name = &function[access.variable].name;
             if !names.contains(name) {

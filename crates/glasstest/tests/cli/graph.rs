@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::support::{Project, cases};
 
 /// Each language, with its textbook sample.
-const LANGUAGES: &[(&dyn Language, &str)] = &[(&glasstest_javascript::JavaScript, "sample.js")];
+const LANGUAGES: &[(&dyn Language, &str)] =
+    &[(&glasstest_javascript::JavaScript, "sample.js"), (&glasstest_java::Java, "Sample.java")];
 
 #[track_caller]
 fn graphs(project: &Project, arguments: &[&str]) -> Vec<Value> {
@@ -29,6 +30,12 @@ fn edges(graph: &Value, list: &str) -> String {
 /// The text of each node's first step.
 fn texts(graph: &Value) -> Vec<&str> {
     graph["nodes"].as_array().unwrap().iter().map(|it| it["steps"][0]["text"].as_str().unwrap()).collect()
+}
+
+/// What each node's first step defines and uses.
+fn accesses(graph: &Value) -> Value {
+    let steps = graph["nodes"].as_array().unwrap().iter().map(|it| &it["steps"][0]);
+    steps.map(|it| json!([it["defines"], it["uses"]])).collect()
 }
 
 fn nodes_that_are(graph: &Value, mark: &str) -> Vec<u64> {
@@ -114,11 +121,9 @@ fn a_handler_counts_and_the_other_ways_out_of_a_finally_do_not() {
 fn definitions_and_uses_are_shown_on_request() {
     let code = "let c = a;\nfor (const d of b) c += d;\nreturn c;";
     let graph = graph_of(code, &["--data-flow"]);
-    let accesses =
-        graph["nodes"].as_array().unwrap().iter().map(|it| json!([it["steps"][0]["defines"], it["steps"][0]["uses"]]));
     let expected =
         json!([[["a", "b"], null], [["c"], ["a"]], [["d"], ["b"]], [["c"], ["c", "d"]], [null, ["c"]], [null, null]]);
-    assert_eq!(Value::from_iter(accesses), expected);
+    assert_eq!(accesses(&graph), expected);
     assert!(!graph_of(code, &[]).to_string().contains("defines"));
 }
 
@@ -137,6 +142,9 @@ fn fragments_are_read_from_standard_input_with_their_own_line_numbers() {
         ("javascript", "if (a)\n  return 1;\nreturn 2;"),
         ("javascript", "sign(a) { if (a)\n  return 1;\nreturn 2; }"),
         ("typescript", "private sign(a: number): number { if (a)\n  return 1;\nreturn 2; }"),
+        ("java", "if (a > 0)\n  return 1;\nreturn 2;"),
+        ("java", "private static int sign(int a) { if (a > 0)\n  return 1;\nreturn 2; }"),
+        ("java", "public Sign(int a) { if (a > 0)\n  return;\nb = 2; }"),
     ];
     for (language, code) in fragments {
         let project = Project::new(&[("pasted.txt", code)]);
@@ -147,6 +155,32 @@ fn fragments_are_read_from_standard_input_with_their_own_line_numbers() {
         assert_eq!(edges(&functions[0], "edges"), "1>2 2>4:false 2>3:true 3>5 4>5", "{code}");
         assert_eq!([1, 2, 3].map(|node| functions[0]["nodes"][node]["steps"][0]["line"].clone()), [1, 2, 3], "{code}");
         assert_eq!(&graphs(&project, &["pasted.txt", "--language", language]), functions.as_array().unwrap());
+    }
+}
+
+#[test]
+fn pasted_statements_need_not_declare_their_variables() {
+    for (language, _) in LANGUAGES {
+        let code = match language.name() {
+            "python" => "total = 0\nwhile total < n:\n    total += Step.size(n, MOST)\nshow(total)\n",
+            _ => "total = 0;\nwhile (total < n) {\n    total += Step.size(n, MOST); }\nshow(total);\n",
+        };
+        let project = Project::new(&[("pasted", code)]);
+        let graph = graphs(&project, &["pasted", "--language", language.name(), "--data-flow"]).remove(0);
+        let [total, both] = [json!(["total"]), json!(["total", "n"])];
+        let expected = json!([[["n"], null], [total, null], [null, both], [total, both], [null, total], [null, null]]);
+        assert_eq!(accesses(&graph), expected, "{}", language.name());
+    }
+}
+
+#[test]
+fn a_pasted_method_has_no_scope_and_inlines_its_neighbour() {
+    let methods =
+        [("javascript", "a() { this.b(); }\nb() { return 1; }"), ("java", "void a() { b(); }\nint b() { return 1; }")];
+    for (language, code) in methods {
+        let project = Project::new(&[("pasted", code)]);
+        let graph = graphs(&project, &["pasted::a", "--language", language, "--inline-calls"]).remove(0);
+        assert_eq!((&graph["scope"], texts(&graph)[2]), (&json!(""), "return 1"), "{language}");
     }
 }
 
@@ -176,10 +210,12 @@ fn mistakes_are_named_with_their_remedies() {
         ("bad.js", "let a;\nlet b = (;\n"),
         ("empty.js", "// Nothing.\n"),
         ("notes.txt", "a();"),
+        ("Mixed.java", "while (a) b();\nvoid b() {}\n"),
     ]);
-    let mistakes: [(&[&str], &str); 7] = [
+    let mistakes: [(&[&str], &str); 8] = [
         (&["a.js::totl"], "a.js has no function `totl`; the nearest are total"),
         (&["bad.js"], "bad.js:2: "),
+        (&["Mixed.java"], "Mixed.java:"),
         (&["empty.js"], "empty.js has no function and no statement"),
         (&["gone.js"], "gone.js is not a file"),
         (&["notes.txt"], "add --language"),
