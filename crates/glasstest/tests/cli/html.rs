@@ -32,6 +32,11 @@ fn the_overview_leads_to_an_mcdc_gap_in_javascript() {
     assert_leads_to_the_mcdc_gap(&["sample.js"], "node sample.js");
 }
 
+#[test]
+fn the_overview_leads_to_an_mcdc_gap_in_java() {
+    assert_leads_to_the_mcdc_gap(&["Sample.java", "Sample"], "java Sample.java");
+}
+
 const PRICES: &str = r#"class Basket {
   total(items, label) {
     let amount = 0;

@@ -25,7 +25,7 @@ const TITLE_HEIGHT: f64 = 52.0;
 const WIDEST_ROW: f64 = 1600.0;
 
 const STYLE: &str = "\
-svg{--paper:#fff;--ink:#1c2430;--dim:#5d6878;--line:#7b8798;--box:#f4f6f9;--choice:#e7efff;--accent:#2f62d9}\
+svg{--paper:#fff;--ink:#1c2430;--dim:#5d6878;--line:#7b8798;--box:#f4f6f9;--choice:#e7efff;--accent:#2f62d9;background:var(--paper)}\
 @media(prefers-color-scheme:dark){svg{--paper:#12161c;--ink:#e3e8ef;--dim:#9aa6b6;--box:#1c222b;--choice:#1b2a47;--accent:#82a9ff}}\
 text{font:12px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;fill:#1c2430;fill:var(--ink);white-space:pre}\
 .paper{fill:#fff;fill:var(--paper)}\

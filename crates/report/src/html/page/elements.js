@@ -87,7 +87,7 @@ function prose(message) {
 
 /** @param {number} number */
 function numeral(number) {
-  return number < 1000 ? String(number) : number.toLocaleString("en");
+  return String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**

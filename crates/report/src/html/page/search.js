@@ -76,7 +76,7 @@ function openSearch() {
       html(
         "li",
         { role: "option", id: `match-${index}` },
-        link(place, icon(kind), html("span", "text", name), html("small", "", detail)),
+        link(place, icon(kind), html("span", "text", name), html("small", "", html("bdi", "", detail))),
       ),
     );
     matches.replaceChildren(...(found.length ? found : [html("li", "nothing", "Nothing has that name.")]));

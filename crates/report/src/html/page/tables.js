@@ -29,7 +29,10 @@ let chosenOrder = { title: "", reversed: false };
  * @returns {Column[]}
  */
 function columnsFor(rows) {
-  const names = new Intl.Collator("en", { numeric: true });
+  /** @type {Intl.Collator} Slow to make, and seldom needed. */
+  let names;
+  /** @type {Column["compare"]} */
+  const byName = (a, b) => (names ??= new Intl.Collator("en", { numeric: true })).compare(a.name, b.name);
   /** @type {(title: string, meaning: string, key: "complexity" | "missedComplexity") => Column} */
   const counting = (title, meaning, key) => ({
     title,
@@ -42,7 +45,7 @@ function columnsFor(rows) {
     .map((_, index) => index)
     .filter((index) => rows.some((it) => it.figures.tallies[index][1]));
   return [
-    { title: "Name", meaning: "Name", compare: (a, b) => names.compare(a.name, b.name), cell: nameCell },
+    { title: "Name", meaning: "Name", compare: byName, cell: nameCell },
     counting("Cxty", "Cyclomatic complexity", "complexity"),
     counting(
       "Missed",
@@ -78,7 +81,7 @@ function criterionColumn(index) {
 
 /** @param {Row} row */
 function nameCell(row) {
-  const name = link(row.place, icon(row.kind), html("span", "name", row.name));
+  const name = link(row.place, icon(row.kind), html("span", `name ${row.kind}`, html("bdi", "", row.name)));
   append(name, [row.warning && html("span", "tag warning", row.warning), row.detail && html("small", "", row.detail)]);
   name.title = visible(`${row.name} ${row.detail ?? ""}`);
   return html("th", { scope: "row" }, name);
