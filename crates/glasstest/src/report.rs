@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use glasstest_project::Project;
 use glasstest_report::{Format, Report, Selection, Target};
 use glasstest_store::{Results, Store};
@@ -37,6 +37,8 @@ pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Re
     }
 
     let create = |path: &Path| {
+        let is_source = path.is_file() && project.language_of(&path.to_string_lossy()).is_some();
+        ensure!(!is_source, "{} is source, and would be overwritten; choose another --output", path.display());
         let file = std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| File::create(path));
         file.with_context(|| format!("can't write {}", path.display()))
     };

@@ -161,4 +161,6 @@ fn only_its_own_files_are_replaced_or_deleted() {
         assert!(refusal.stderr.contains(output) && refusal.stderr.contains("another --output"), "{}", refusal.stderr);
         assert!(project.snapshot() == before, "{output}");
     }
+    assert_eq!(project.glasstest(&["report", "--output", "a.js"]).status, Some(2));
+    assert!(project.snapshot() == before);
 }
