@@ -41,6 +41,7 @@ PROGRAMS = {
 LANGUAGE_PROGRAMS: dict[Language, tuple[str, ...]] = {"python": ("pytest",), "javascript": ("node",)}
 
 JACOCO = "org.jacoco:jacoco-maven-plugin:0.8.13"
+GCOVR = "gcovr -j2 --gcov-ignore-parse-errors=all --merge-mode-functions=separate {gcovr_filter}"
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Peer:
     """Whether a second run is faster than the first, so that it needs an untimed run before it."""
     line_report: tuple[str, str] | None = None
     """For agree.py: a shell line to run after `command`, and the LCOV or JaCoCo XML file that then exists."""
+    html_report: str | None = None
+    """For reports.py: a shell line to run after `command`, which writes an HTML report into the empty folder html/."""
 
     def fill(self, template: str, subject: Subject) -> str:
         words = shlex.split(subject.command)
@@ -92,6 +95,7 @@ PEERS = (
         command="coverage run --branch --source={source_list} {arguments} && coverage report",
         programs=("coverage",),
         line_report=("coverage lcov -o lcov.info", "lcov.info"),
+        html_report="coverage html --directory html",
     ),
     Peer(
         name="pytest-cov",
@@ -126,6 +130,7 @@ PEERS = (
         programs=("nyc",),
         caches=True,
         line_report=("nyc report --reporter=lcovonly", "coverage/lcov.info"),
+        html_report="nyc report --reporter=html --report-dir html",
     ),
     Peer(
         name="jest",
@@ -156,9 +161,10 @@ PEERS = (
         name="gcov",
         measures="lines, branches",
         runners=("ctest", "zlib", "lz4"),
-        command="{command} && gcovr -j2 --gcov-ignore-parse-errors=all --merge-mode-functions=separate {gcovr_filter}",
+        command=f"{{command}} && {GCOVR}",
         programs=("gcovr",),
         env={"CC": "gcc --coverage"},
+        html_report=f"{GCOVR} --html-details html/index.html",
     ),
     Peer(
         name="clang",
