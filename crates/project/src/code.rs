@@ -38,10 +38,10 @@ impl Project {
         let text = language.decode(bytes).map_err(failure)?;
 
         // Of the ways to read it that fail, the one that gets furthest knows best what is wrong.
-        let mut furthest: Option<Skip> = None;
+        let (mut furthest, mut parses) = (None::<Skip>, false);
         for [before, after] in std::iter::once(&["", ""]).chain(language.fragment_wrappings()) {
             match Code::lower(language, &path, [before, &text, after]) {
-                Ok(code) if code.functions.is_empty() => {}
+                Ok(code) if code.functions.is_empty() => parses = true,
                 Ok(mut code) => {
                     if is_pasted || !before.is_empty() {
                         code.treat_as_fragment();
@@ -53,7 +53,7 @@ impl Project {
                 Err(skip) => furthest = Some(skip),
             }
         }
-        Err(furthest.map_or_else(|| anyhow!("{shown} has no function and no statement"), failure))
+        Err(furthest.filter(|_| !parses).map_or_else(|| anyhow!("{shown} has no function and no statement"), failure))
     }
 
     /// With the path under which the language is to read the code.

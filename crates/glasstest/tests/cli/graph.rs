@@ -208,7 +208,7 @@ fn mistakes_are_named_with_their_remedies() {
     let project = Project::new(&[
         ("a.js", "function total() {\n  return () => 1;\n}\n"),
         ("bad.js", "let a;\nlet b = (;\n"),
-        ("empty.js", "// Nothing.\n"),
+        ("empty.ts", "export type Nothing = never;\n"),
         ("notes.txt", "a();"),
         ("Mixed.java", "while (a) b();\nvoid b() {}\n"),
     ]);
@@ -216,7 +216,7 @@ fn mistakes_are_named_with_their_remedies() {
         (&["a.js::totl"], "a.js has no function `totl`; the nearest are total"),
         (&["bad.js"], "bad.js:2: "),
         (&["Mixed.java"], "Mixed.java:"),
-        (&["empty.js"], "empty.js has no function and no statement"),
+        (&["empty.ts"], "empty.ts has no function and no statement"),
         (&["gone.js"], "gone.js is not a file"),
         (&["notes.txt"], "add --language"),
         (&["-"], "add --language"),
