@@ -35,7 +35,13 @@ fn main() {
 }
 
 fn run() -> Result<i32> {
-    let words: Vec<OsString> = std::env::args_os().collect();
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    // A link named `glasstest-hook-LANGUAGE-WORD` stands for those words, for tools that take a program but no arguments.
+    let called = words.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
+    if called.starts_with("glasstest-hook-") {
+        let implied: Vec<OsString> = called.split('-').map(Into::into).collect();
+        words.splice(..1, implied);
+    }
     // A hook's arguments are a compiler's, so they don't go through the parser.
     if let [_, hook, name, arguments @ ..] = words.as_slice()
         && hook == "hook"
