@@ -5,4 +5,5 @@ mod graph;
 mod html;
 mod java;
 mod javascript;
+mod rust;
 mod support;

@@ -1,0 +1,35 @@
+//! What the compiler says in JSON, one message to a line.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+/// An error, and the places that it points to: the main one first, then the macro calls that led there.
+pub struct Complaint {
+    pub message: String,
+    pub places: Vec<(PathBuf, u32)>,
+}
+
+fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split_inclusive(|&byte| byte == b'\n')
+}
+
+/// Parts the notices that an output is ready, on which Cargo acts at once, from everything else.
+pub fn part_notices(output: &[u8]) -> (Vec<u8>, Vec<u8>) {
+    let is_notice = |line: &&[u8]| serde_json::from_slice::<Value>(line).is_ok_and(|it| it["artifact"].is_string());
+    let (notices, others): (Vec<_>, Vec<_>) = lines(output).partition(is_notice);
+    (notices.concat(), others.concat())
+}
+
+pub fn complaints(output: &[u8]) -> Vec<Complaint> {
+    let messages = lines(output).filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+    let complaint = |error: Value| {
+        let mut spans: Vec<&Value> = error["spans"].as_array().into_iter().flatten().collect();
+        spans.sort_by_key(|span| span["is_primary"] != true);
+        let calls = |span| std::iter::successors(Some(span), |it: &&Value| it["expansion"].get("span"));
+        let place = |span: &Value| Some((span["file_name"].as_str()?.into(), span["line_start"].as_u64()? as u32));
+        let places = spans.into_iter().flat_map(calls).filter_map(place).collect();
+        Complaint { message: error["message"].as_str().unwrap_or_default().into(), places }
+    };
+    messages.filter(|it| it["level"] == "error").map(complaint).collect()
+}

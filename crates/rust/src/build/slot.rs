@@ -1,0 +1,65 @@
+//! A folder in the cache that one run at a time builds in. It outlasts the run, so that the next build is incremental.
+
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use glasstest_model::{Launch, Session};
+use glasstest_runner::lane::LANE_VARIABLE;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// In the run's folder, a link to its slot.
+const SLOT_LINK: &str = "rust.slot";
+/// In the slot, a link to its run's first lane.
+const LANE_LINK: &str = "lane";
+
+pub struct Slot(PathBuf);
+
+impl Slot {
+    /// Takes the first slot that no other run has, until this process ends.
+    pub fn claim(session: &dyn Session, launch: &Launch) -> Result<Self> {
+        let claim = || -> std::io::Result<Self> {
+            let mut number = 0;
+            let folder = loop {
+                let folder = session.cache().join(format!("slot-{number}"));
+                fs::create_dir_all(&folder)?;
+                let lock = File::create(folder.join("lock"))?;
+                match lock.try_lock() {
+                    Ok(()) => break (folder, std::mem::forget(lock)).0,
+                    Err(fs::TryLockError::WouldBlock) => number += 1,
+                    Err(fs::TryLockError::Error(error)) => return Err(error),
+                }
+            };
+            symlink(&folder, session.run_folder().join(SLOT_LINK))?;
+            fs::remove_file(folder.join(LANE_LINK)).ok();
+            symlink(launch.variable(LANE_VARIABLE).unwrap_or_default(), folder.join(LANE_LINK))?;
+            Ok(Self(folder))
+        };
+        claim().with_context(|| format!("can't make a build folder in {}", session.cache().display()))
+    }
+
+    /// The one that the run has claimed.
+    pub fn of(session: &dyn Session) -> Option<Self> {
+        fs::read_link(session.run_folder().join(SLOT_LINK)).ok().map(Self)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn target(&self) -> PathBuf {
+        self.0.join("target")
+    }
+
+    /// Where the slot's programs record if their environment names no lane of its run.
+    pub fn default_lane(&self) -> PathBuf {
+        self.0.join(LANE_LINK)
+    }
+
+    /// The variable that names a lane for the slot's programs alone, so that a run inside another doesn't take their flags.
+    pub fn lane_variable(&self) -> String {
+        format!("{LANE_VARIABLE}_{:016X}", xxh3_64(self.0.as_os_str().as_bytes()))
+    }
+}

@@ -1,0 +1,78 @@
+//! Stands in for the crate `test` in each test program, to tell the recorder when tests begin and how they end.
+//!
+//! `rustc --test` writes a `main` that passes every test, whichever macro made it, to `test::test_main_static`. All else
+//! is the real crate's. The user's own compiler builds this file, with loader.rs as `__glasstest`.
+
+#![feature(test)]
+
+extern crate test as libtest;
+
+use std::any::Any;
+use std::mem::transmute;
+use std::panic::catch_unwind;
+use std::thread;
+
+pub use libtest::*;
+
+type Verdict = Result<(), String>;
+type RunTest = unsafe extern "C" fn(*const u8, usize, extern "C" fn(*mut u8) -> u8, *mut u8);
+
+struct Attempt {
+    test: fn() -> Verdict,
+    should_panic: ShouldPanic,
+    ending: thread::Result<Verdict>,
+}
+
+pub fn test_main_static(tests: &[&TestDescAndFn]) {
+    let arguments: Vec<String> = std::env::args().collect();
+    let [open, run] = ["glasstest_open_tests\0", "glasstest_run_test\0"].map(__glasstest::symbol);
+    if open.is_null() || arguments.iter().any(|it| it == "--list") {
+        return libtest::test_main_static(tests);
+    }
+    // SAFETY: these are the types in recorder.rs, and `main` has started no thread.
+    let run = unsafe {
+        transmute::<*mut u8, unsafe extern "C" fn()>(open)();
+        transmute::<*mut u8, RunTest>(run)
+    };
+    test_main(&arguments, tests.iter().map(|test| recorded(test, run)).collect(), None)
+}
+
+fn recorded(original: &TestDescAndFn, run: RunTest) -> TestDescAndFn {
+    let desc = original.desc.clone();
+    let (name, should_panic) = (format!("{}::{}", desc.source_file, desc.name), desc.should_panic);
+    let testfn = match original.testfn {
+        StaticTestFn(test) => DynTestFn(Box::new(move || {
+            let mut attempt = Attempt { test, should_panic, ending: Ok(Ok(())) };
+            // SAFETY: the name and the attempt outlive the call.
+            unsafe { run(name.as_ptr(), name.len(), make_attempt, &mut attempt as *mut Attempt as *mut u8) };
+            attempt.ending.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })),
+        StaticBenchFn(benchmark) => StaticBenchFn(benchmark),
+        _ => unreachable!("the compiler makes only static tests"),
+    };
+    TestDescAndFn { desc, testfn }
+}
+
+/// Gives the outcome as a lane's log has it.
+extern "C" fn make_attempt(attempt: *mut u8) -> u8 {
+    // SAFETY: the recorder passes back what `recorded` gave it.
+    let attempt = unsafe { &mut *(attempt as *mut Attempt) };
+    let test = attempt.test;
+    attempt.ending = catch_unwind(|| __rust_begin_short_backtrace(test));
+    let passed = match (&attempt.ending, attempt.should_panic) {
+        (Ok(Ok(())), ShouldPanic::No) | (Err(_), ShouldPanic::Yes) => true,
+        (Err(panic), ShouldPanic::YesWithMessage(expected)) => message(&**panic).contains(expected),
+        _ => false,
+    };
+    if passed { b'P' } else { b'F' }
+}
+
+/// A backtrace is printed only as far as a function of this name, so it shows nothing of glasstest's.
+#[inline(never)]
+fn __rust_begin_short_backtrace(test: fn() -> Verdict) -> Verdict {
+    std::hint::black_box(test())
+}
+
+fn message(panic: &(dyn Any + Send)) -> &str {
+    panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("")
+}

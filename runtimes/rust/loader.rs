@@ -1,0 +1,117 @@
+// Added to each measured crate as the module `__glasstest`, with the `@` texts filled in and a `unit!` for each file.
+// It must compile in every edition, with no `std` and no prelude. It loads recorder.rs when the first function is entered.
+
+extern crate core;
+
+use self::core::mem::transmute;
+use self::core::ops::ControlFlow;
+use self::core::option::Option::{self, Some};
+use self::core::result::Result::{self, Err};
+use self::core::task::Poll;
+
+const RECORDER: &str = "@recorder";
+const LANE_VARIABLE: &str = "@variable";
+const DEFAULT_LANE: &str = "@lane";
+const RTLD_NOW: i32 = 2;
+
+unsafe extern "C" {
+    fn dlopen(path: *const u8, mode: i32) -> *mut u8;
+    fn dlsym(library: *mut u8, name: *const u8) -> *mut u8;
+    fn calloc(count: usize, size: usize) -> *mut u8;
+}
+
+/// Mirrors `Unit` in recorder.rs.
+#[repr(C)]
+pub struct Unit {
+    base: usize,
+    length: usize,
+    key: u64,
+    build: u64,
+}
+
+type Enter = unsafe extern "C" fn(*mut Unit) -> *mut u8;
+
+/// Gives a unit's flags for the test that this thread is running.
+static mut ENTER: Enter = load;
+
+/// One of the recorder's functions, by a name that ends in NUL. Null if the recorder is gone.
+pub fn symbol(name: &str) -> *mut u8 {
+    unsafe {
+        let library = dlopen(RECORDER.as_ptr(), RTLD_NOW);
+        if library.is_null() {
+            return library;
+        }
+        let connect = dlsym(library, b"glasstest_connect\0".as_ptr());
+        let connect = transmute::<*mut u8, unsafe extern "C" fn(*const u8, *const u8)>(connect);
+        connect(LANE_VARIABLE.as_ptr(), DEFAULT_LANE.as_ptr());
+        dlsym(library, name.as_ptr())
+    }
+}
+
+unsafe extern "C" fn load(unit: *mut Unit) -> *mut u8 {
+    let found = symbol("glasstest_enter\0");
+    unsafe {
+        ENTER = if found.is_null() { unrecorded } else { transmute::<*mut u8, Enter>(found) };
+        ENTER(unit)
+    }
+}
+
+/// With no recorder the program still runs, and `base` holds the address of flags that nobody reads.
+unsafe extern "C" fn unrecorded(unit: *mut Unit) -> *mut u8 {
+    unsafe {
+        if (*unit).base == !0 {
+            (*unit).base = calloc((*unit).length, 1) as usize;
+        }
+        (*unit).base as *mut u8
+    }
+}
+
+unsafe fn trace(unit: *mut Unit, call: usize, flag: u32) -> usize {
+    type Trace = unsafe extern "C" fn(*mut Unit, usize, u32) -> usize;
+    let found = symbol("glasstest_trace\0");
+    if found.is_null() { 0 } else { unsafe { transmute::<*mut u8, Trace>(found)(unit, call, flag) } }
+}
+
+// Indexing an array through a reference is the one store that needs neither `unsafe` nor, unoptimised, a call.
+macro_rules! unit {
+    ($name:ident, $length:expr, $key:expr, $build:expr) => {
+        pub mod $name {
+            static mut UNIT: super::Unit = super::Unit { base: !0, length: $length, key: $key, build: $build };
+
+            // Unoptimised, `&mut *` would check for null.
+            #[allow(clippy::transmute_ptr_to_ref)]
+            #[inline(always)]
+            pub fn flags() -> &'static mut [u8; $length] {
+                unsafe { super::transmute((super::ENTER)(&mut UNIT)) }
+            }
+
+            pub fn trace(call: usize, flag: u32) -> usize {
+                unsafe { super::trace(&mut UNIT, call, flag) }
+            }
+        }
+    };
+}
+
+/// Tells which way `?` will go, for each type that it takes on stable Rust.
+pub trait Fallible {
+    fn goes_on(&self) -> bool;
+}
+
+macro_rules! fallible {
+    ($([$($parameter:ident),*] $kind:ty => $pattern:pat, $goes_on:expr;)*) => {$(
+        impl<$($parameter),*> Fallible for $kind {
+            #[inline(always)]
+            fn goes_on(&self) -> bool {
+                if let $pattern = *self { $goes_on } else { !$goes_on }
+            }
+        }
+    )*};
+}
+
+fallible! {
+    [T] Option<T> => Some(_), true;
+    [T, E] Result<T, E> => Err(_), false;
+    [B, C] ControlFlow<B, C> => ControlFlow::Break(_), false;
+    [T, E] Poll<Result<T, E>> => Poll::Ready(Err(_)), false;
+    [T, E] Poll<Option<Result<T, E>>> => Poll::Ready(Some(Err(_))), false;
+}

@@ -1,0 +1,207 @@
+//! The shared library through which measured Rust code records. loader.rs opens it, so a process has one however many
+//! crates it holds, and it doesn't depend on the user's compiler.
+//!
+//! Each running test has a lane to itself, which its thread's functions fetch on entry. Other threads and child
+//! processes write to the process's lane, whose flags go to every test that is running.
+
+#[path = "../native/lane.rs"]
+mod lane;
+mod protocol;
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{CStr, OsStr, OsString, c_char};
+use std::fs::{self, OpenOptions};
+use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::{Mutex, Once, PoisonError};
+
+use lane::Lane;
+
+const UNPLACED: usize = !0;
+/// In place of a flag, asks for a new call's number.
+const OPEN_TRACE: u32 = !0;
+
+/// One source file of one build.
+#[repr(C)]
+pub struct Unit {
+    base: AtomicUsize,
+    length: usize,
+    key: u64,
+    build: u64,
+}
+
+struct Run {
+    shared: Lane,
+    /// Names `shared` to child processes even from inside another run, which has its own `GLASSTEST_LANE`.
+    variable: OsString,
+    /// Lanes whose tests have ended.
+    idle: Vec<Lane>,
+    /// The run's table of units as far as it has been read, and how many bytes that is.
+    bases: BTreeMap<u64, usize>,
+    table_read: u64,
+    announced: BTreeSet<u64>,
+}
+
+/// None outside a run.
+static RUN: Mutex<Option<Run>> = Mutex::new(None);
+static SHARED_FLAGS: AtomicPtr<u8> = AtomicPtr::new(null_mut());
+
+thread_local! {
+    static TEST_FLAGS: Cell<*mut u8> = const { Cell::new(null_mut()) };
+}
+
+fn with_run<T>(act: impl FnOnce(&mut Run) -> io::Result<T>) -> Option<T> {
+    act(RUN.lock().unwrap_or_else(PoisonError::into_inner).as_mut()?).ok()
+}
+
+impl Run {
+    fn join(variable: &OsStr, default_lane: &Path) -> io::Result<Run> {
+        // Cargo runs build scripts only now and then, so what they do would make one run differ from the next.
+        let program = std::env::current_exe().unwrap_or_default();
+        if program.file_name().is_some_and(|name| name.as_bytes().starts_with(b"build-script-")) {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        let own = fs::canonicalize(std::env::var_os(variable).map_or(default_lane.into(), PathBuf::from))?;
+        let inherited = std::env::var_os(lane::LANE_VARIABLE).map(PathBuf::from);
+        let shared = Lane::open(inherited.filter(|it| it.parent() == own.parent()).unwrap_or(own))?;
+        let (idle, bases, announced) = Default::default();
+        Ok(Run { shared, variable: variable.into(), idle, bases, table_read: 0, announced })
+    }
+
+    /// Units enter the run's table when they first run, because an up-to-date build compiles nothing.
+    fn place(&mut self, unit: &Unit) -> io::Result<usize> {
+        let folder = self.shared.run_folder();
+        if self.announced.insert(unit.build) {
+            protocol::announce(folder, format!("{:016x}", unit.build).as_ref())?;
+        }
+        if let Some(&base) = self.bases.get(&unit.key) {
+            return Ok(base);
+        }
+        let mut table = OpenOptions::new().read(true).append(true).open(folder.join(lane::UNITS_FILE))?;
+        table.lock()?;
+        io::Seek::seek(&mut table, io::SeekFrom::Start(self.table_read))?;
+        let mut added = String::new();
+        self.table_read += table.read_to_string(&mut added)? as u64;
+        self.bases.extend(added.lines().filter_map(|line| {
+            let mut fields = line.split(' ');
+            Some((u64::from_str_radix(fields.next()?, 16).ok()?, fields.next()?.parse::<usize>().ok()?))
+        }));
+        if let Some(&base) = self.bases.get(&unit.key) {
+            return Ok(base);
+        }
+        let extent = OpenOptions::new().write(true).open(folder.join(lane::EXTENT_FILE))?;
+        let base = extent.metadata()?.len() as usize;
+        if base + unit.length > lane::CAPACITY {
+            self.shared.note(&["warn", "the Rust source needs too many flags; name a part of it to measure"])?;
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        extent.set_len((base + unit.length) as u64)?;
+        table.write_all(format!("{:016x} {base} {}\n", unit.key, unit.length).as_bytes())?;
+        Ok(base)
+    }
+}
+
+/// Joins the run, once. Called before anything else.
+///
+/// # Safety
+/// Both are C strings.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glasstest_connect(variable: *const c_char, default_lane: *const c_char) {
+    static CONNECTED: Once = Once::new();
+    CONNECTED.call_once(|| {
+        // SAFETY: as the caller promises.
+        let [variable, lane] =
+            [variable, default_lane].map(|it| OsStr::from_bytes(unsafe { CStr::from_ptr(it) }.to_bytes()));
+        let run = Run::join(variable, lane.as_ref()).ok();
+        SHARED_FLAGS.store(run.as_ref().map_or(null_mut(), |run| run.shared.flags()), Ordering::Release);
+        *RUN.lock().unwrap_or_else(PoisonError::into_inner) = run;
+    });
+}
+
+/// The unit's flags for the test that this thread is running. Every measured function calls this once.
+#[unsafe(no_mangle)]
+pub extern "C" fn glasstest_enter(unit: &Unit) -> *mut u8 {
+    let base = unit.base.load(Ordering::Acquire);
+    if base >= lane::CAPACITY {
+        return enter_unplaced(unit, base);
+    }
+    let flags = TEST_FLAGS.get();
+    if flags.is_null() { SHARED_FLAGS.load(Ordering::Relaxed) } else { flags }.wrapping_add(base)
+}
+
+/// A unit that can't be placed gets flags that nobody reads, and their address, inverted, as its base.
+#[cold]
+#[inline(never)]
+fn enter_unplaced(unit: &Unit, base: usize) -> *mut u8 {
+    if base != UNPLACED {
+        return !base as *mut u8;
+    }
+    let unread = || !(vec![0_u8; unit.length].leak().as_mut_ptr() as usize);
+    unit.base.store(with_run(|run| run.place(unit)).unwrap_or_else(unread), Ordering::Release);
+    glasstest_enter(unit)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn glasstest_trace(unit: &Unit, call: usize, flag: u32) -> usize {
+    if flag == OPEN_TRACE {
+        return lane::next_call() as usize;
+    }
+    with_run(|run| run.place(unit).and_then(|base| run.shared.trace(call as u32, base as u32 + flag)));
+    call
+}
+
+/// Readies a test program.
+///
+/// # Safety
+/// It changes the environment, so no other thread may have started.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glasstest_open_tests() {
+    with_run(|run| {
+        protocol::announce(run.shared.run_folder(), std::env::current_exe()?.as_os_str())?;
+        run.shared.make_own()?;
+        let lanes =
+            [lane::LANE_VARIABLE.into(), run.variable.clone()].map(|name| (name, Some(run.shared.path().into())));
+        for (name, value) in protocol::users_variables().into_iter().chain(lanes) {
+            // SAFETY: as the caller promises.
+            match value {
+                Some(value) => unsafe { std::env::set_var(name, value) },
+                None => unsafe { std::env::remove_var(name) },
+            }
+        }
+        Ok(())
+    });
+}
+
+/// Records a test that `body` runs on this thread. `body` gives the outcome, and must not unwind.
+///
+/// # Safety
+/// `name` points to `length` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glasstest_run_test(
+    name: *const u8,
+    length: usize,
+    body: extern "C" fn(*mut u8) -> u8,
+    context: *mut u8,
+) {
+    // SAFETY: as the caller promises.
+    let name = unsafe { std::slice::from_raw_parts(name, length) };
+    let own = with_run(|run| {
+        let own = run.idle.pop().map_or_else(|| run.shared.sibling(), Ok)?;
+        own.begin_test(name)?;
+        run.shared.begin_test(name)?;
+        Ok(own)
+    });
+    TEST_FLAGS.set(own.as_ref().map_or(null_mut(), Lane::flags));
+    let outcome = body(context);
+    TEST_FLAGS.set(null_mut());
+    let Some(own) = own else { return };
+    with_run(|run| {
+        own.end_test(name, outcome)?;
+        run.idle.push(own);
+        run.shared.end_test(name, outcome)
+    });
+}
