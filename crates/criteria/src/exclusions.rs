@@ -156,7 +156,8 @@ impl<'a> Layout<'a> {
         let mut layout = Self { text, lines, statements, headed, blocks, constructs, ifs };
         for function in &module.functions {
             if function.name != MODULE_FUNCTION {
-                layout.headed.push((function.head.start, function.span));
+                // Decorators and annotations can stand on lines of their own, above the name.
+                layout.headed.extend([function.head.start, function.span.start].map(|head| (head, function.span)));
             }
             function.exprs().for_each(|(id, _)| layout.add(function, id));
         }
@@ -181,7 +182,10 @@ impl<'a> Layout<'a> {
             Kind::If { test, then, otherwise } => {
                 self.ifs.push((span, span_of(*test), [otherwise.map(span_of), Some(span_of(*then))]));
             }
-            Kind::Try(it) => self.headed.extend(it.handlers.iter().map(|it| labelled(it.label, span_of(it.body).end))),
+            Kind::Try(it) => {
+                self.headed.push(labelled(span, span_of(it.body).end));
+                self.headed.extend(it.handlers.iter().map(|it| labelled(it.label, span_of(it.body).end)));
+            }
             Kind::Match(it) => self.headed.extend(it.arms.iter().map(|it| labelled(it.label, span_of(it.body).end))),
             Kind::Switch(switch) => {
                 let ends = switch.cases.iter().skip(1).map(|next| next.label.start).chain([span.end]);
@@ -218,8 +222,10 @@ impl<'a> Layout<'a> {
         if let Some((_, clause)) = earlier.last().filter(|it| it.1.end > line.start) {
             return vec![*clause];
         }
-        let opened = self.blocks.iter().filter(|it| Some(it.0) == later.first().map(|next| next.0.start));
-        opened.map(|it| it.1).filter(|block| block.start >= line.start).take(1).collect()
+        // A block can begin with something that is no statement, such as Python's `try`.
+        let up_to_next = comment.end..=later.first().map_or(0, |next| next.0.start);
+        let opened = self.blocks.iter().filter(|it| up_to_next.contains(&it.0) && it.1.start >= line.start);
+        opened.min_by_key(|it| it.0).map(|it| it.1).into_iter().collect()
     }
 }
 
