@@ -1,1 +1,67 @@
-//! The Python front end.
+//! The Python front end. docs/python.md says how it works.
+//!
+//! [`lower`] turns a file into the model, and notes the [`sites`] in its text where [`spell`] then puts the probes.
+//! [`launch`] gets every interpreter of the command to start the runtime, which compiles that text in the file's place.
+
+mod copies;
+mod decode;
+mod launch;
+mod lower;
+mod project;
+mod sites;
+mod spell;
+
+use std::path::Path;
+
+use anyhow::Result;
+use glasstest_model::{Language, Launch, Module, Role, Session, Skip, Source};
+use glasstest_runner::Planner;
+
+pub struct Python;
+
+impl Python {
+    /// Gives the unit that the runtime loads, with the probes that `plan` asks for.
+    pub fn instrument(source: &Source, plan: Planner) -> Result<Result<String, Skip>> {
+        let (module, layout) = match lower::file(&source.text) {
+            Ok(lowered) => lowered,
+            Err(skip) => return Ok(Err(skip)),
+        };
+        Ok(Ok(spell::unit(&source.text, &layout, &plan(&module)?)))
+    }
+}
+
+impl Language for Python {
+    fn name(&self) -> &'static str {
+        "python"
+    }
+
+    fn role(&self, path: &str) -> Option<Role> {
+        project::role(path)
+    }
+
+    fn test_command(&self, project: &Path) -> Option<Vec<String>> {
+        project::test_command(project)
+    }
+
+    fn decode(&self, bytes: Vec<u8>) -> Result<String, Skip> {
+        decode::decode(bytes)
+    }
+
+    fn lower(&self, source: &Source) -> Result<Module, Skip> {
+        Ok(lower::file(&source.text)?.0)
+    }
+
+    /// Unindented statements are a file already. Indented ones, a pasted method among them, need something to be inside.
+    fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
+        &[["def fragment():\n", ""]]
+    }
+
+    fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {
+        launch::prepare(session, launch)
+    }
+
+    fn finish(&self, session: &dyn Session) -> Result<()> {
+        copies::warn_of_copies(session);
+        Ok(())
+    }
+}

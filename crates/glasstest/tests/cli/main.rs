@@ -5,5 +5,6 @@ mod graph;
 mod html;
 mod java;
 mod javascript;
+mod python;
 mod rust;
 mod support;

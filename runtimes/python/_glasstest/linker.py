@@ -1,0 +1,105 @@
+"""Loads a unit's compiled code from glasstest's cache, and puts this run's probes among its constants."""
+
+from __future__ import annotations
+
+import sys
+from _frozen_importlib_external import MAGIC_NUMBER, decode_source
+from _io import FileIO
+from _thread import get_ident
+from marshal import dumps, loads
+from os import getpid, replace
+
+from . import PLACEHOLDER, _native, note, run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType as CodeType
+    from typing import Any
+
+    Rewrite = Callable[[Any, bytes], None]
+else:
+    CodeType = type((lambda: None).__code__)
+
+
+class Trace:
+    open = staticmethod(_native.next_call)
+    send = staticmethod(_native.trace)
+
+
+class TopLevel:
+    """Holds the registers of one run of a file's top-level code."""
+
+    def __init__(self) -> None:
+        self.registers: dict[int, int] = {}
+
+
+KEEPERS = [_native.make(run.Keeper, number) for number in range(3)]
+_SHARED = {"keep_false": KEEPERS[0], "keep_true": KEEPERS[1], "keep": KEEPERS[2], "trace": Trace}
+
+
+def load(unit: run.Unit, path: str, variant: str = "", rewrite: Rewrite | None = None) -> CodeType | None:
+    """Gives a file's code with probes, or None if it must run as it is. `variant` names what `rewrite` does to it."""
+    cached = f"{unit.file}.{MAGIC_NUMBER.hex()}-{sys.flags.optimize}{sys.abiflags}{variant}"
+    try:
+        is_untouched = run.is_untouched(unit, path)
+        code = _read_cached(cached) if is_untouched else None
+        if code is None:
+            source = run.read(path)
+            original, instrumented, positions = run.read(unit.file).decode().split("\0")
+            if not _is_same_text(source, original):
+                problem = "Python decodes it differently; save it as UTF-8" if is_untouched else "it changed in the run"
+                note("skip", unit.path, "1", "file", problem)
+                return None
+            code = own_module("compiler").compile_unit(unit, path, source, instrumented, positions, rewrite)
+            if code is None:
+                return None
+            _write_cached(cached, code)
+    except OSError:
+        return None  # Either the run is over, or the usual loader will meet the same error.
+    return _link(code, path, unit.base, {**_SHARED, "module": TopLevel()})
+
+
+def own_module(name: str) -> Any:
+    """Imports a part of the runtime that few processes need."""
+    return __import__(f"{__package__}.{name}", fromlist=["*"])
+
+
+def _is_same_text(source: bytes, text: str) -> bool:
+    if source == text.encode():
+        return True
+    try:
+        return decode_source(source) == text.replace("\r\n", "\n").replace("\r", "\n")
+    except (SyntaxError, ValueError):
+        return False
+
+
+def _read_cached(path: str) -> CodeType | None:
+    try:
+        code: CodeType = loads(run.read(path))
+    except (OSError, EOFError, ValueError, TypeError):
+        return None
+    return code
+
+
+def _write_cached(path: str, code: CodeType) -> None:
+    unfinished = f"{path}.{getpid()}-{get_ident()}"
+    try:
+        with FileIO(unfinished, "w") as file:
+            data = dumps(code)
+            is_whole = file.write(data) == len(data)
+        if is_whole:
+            replace(unfinished, path)
+    except OSError:
+        pass  # It will be compiled again.
+
+
+def _link(code: CodeType, path: str, base: int, named: dict[str, object]) -> CodeType:
+    constants = list(code.co_consts)
+    for index, constant in enumerate(constants):
+        if type(constant) is CodeType:
+            constants[index] = _link(constant, path, base, named)
+        elif type(constant) is str and constant.startswith(PLACEHOLDER):
+            name = constant[len(PLACEHOLDER) :]
+            constants[index] = named.get(name) or _native.make(run.Probe, base + int(name))
+    return code.replace(co_consts=tuple(constants), co_filename=path)
