@@ -14,9 +14,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use glasstest_criteria::Criteria;
-use glasstest_model::{Language, Launch};
+use glasstest_model::{CopyRequest, Language, Launch};
 use glasstest_project::{Project, Sources};
 use glasstest_runner::cache::ProjectCache;
+use glasstest_runner::copy::PrivateCopy;
 use glasstest_runner::lane::LANE_VARIABLE;
 use glasstest_runner::process;
 use glasstest_runner::run_folder::RunFolder;
@@ -47,15 +48,18 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
     let criteria = request.criteria;
     let cache = ProjectCache::open(&project.root)?;
     let folder = RunFolder::create(&cache)?;
-    let setup = Setup::new(project, cache.folder(), criteria, request.traced, request.sources)?;
-    setup.save(&folder)?;
+    let mut setup = Setup::new(project, cache.folder(), criteria, request.traced, request.sources)?;
     let progress = Progress::new(request.show_progress);
+    let copy = private_copy(project, &cache, &setup, &request.command, &progress)?;
+    setup.project = copy.as_ref().map_or(project.root.as_path(), PrivateCopy::root).into();
+    setup.save(&folder)?;
     let present = project.languages.iter().filter(|language| !setup.sources_in(**language).is_empty());
     let sessions = present.map(|language| LanguageSession::new(&setup, &folder, *language, &progress));
     let sessions = sessions.collect::<Result<Vec<_>>>()?;
 
     let mut launch =
         Launch { command: request.command.clone(), folder: project.root.clone(), environment: BTreeMap::new() };
+    copy.iter().for_each(|copy| copy.redirect(&mut launch));
     launch.set(LANE_VARIABLE, folder.first_lane()?);
     for session in &sessions {
         session.language.prepare(session, &mut launch)?;
@@ -70,6 +74,9 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
     }
 
     let _shown = progress.spinner("Saving the results");
+    if let Some(Err(error)) = copy.map(PrivateCopy::return_outputs) {
+        folder.warn(&format!("{error:#}"))?;
+    }
     let mut measured = assemble::Measured::read(&setup, &folder, project)?;
     let measured_anything = measured.raised_any_flag();
     let mut run = Run {
@@ -94,6 +101,28 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
         Ok(measured.into_results(criteria, runs))
     })?;
     Ok(Outcome { results, status: ending.status, measured_anything })
+}
+
+/// Makes one if a language asks for it.
+fn private_copy(
+    project: &Project,
+    cache: &ProjectCache,
+    setup: &Setup,
+    command: &[OsString],
+    progress: &Progress,
+) -> Result<Option<PrivateCopy>> {
+    let present: Vec<_> =
+        project.languages.iter().filter(|language| !setup.sources_in(**language).is_empty()).collect();
+    for language in &present {
+        let own_cache = cache.folder().join(language.name());
+        let request = CopyRequest { project: &project.root, cache: &own_cache, command, is_alone: present.len() == 1 };
+        if let Some(rules) = language.private_copy(&request)? {
+            let _shown = progress.spinner("Copying the project");
+            let purpose = format!("{command:?} {}", setup.fingerprint());
+            return PrivateCopy::open(cache, &project.root, rules, purpose.as_bytes()).map(Some);
+        }
+    }
+    Ok(None)
 }
 
 /// Those asked for, or else those of the results appended to, the settings' or the default.

@@ -22,7 +22,9 @@ const SETUP_FILE: &str = "setup";
 /// What every process of a run must agree on.
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
-    project: PathBuf,
+    /// Where the command runs.
+    pub project: PathBuf,
+    original: PathBuf,
     pub cache: PathBuf,
     criteria: String,
     pub traced: bool,
@@ -37,6 +39,7 @@ impl Setup {
         let program = std::env::current_exe().and_then(fs::metadata).context("can't find glasstest's own file")?;
         Ok(Self {
             project: project.root.clone(),
+            original: project.root.clone(),
             cache: cache.into(),
             criteria: criteria.to_string(),
             traced,
@@ -59,6 +62,11 @@ impl Setup {
 
     pub fn load(folder: &RunFolder) -> Result<Self> {
         Ok(rmp_serde::from_slice(&fs::read(folder.path().join(SETUP_FILE)).context("the run has ended")?)?)
+    }
+
+    /// Changes whenever units planned under it might.
+    pub fn fingerprint(&self) -> String {
+        format!("{:?}", (&self.build, &self.criteria, self.traced, &self.sources))
     }
 
     pub fn sources_in(&self, language: &dyn Language) -> &[String] {
@@ -101,6 +109,10 @@ impl<'r> LanguageSession<'r> {
 impl Session for LanguageSession<'_> {
     fn project(&self) -> &Path {
         &self.setup.project
+    }
+
+    fn original(&self) -> &Path {
+        &self.setup.original
     }
 
     fn cache(&self) -> &Path {

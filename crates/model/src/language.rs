@@ -44,6 +44,12 @@ pub trait Language: Sync {
         &[]
     }
 
+    /// Asks for the command to run in a private copy of the project, because it builds this language inside the tree.
+    /// Every language then works on that copy.
+    fn private_copy(&self, _request: &CopyRequest) -> Result<Option<Box<dyn BuildRules>>> {
+        Ok(None)
+    }
+
     /// Gets the session's sources measured when `launch` runs: registers a unit for each, here or from a hook, and
     /// changes `launch` to load them. It is called whatever the command is, so it must be harmless to one that never
     /// runs this language.
@@ -68,6 +74,39 @@ pub enum Role {
     Support,
 }
 
+pub struct CopyRequest<'r> {
+    pub project: &'r Path,
+    /// What [`Session::cache`] will be.
+    pub cache: &'r Path,
+    pub command: &'r [OsString],
+    /// Whether no other language has source to measure.
+    pub is_alone: bool,
+}
+
+/// What a private copy must know about a language's builds. Paths are relative to the project.
+pub trait BuildRules {
+    /// `start` is the file's first eight bytes.
+    fn classify(&self, path: &Path, start: &[u8]) -> BuildFile;
+
+    /// Gives the copy's version of a description. `relocate` points the paths in a text at the copy.
+    fn adapt(&self, path: &Path, bytes: &[u8], relocate: &dyn Fn(&[u8]) -> Vec<u8>) -> Vec<u8>;
+
+    /// Whether something else that the command wrote in `copy` is the build's own, and so must stay there.
+    fn is_intermediate(&self, copy: &Path, path: &Path) -> bool;
+
+    /// What shapes a build, apart from the files and the command. When it changes, the copy's build is thrown away.
+    fn settings(&self) -> Vec<u8>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuildFile {
+    /// An object, a library or a program.
+    Product,
+    /// Says how to build, and may hold absolute paths.
+    Description,
+    Other,
+}
+
 pub fn decode_utf8(bytes: Vec<u8>) -> Result<String, Skip> {
     let mut text = String::from_utf8(bytes).map_err(|error| {
         let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
@@ -83,8 +122,11 @@ pub fn decode_utf8(bytes: Vec<u8>) -> Result<String, Skip> {
 ///
 /// A *unit* is one source file as lowered in one way, with its probes planned. Units are cached between runs.
 pub trait Session: Sync {
-    /// The project's folder, absolute and free of symbolic links.
+    /// The project's folder, absolute and free of symbolic links. If the command runs in a private copy, it is that.
     fn project(&self) -> &Path;
+
+    /// The user's own folder, which differs from [`Self::project`] only then.
+    fn original(&self) -> &Path;
 
     /// This language's folder for this project in the user's cache. It outlasts the run, and other runs may be using it.
     fn cache(&self) -> &Path;

@@ -1,6 +1,7 @@
-//! Child processes, the cache folder, and what runtimes record. It knows no criterion.
+//! Child processes, the cache folder, private copies, and what runtimes record. It knows no criterion.
 
 pub mod cache;
+pub mod copy;
 pub mod files;
 mod instrument;
 #[path = "../../../runtimes/native/lane.rs"]

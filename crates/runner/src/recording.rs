@@ -79,6 +79,13 @@ impl Recording {
     }
 }
 
+/// Credits all that a finished lane raised to one test, for runners whose tests are whole processes.
+pub fn credit_lane(path: &Path, name: &str, outcome: u8) -> std::io::Result<()> {
+    let begin = [&[tag::BEGIN][..], &(name.len() as u32).to_le_bytes(), name.as_bytes()].concat();
+    fs::write(path.with_extension(lane::LOG_EXTENSION), begin)?;
+    lane::Lane::open(path.into())?.end_test(name.as_bytes(), outcome)
+}
+
 /// Each process's trace, as call numbers and flags.
 pub fn traces(run_folder: &Path) -> Result<impl Iterator<Item = impl Iterator<Item = (u32, u32)>>> {
     let files =
