@@ -1,1 +1,71 @@
-//! The C front end.
+//! The C front end. docs/c.md says how it works.
+//!
+//! The command runs in a private copy, which follows [`build_rules`], with [`shims`] in place of the compilers. These
+//! call the [`wrapper`], which has the real compiler preprocess each file. That text is traced to the source
+//! ([`preprocessed`]), parsed ([`syntax`]), lowered ([`lower`]), given probes ([`spell`]) and compiled.
+
+mod attribution;
+mod build_rules;
+mod launch;
+mod lexer;
+mod lower;
+mod pickle;
+mod prebuild;
+mod preprocessed;
+mod project;
+mod records;
+mod shims;
+mod spell;
+mod syntax;
+mod unbuilt;
+mod wrapper;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+use glasstest_model::{BuildRules, CopyRequest, Language, Launch, Module, Role, Session, Skip, Source};
+
+pub struct C;
+
+impl Language for C {
+    fn name(&self) -> &'static str {
+        "c"
+    }
+
+    fn role(&self, path: &str) -> Option<Role> {
+        project::role(path)
+    }
+
+    fn dialect(&self, path: &str) -> &'static str {
+        if project::is_cpp(path) { "c++" } else { "c" }
+    }
+
+    fn test_command(&self, project: &Path) -> Option<Vec<String>> {
+        project::test_command(project)
+    }
+
+    fn lower(&self, source: &Source) -> Result<Module, Skip> {
+        unbuilt::lower_for_reading(source)
+    }
+
+    fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
+        &[["int fragment(void) {\n", "\n}\n"]]
+    }
+
+    fn private_copy(&self, request: &CopyRequest) -> Result<Option<Box<dyn BuildRules>>> {
+        launch::private_copy(request)
+    }
+
+    fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {
+        launch::prepare(session, launch)
+    }
+
+    fn finish(&self, session: &dyn Session) -> Result<()> {
+        launch::finish(session)
+    }
+
+    fn hook(&self, session: &dyn Session, arguments: &[OsString]) -> Result<i32> {
+        wrapper::serve(session, arguments)
+    }
+}

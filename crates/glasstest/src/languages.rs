@@ -6,4 +6,5 @@ pub static ALL: glasstest_project::Languages = &[
     &glasstest_python::Python,
     &glasstest_java::Java,
     &glasstest_rust::Rust,
+    &glasstest_c::C,
 ];

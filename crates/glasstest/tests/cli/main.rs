@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary in front of real interpreters, compilers and test runners.
 
+mod c;
 mod general;
 mod graph;
 mod html;

@@ -1,0 +1,80 @@
+//! The start and the end of a run.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use glasstest_model::{BuildRules, CopyRequest, Launch, Session};
+use glasstest_runner::files;
+use glasstest_runner::lane::LANE_VARIABLE;
+
+use crate::build_rules::Rules;
+use crate::records::{self, Built};
+use crate::shims::{HOOK_VARIABLE, LIBCLANG_VARIABLE, Shims};
+use crate::syntax::{self, MISSING_LIBCLANG};
+use crate::{attribution, prebuild, project, unbuilt};
+
+/// The runtime reads these two. The first holds the run's folder, with a slash; the second, the lane outside any runner.
+const RUN_VARIABLE: &str = "GLASSTEST_C_RUN";
+const FIRST_LANE_VARIABLE: &str = "GLASSTEST_C_FIRST_LANE";
+/// Lists what compilers wrote outside the private copy, in the run's folder.
+pub const OUTSIDE_FILE: &str = "c.outside";
+
+/// Searching for libclang and loading it take a while, so its path is kept.
+fn find_libclang(cache: &Path) -> Option<PathBuf> {
+    let note = cache.join("libclang");
+    let known = fs::read(&note).ok().map(|it| PathBuf::from(OsString::from_vec(it)));
+    known.filter(|it| it.exists() && std::env::var_os("LIBCLANG_PATH").is_none()).or_else(|| {
+        let path = syntax::load()?;
+        files::write_atomically(&note, path.as_os_str().as_bytes()).ok();
+        Some(path.into())
+    })
+}
+
+pub fn private_copy(request: &CopyRequest) -> Result<Option<Box<dyn BuildRules>>> {
+    if !request.is_alone && !project::may_build(request.project, request.command) {
+        return Ok(None);
+    }
+    let has_libclang = find_libclang(request.cache).is_some();
+    ensure!(has_libclang || !request.is_alone, MISSING_LIBCLANG);
+    Ok(has_libclang.then(|| Box::new(Rules(Shims::new(request.cache))) as _))
+}
+
+pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
+    if session.project() == session.original() {
+        return Ok(());
+    }
+    let shims = Shims::new(session.cache());
+    let redirect = |text: &OsStr| OsString::from_vec(shims.in_text(text.as_bytes()));
+    launch.command = launch.command.iter().map(|word| redirect(word)).collect();
+    for name in ["CC", "CXX"] {
+        launch.variable(name).into_iter().for_each(|value| launch.set(name, redirect(&value)));
+    }
+    launch.set("PATH", shims.on_search_path(&launch.variable("PATH").unwrap_or_default())?);
+    launch.set(HOOK_VARIABLE, std::env::current_exe().context("can't find glasstest's own file")?);
+    launch.set(LIBCLANG_VARIABLE, find_libclang(session.cache()).context(MISSING_LIBCLANG)?);
+    launch.set(RUN_VARIABLE, session.run_folder().join(""));
+    launch.set(FIRST_LANE_VARIABLE, launch.variable(LANE_VARIABLE).unwrap_or_default());
+    // It would keep instrumented objects among the user's, and hand them out without the wrapper's knowing.
+    launch.set("CCACHE_DISABLE", "1");
+    Built::register_all(session)?;
+    prebuild::rebuild(session, launch)
+}
+
+pub fn finish(session: &dyn Session) -> Result<()> {
+    let mut outside = records::read_list(&session.run_folder().join(OUTSIDE_FILE));
+    let has_probes = |bytes: Vec<u8>| {
+        memchr::memmem::find(&bytes, b"glasstest_lane").is_some()
+            || memchr::memmem::find(&bytes, RUN_VARIABLE.as_bytes()).is_some()
+    };
+    let programs = outside.clone();
+    outside.retain(|path| path.is_file() && fs::read(path).is_ok_and(has_probes));
+    // The user's own build would pick these up.
+    outside
+        .iter()
+        .try_for_each(|path| fs::remove_file(path).with_context(|| format!("can't remove {}", path.display())))?;
+    attribution::credit_tests(session, &programs)?;
+    unbuilt::count_as_missed(session)
+}

@@ -1,0 +1,221 @@
+//! Lowers a file that no build compiled, guessing where its headers are and what their missing names mean.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use anyhow::Result;
+use glasstest_model::{Module, Session, Skip, SkipKind, Source, UnitKey};
+use glasstest_runner::files;
+use serde::{Deserialize, Serialize};
+
+use crate::lexer::{Lexeme, Lexer};
+use crate::lower::{self, Lowered};
+use crate::preprocessed::{self, Preprocessed};
+use crate::project;
+use crate::records::{self, Inputs};
+use crate::syntax::{self, MISSING_LIBCLANG, Syntax};
+
+const NOT_C: &str = "C++ is compiled as usual, but not measured";
+/// Each round of guesses can reveal more missing names.
+const ROUNDS: usize = 4;
+
+/// Gives no graph to a function that libclang could read only in part.
+pub fn lower_for_reading(source: &Source) -> Result<Module, Skip> {
+    let Lowered { mut module, stray_error, .. } = lower_alone(source, Path::new("."), &BTreeSet::new())?.0;
+    let lines = glasstest_model::Lines::of(&source.text);
+    let mut first_error = None;
+    for function in &mut module.functions {
+        if let Some((_, reason)) = function.unmeasured.as_ref().filter(|it| it.1.starts_with(lower::UNREADABLE)) {
+            first_error.get_or_insert_with(|| Skip::file(lines.line(function.head.start), reason));
+            function.body = None;
+        }
+    }
+    let has_any = module.functions.iter().any(|it| it.body.is_some());
+    stray_error.or(first_error).filter(|_| !has_any).map_or(Ok(module), Err)
+}
+
+/// What came of a source the last time that it was lowered alone.
+#[derive(Serialize, Deserialize)]
+struct Remembered {
+    source: u64,
+    headers: Inputs,
+    unit: Result<u64, Skip>,
+}
+
+/// Registers the sources that the command never compiled.
+pub fn count_as_missed(session: &dyn Session) -> Result<()> {
+    let compiled = records::compiled_sources(session);
+    let headers = session.sources().iter().filter(|it| it.ends_with(".h"));
+    let header_folders = headers.filter_map(|it| Path::new(it).parent()).map(Path::to_path_buf).collect();
+    session.for_each_source(&|source| {
+        if compiled.contains(Path::new(&source.path)) {
+            return Ok(());
+        }
+        let record = session
+            .cache()
+            .join("unbuilt")
+            .join(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(source.path.as_bytes())));
+        let known = fs::read(&record).ok().and_then(|it| rmp_serde::from_slice::<Remembered>(&it).ok());
+        let known = known.filter(|it| it.source == session.key(&source, &[]).0 && it.headers.are_unchanged());
+        match known.map(|it| it.unit) {
+            Some(Ok(key)) if session.register(UnitKey(key), 1)?.is_some() => {}
+            Some(Err(skip)) => session.skip(&source.path, skip),
+            _ => plan(session, &source, &header_folders, &record)?,
+        }
+        Ok(())
+    })
+}
+
+fn plan(session: &dyn Session, source: &Source, header_folders: &BTreeSet<PathBuf>, record: &Path) -> Result<()> {
+    let lowered = match may_define_functions(&source.text) || project::is_cpp(&source.path) {
+        true => lower_alone(source, session.project(), header_folders).map(|(it, headers)| (it.into_module(), headers)),
+        false => Ok((Ok(Module::default()), Inputs::default())),
+    };
+    // What is missing from the machine may be there next time, so it is not remembered.
+    let (module, headers) = match lowered {
+        Ok(lowered) => lowered,
+        Err(skip) => {
+            if skip.reason == MISSING_LIBCLANG {
+                session.warn(MISSING_LIBCLANG);
+            }
+            session.skip(&source.path, skip);
+            return Ok(());
+        }
+    };
+    let key = session.key(source, format!("{headers:?}").as_bytes());
+    match &module {
+        Ok(module) => drop((session.plan(key, source, module)?, session.register(key, 1)?)),
+        Err(skip) => session.skip(&source.path, skip.clone()),
+    }
+    let remembered = Remembered { source: session.key(source, &[]).0, headers, unit: module.map(|_| key.0) };
+    files::write_atomically(record, &rmp_serde::to_vec(&remembered)?)
+}
+
+impl Lowered {
+    /// A file of which nothing can be read is listed once.
+    fn into_module(self) -> Result<Module, Skip> {
+        let is_unread = self.module.functions.iter().all(|it| it.unmeasured.is_some());
+        let has_lost =
+            self.module.skipped.iter().any(|it| it.kind == SkipKind::Function) || !self.module.functions.is_empty();
+        match self.stray_error.filter(|_| is_unread && has_lost) {
+            Some(error) => {
+                Err(Skip::file(error.line, format!("it was never compiled, and is no C on its own ({})", error.reason)))
+            }
+            None => Ok(self.module),
+        }
+    }
+}
+
+/// Most headers have no function, and needn't be parsed.
+fn may_define_functions(text: &str) -> bool {
+    let words: Vec<_> = Lexer::new(text)
+        .filter(|it| !matches!(it.kind, Lexeme::Comment | Lexeme::Directive))
+        .map(|it| it.span.text(text))
+        .collect();
+    words.windows(2).any(|pair| matches!(pair, [")" | ";", "{"]))
+}
+
+/// Also gives the project's headers that were read. `header_folders` are relative to `project`.
+fn lower_alone(source: &Source, project: &Path, header_folders: &BTreeSet<PathBuf>) -> Result<(Lowered, Inputs), Skip> {
+    if project::is_cpp(&source.path) {
+        return Err(Skip::file(1, NOT_C));
+    }
+    let failure = |reason: String| Skip::file(1, reason);
+    syntax::load().ok_or_else(|| failure(MISSING_LIBCLANG.into()))?;
+    let scratch = tempfile::tempdir().map_err(|error| failure(format!("there is no temporary folder: {error}")))?;
+    let text = preprocess(source, project, header_folders, scratch.path())
+        .map_err(|error| failure(format!("reading C needs a C compiler, `cc` or `clang` ({error})")))?;
+    let sources = std::slice::from_ref(source);
+    let unit = Preprocessed::read(&text, sources, Some(0), |_| None);
+    let syntax = parse_guessing(&unit, &scratch.path().join("guesses.h")).map_err(failure)?;
+    let lowered = lower::lower(&unit, &syntax, sources, false).pop().ok_or_else(|| failure("it is empty".into()))?;
+    let headers = preprocessed::included_files(&text).into_iter().map(|it| project.join(it.0));
+    Ok((lowered, Inputs::of(headers.filter(|it| it.starts_with(project)))))
+}
+
+/// A header that can't be found is taken to be empty.
+fn preprocess(
+    source: &Source,
+    project: &Path,
+    header_folders: &BTreeSet<PathBuf>,
+    scratch: &Path,
+) -> std::io::Result<String> {
+    let (input, stubs) = (scratch.join("input"), scratch.join("stubs"));
+    fs::write(&input, &source.text)?;
+    let near =
+        Path::new(&source.path).ancestors().skip(1).flat_map(|it| ["", "include", "src"].map(|name| it.join(name)));
+    let folders: Vec<_> =
+        near.chain(header_folders.iter().cloned()).map(|it| project.join(it)).filter(|it| it.is_dir()).collect();
+    let run = |mode: [&str; 2]| -> std::io::Result<Output> {
+        let run = |compiler: &str| {
+            let mut command = Command::new(compiler);
+            for folder in folders.iter().chain([&stubs]) {
+                command.arg("-iquote").arg(folder).arg("-idirafter").arg(folder);
+            }
+            command.args(mode).args(["-w", "-xc", "-"]).current_dir(project).stdin(File::open(&input)?).output()
+        };
+        run("cc").or_else(|_| run("clang"))
+    };
+    let mut output = run(["-E", "-dD"])?;
+    if !output.status.success() {
+        let listed = String::from_utf8_lossy(&run(["-M", "-MG"])?.stdout).into_owned();
+        for missing in listed.split_whitespace().skip(1).filter(|it| *it != "\\" && !project.join(it).exists()) {
+            // One that is named from above would land outside the scratch folder.
+            if !missing.starts_with('/') && !missing.contains("..") {
+                files::write_atomically(&stubs.join(missing), b"").ok();
+            }
+        }
+        output = run(["-E", "-dD"])?;
+    }
+    Ok(preprocessed::text_of(&output.stdout))
+}
+
+/// Declares each unknown name as what its place suggests, and tries again.
+fn parse_guessing(unit: &Preprocessed, prelude: &Path) -> Result<Syntax, String> {
+    let (mut syntax, mut guesses) = (syntax::parse(unit, &[])?, BTreeMap::new());
+    for _ in 0..ROUNDS {
+        let known = guesses.len();
+        for (token, message) in &syntax.errors {
+            if let Some(guess) = guess(unit, *token, message) {
+                guesses.entry(unit.word(*token)).and_modify(|it: &mut Guess| *it = guess.max(*it)).or_insert(guess);
+            }
+        }
+        if guesses.len() == known {
+            break;
+        }
+        let declare = |(name, guess): (&&str, &Guess)| match guess {
+            Guess::Constant => format!("enum {{ {name} = __LINE__ }};\n"),
+            Guess::Number => format!("extern int {name};\n"),
+            Guess::Pointer => format!("extern int *{name};\n"),
+            Guess::Type => format!("typedef int {name};\n"),
+        };
+        fs::write(prelude, guesses.iter().map(declare).collect::<String>()).map_err(|error| error.to_string())?;
+        syntax = syntax::parse(unit, &["-include".into(), prelude.to_string_lossy().into()])?;
+    }
+    Ok(syntax)
+}
+
+/// The later win.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Guess {
+    Number,
+    Constant,
+    Pointer,
+    Type,
+}
+
+fn guess(unit: &Preprocessed, token: usize, message: &str) -> Option<Guess> {
+    let [before, after] = [token.wrapping_sub(1), token + 1].map(|it| unit.word(it));
+    let starts_declaration = matches!(before, ";" | "{" | "}")
+        && (after == "*" || after.starts_with(|it: char| it.is_alphabetic() || it == '_'));
+    match message.split(" '").next()? {
+        "unknown type name" => Some(Guess::Type),
+        "use of undeclared identifier" if starts_declaration => Some(Guess::Type),
+        "use of undeclared identifier" if after == "[" => Some(Guess::Pointer),
+        "use of undeclared identifier" if before == "case" => Some(Guess::Constant),
+        "use of undeclared identifier" => Some(Guess::Number),
+        _ => None,
+    }
+}

@@ -1,0 +1,134 @@
+//! `glasstest hook c COMPILER ARGUMENTS…`: does what the compiler would, with probes in the measured files.
+
+mod arguments;
+mod instrument;
+mod object;
+
+use std::ffi::OsString;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use anyhow::{Context, Result};
+use glasstest_model::{Session, Skip};
+
+use crate::launch::OUTSIDE_FILE;
+use crate::records::{self, Built, Contribution, Inputs};
+use crate::shims::{self, HOOK_VARIABLE};
+use arguments::{Arguments, Purpose};
+
+/// One call of the compiler.
+struct Call<'c> {
+    session: &'c dyn Session,
+    compiler: &'c Path,
+    arguments: Arguments,
+}
+
+pub fn serve(session: &dyn Session, words: &[OsString]) -> Result<i32> {
+    let (compiler, words) = words.split_first().context("the hook needs a compiler")?;
+    let call = Call { session, compiler: Path::new(compiler), arguments: Arguments::parse(words) };
+    let sources: Vec<&Path> = call.arguments.words(Purpose::Source).map(Path::new).collect();
+    call.note_outside_output()?;
+    let is_one_output_of_several =
+        !call.arguments.links() && sources.len() > 1 && call.arguments.named_output().is_some();
+    if call.arguments.makes_objects && shims::is_cpp_compiler(call.compiler) {
+        call.list_as_cpp(&sources)?;
+    } else if call.arguments.makes_objects
+        && !is_one_output_of_several
+        && sources.iter().any(|it| call.may_be_measured(it))
+    {
+        return call.build(&sources);
+    }
+    Err(call.command().args(words).exec()).with_context(|| format!("can't run {}", call.compiler.display()))
+}
+
+/// As a shell would give it.
+fn status_code(status: ExitStatus) -> i32 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
+}
+
+impl Call<'_> {
+    fn command(&self) -> Command {
+        let mut command = Command::new(self.compiler);
+        command.env_remove(HOOK_VARIABLE);
+        command
+    }
+
+    /// The session's name for a file, if it is measured. A build that glasstest could not point at the copy compiles
+    /// the user's own files, which have the same text.
+    fn measured_name(&self, file: &Path) -> Option<&str> {
+        let (file, sources) = (file.canonicalize().ok()?, self.session.sources());
+        let relative = file.strip_prefix(self.session.project()).or(file.strip_prefix(self.session.original())).ok()?;
+        Some(&sources[sources.binary_search_by(|it| it.as_str().cmp(&relative.to_string_lossy())).ok()?])
+    }
+
+    /// The checks that configure a build include only system headers, and aren't worth preprocessing twice.
+    fn may_be_measured(&self, source: &Path) -> bool {
+        let Ok(bytes) = std::fs::read(source) else { return false };
+        let is_own = |header: &str| {
+            let name = header.trim_start_matches('<').split('>').next().unwrap_or(header);
+            !header.starts_with('<') || self.session.sources().iter().any(|it| Path::new(it).ends_with(name))
+        };
+        let text = String::from_utf8_lossy(&bytes);
+        let directives =
+            text.lines().filter_map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#'));
+        let mut headers = directives.filter_map(|it| it.trim_start().strip_prefix("include")).map(str::trim);
+        self.measured_name(source).is_some() || self.arguments.has_flag("-include") || headers.any(is_own)
+    }
+
+    /// An output that is not in the private copy is removed after the run, if it has probes.
+    fn note_outside_output(&self) -> Result<()> {
+        let Some(output) = self.arguments.named_output().filter(|_| self.arguments.makes_objects) else {
+            return Ok(());
+        };
+        let output = resolve(&output)?;
+        if !output.starts_with(self.session.project()) {
+            records::add_to_list(&self.session.run_folder().join(OUTSIDE_FILE), [output.as_os_str()])?;
+        }
+        Ok(())
+    }
+
+    fn list_as_cpp(&self, sources: &[&Path]) -> Result<()> {
+        for (source, name) in sources.iter().filter_map(|it| Some((it, self.measured_name(it)?))) {
+            let skipped = vec![(name.to_string(), Skip::file(1, "it is compiled as C++, which is not measured"))];
+            let contribution = Contribution { units: Vec::new(), skipped };
+            contribution.register(self.session)?;
+            self.remember(source, Inputs::default(), contribution)?;
+        }
+        Ok(())
+    }
+
+    fn remember(&self, source: &Path, inputs: Inputs, contribution: Contribution) -> Result<()> {
+        let output = resolve(&self.arguments.output_for(source))?.into();
+        Built { output, inputs, contribution }.save(self.session, source)
+    }
+
+    fn build(&self, sources: &[&Path]) -> Result<i32> {
+        let scratch = tempfile::tempdir_in(self.session.run_folder())?;
+        let (mut objects, mut failure, mut is_clang) = (Vec::new(), None, false);
+        for (index, source) in sources.iter().enumerate() {
+            let object = match self.arguments.links() {
+                true => scratch.path().join(format!("{index}.o")),
+                false => self.arguments.output_for(source),
+            };
+            let made = object::make(self, source, &object, scratch.path())?;
+            failure = failure.or(Some(made.status).filter(|&it| it != 0));
+            is_clang |= made.is_clang;
+            objects.push(object);
+        }
+        if failure.is_some() || !self.arguments.links() && self.arguments.words(Purpose::OtherInput).next().is_none() {
+            return Ok(failure.unwrap_or(0));
+        }
+        let mut rest = self.command();
+        rest.args(self.arguments.remainder(&objects)).args(is_clang.then_some("-Qunused-arguments"));
+        Ok(status_code(rest.status()?))
+    }
+}
+
+/// Makes a path absolute, with no symbolic link in its folder. The file needn't exist.
+fn resolve(file: &Path) -> Result<PathBuf> {
+    let file = std::path::absolute(file)?;
+    let resolved =
+        file.parent().zip(file.file_name()).and_then(|(folder, name)| Some(folder.canonicalize().ok()?.join(name)));
+    Ok(resolved.unwrap_or(file))
+}
