@@ -22,7 +22,7 @@ install_java_tools() {
   fi
   ln -s "$(dirname "$release")" "$TOOLS/java/new-jdk"
   mvn --batch-mode --quiet --file tests/tools/java/pom.xml -Ptools -Dmaven.repo.local="$TOOLS/java/repository" \
-    resources:help compiler:help surefire:help \
+    resources:help compiler:help surefire:help jacoco:help \
     dependency:copy-dependencies -Dmdep.stripVersion -DoutputDirectory="$TOOLS/java/lib"
 }
 

@@ -156,12 +156,13 @@ impl Agent {
             self.warn("a class loader hides glasstest's runtime, so its classes were not measured; let it delegate the package `glasstest` to the bootstrap loader");
             return None;
         };
-        let class_path = class.jni.call(runtime, c"classPath", c"(Ljava/lang/ClassLoader;)[B", &[class.loader])?;
+        let class_path =
+            class.jni.call(runtime, c"classPath", c"(Ljava/lang/ClassLoader;)[B", &[class.loader]).unwrap_or_default();
         // Compiling now keeps the wait out of any test's time limit.
         if taps::are_for_tests(taps) && !self.runs_tests.swap(true, Relaxed) {
             self.hook(protocol::COMPILE_HOOK, None, &class_path);
         }
-        let ask = |location: &OsStr| drop(self.hook(protocol::COMPILE_HOOK, Some(location), &class_path));
+        let ask = |location: Option<&OsStr>| drop(self.hook(protocol::COMPILE_HOOK, location, &class_path));
         let twin = if is_source { self.twin_of(class.bytes, &location, ask) } else { Some(None) };
         if twin.is_none() && (self.runs_tests.load(Relaxed) || !location.ends_with(b".jar")) {
             let place = if location.is_empty() { "a class loader".into() } else { String::from_utf8_lossy(&location) };

@@ -42,16 +42,19 @@ impl Swaps {
 }
 
 impl Agent {
-    /// `location` is the folder or jar that the class came from, and `ask` has glasstest compile the twins for that.
+    /// `location` is the folder or jar that the class came from, and `ask` has glasstest compile the twins for that,
+    /// or for the whole class path if it is unknown.
     /// The outer None says that the class is unknown: a library's, or an installed copy's.
-    pub fn twin_of(&self, bytes: &[u8], location: &[u8], ask: impl FnOnce(&OsStr)) -> Option<Option<Vec<u8>>> {
+    pub fn twin_of(&self, bytes: &[u8], location: &[u8], ask: impl FnOnce(Option<&OsStr>)) -> Option<Option<Vec<u8>>> {
         let (class, path) = (fingerprint(bytes), Path::new(OsStr::from_bytes(location)));
         let mut swaps = self.swaps.lock().unwrap_or_else(PoisonError::into_inner);
         if !swaps.known.contains_key(&class) && swaps.asked.insert(location.to_vec()) {
             swaps.read(&self.folder);
-            let is_users = path.is_dir() || path.canonicalize().is_ok_and(|it| it.starts_with(&self.project));
+            let is_users = location.is_empty()
+                || path.is_dir()
+                || path.canonicalize().is_ok_and(|it| it.starts_with(&self.project));
             if is_users && !swaps.known.contains_key(&class) {
-                ask(path.as_os_str());
+                ask(Some(path.as_os_str()).filter(|it| !it.is_empty()));
                 swaps.read(&self.folder);
             }
         }

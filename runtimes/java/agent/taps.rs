@@ -38,6 +38,9 @@ pub fn taps_of(class: &[u8]) -> &'static [Tap] {
         b"org/apache/maven/plugin/compiler/AbstractCompilerMojo" => {
             &[Tap { method: "execute()", calls: (BUILDS, "mavenCompiles"), passes: Passes::Objects(&[0]) }]
         }
+        b"org/jacoco/maven/AbstractJacocoMojo" | b"org/jacoco/maven/AbstractReportMojo" => {
+            &[Tap { method: "execute()", calls: (BUILDS, "jacocoRuns"), passes: Passes::Objects(&[0]) }]
+        }
         b"org/junit/runner/notification/RunNotifier" => {
             const {
                 &[

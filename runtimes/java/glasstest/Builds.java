@@ -69,9 +69,21 @@ public final class Builds {
     option(words, "-encoding", field(mojo, "encoding"));
     option(words, "--release", call(mojo, "getRelease"));
     words.addAll(strings(field(mojo, "compilerArgs")));
+    write("builds/maven-" + System.nanoTime(), String.join("\0", words) + "\0");
+  }
+
+  /**
+   * JaCoCo would not recognise the twins: it would report that nothing ran, and fail its checks.
+   */
+  public static void jacocoRuns(Object mojo) {
+    if (Boolean.FALSE.equals(field(mojo, "skip")) && Reflection.set(mojo, "skip", true)) {
+      write("jacoco", "");
+    }
+  }
+
+  private static void write(String file, String text) {
     try {
-      Path record = runFolder().resolve("builds").resolve("maven-" + System.nanoTime());
-      Files.write(record, (String.join("\0", words) + "\0").getBytes(UTF_8));
+      Files.write(runFolder().resolve(file), text.getBytes(UTF_8));
     } catch (IOException runHasEnded) {
       return;
     }

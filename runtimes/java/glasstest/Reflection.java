@@ -56,14 +56,33 @@ final class Reflection {
   }
 
   static Object field(Object target, String name) {
+    try {
+      return findField(target, name).get(target);
+    } catch (ReflectiveOperationException unreadable) {
+      return null;
+    }
+  }
+
+  /** Returns whether it could. */
+  static boolean set(Object target, String name, Object value) {
+    try {
+      findField(target, name).set(target, value);
+      return true;
+    } catch (ReflectiveOperationException unwritable) {
+      return false;
+    }
+  }
+
+  private static Field findField(Object target, String name) throws NoSuchFieldException {
     for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
       try {
         Field field = type.getDeclaredField(name);
-        return field.trySetAccessible() ? field.get(target) : null;
-      } catch (ReflectiveOperationException notHere) {
+        field.trySetAccessible();
+        return field;
+      } catch (NoSuchFieldException notHere) {
         continue;
       }
     }
-    return null;
+    throw new NoSuchFieldException(name);
   }
 }

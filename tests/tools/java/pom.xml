@@ -54,6 +54,11 @@
           <version>3.2.5</version>
         </dependency>
         <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-loader</artifactId>
+          <version>3.3.5</version>
+        </dependency>
+        <dependency>
           <groupId>com.google.googlejavaformat</groupId>
           <artifactId>google-java-format</artifactId>
           <version>1.24.0</version>
@@ -75,6 +80,11 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.2.5</version>
+      </plugin>
+      <plugin>
+        <groupId>org.jacoco</groupId>
+        <artifactId>jacoco-maven-plugin</artifactId>
+        <version>0.8.13</version>
       </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
+use super::archive;
 use crate::class_file::{ClassFile, INVOKESTATIC, Member};
 
 const PRIVATE_AND_SYNTHETIC: u16 = 0x1002;
@@ -31,19 +32,12 @@ pub fn read(location: &Path, packages: &BTreeSet<&str>) -> Result<BTreeMap<Strin
                 add(package, fs::read(file)?);
             }
         }
-    } else if let Ok(jar) = rawzip::ZipArchive::from_slice(fs::read(location)?) {
-        let mut entries = jar.entries();
-        while let Some(entry) = entries.next_entry()? {
-            let path = String::from_utf8_lossy(entry.file_path().as_ref()).into_owned();
-            if path.ends_with(".class") && packages.contains(package_of(&path)) {
-                let data = jar.get_entry(entry.wayfinder())?.data();
-                let bytes = match entry.compression_method() == rawzip::CompressionMethod::DEFLATE {
-                    true => miniz_oxide::inflate::decompress_to_vec(data).map_err(|_| anyhow!("{path} is damaged"))?,
-                    false => data.to_vec(),
-                };
-                add(package_of(&path), bytes);
-            }
-        }
+    } else {
+        let is_wanted = |path: &str| path.ends_with(".class") && packages.contains(package_of(path));
+        archive::for_each_file(location, is_wanted, |path, bytes| {
+            add(package_of(path), bytes);
+            Ok(())
+        })?;
     }
     Ok(sources)
 }

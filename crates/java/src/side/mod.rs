@@ -1,5 +1,6 @@
 //! The side compilation: makes a measured twin of each class that the user's build made from a measured source.
 
+mod archive;
 mod builds;
 mod bundle;
 mod classes;
@@ -95,16 +96,26 @@ pub fn serve(session: &dyn Session, arguments: &[OsString]) -> Result<()> {
     };
     let index = Index(rmp_serde::from_slice(&fs::read(folder(session).join(INDEX_FILE))?)?);
     let builds = Build::recorded(&folder(session).join(protocol::BUILDS_FOLDER));
+    let make_twins = |location: &Path| {
+        let mut build = Build::of(location, &builds, &class_path);
+        let application = archive::Application::unpack(location, session.run_folder())?;
+        build.class_path.extend(application.iter().flat_map(|it| it.libraries.clone()));
+        let classes = application.as_ref().map_or(location, |it| &it.classes);
+        twins::Side { session, jdk: &jdk, build: &build, location, classes }.make_twins(&index)
+    };
     for location in &locations {
-        let build = Build::of(location, &builds, &class_path);
-        let side = twins::Side { session, jdk: &jdk, build: &build, location };
-        side.make_twins(&index).with_context(|| format!("can't use the classes in {}", location.display()))?;
+        make_twins(location).with_context(|| format!("can't use the classes in {}", location.display()))?;
     }
     Ok(())
 }
 
 /// Registers the sources that no JVM asked about, so that they count as missed, and lists those that have no twins.
 pub fn account_for_the_rest(session: &dyn Session) -> Result<()> {
+    if folder(session).join(protocol::JACOCO_FILE).exists() {
+        session.warn(
+            "JaCoCo was skipped, as it can't measure in the same run; `glasstest report --format jacoco` writes its XML",
+        );
+    }
     let outcomes = fs::read_to_string(folder(session).join(OUTCOMES_FILE)).unwrap_or_default();
     let refusals: BTreeMap<&str, &str> = outcomes.lines().filter_map(|line| line.split_once('\0')).collect();
     let measured: BTreeSet<&str> = outcomes.lines().collect();

@@ -23,7 +23,10 @@ pub struct Side<'a> {
     pub session: &'a dyn Session,
     pub jdk: &'a Jdk,
     pub build: &'a Build,
+    /// What the user's build made.
     pub location: &'a Path,
+    /// The same, unless its classes had to be unpacked or compiled.
+    pub classes: &'a Path,
 }
 
 /// A source that needs twins.
@@ -41,11 +44,11 @@ type Compiled = Result<BTreeMap<String, Classes>, Vec<Diagnostic>>;
 impl Side<'_> {
     pub fn make_twins(&self, index: &Index) -> Result<()> {
         let packages: BTreeSet<&str> = index.names().map(classes::package_of).collect();
-        if self.location.extension().is_some_and(|it| it == "java") {
+        if self.classes.extension().is_some_and(|it| it == "java") {
             return self.make_twins_for_launcher(index);
         }
         let mut batches = BTreeMap::<u16, (Traits, Vec<Job>)>::new();
-        for (name, users) in classes::read(self.location, &packages)? {
+        for (name, users) in classes::read(self.classes, &packages)? {
             let path = index.source_of(&name, self.session.project(), self.location);
             let Some(source) = path.and_then(|path| self.session.read(path)) else { continue };
             let bundle = Bundle::new(self.session, self.session.key(&source, b""), &users, &self.jdk.runtime);
@@ -74,7 +77,7 @@ impl Side<'_> {
         let options = ["-d".as_ref(), output.path(), "-sourcepath".as_ref(), root, "-cp".as_ref(), class_path.as_ref()];
         self.jdk.compile_plainly(self.location, &options)?;
         let build = Build { is_fresh: true, ..self.build.clone() };
-        Side { location: output.path(), build: &build, ..*self }.make_twins(index)
+        Side { classes: output.path(), build: &build, ..*self }.make_twins(index)
     }
 
     /// Tells the agents of a source's twins. Returns false if they are not in the cache.
@@ -235,7 +238,7 @@ impl Side<'_> {
         [&output, &nothing].into_iter().try_for_each(fs::create_dir)?;
         let joined =
             |paths: &[&[PathBuf]]| std::env::join_paths(paths.concat()).map(|it| it.to_string_lossy().into_owned());
-        let (build, own) = (self.build, [self.location.into(), self.jdk.runtime.clone()]);
+        let (build, own) = (self.build, [self.classes.into(), self.jdk.runtime.clone()]);
 
         let mut options: Vec<String> = ["-nowarn", "-implicit:none", "-Xmaxerrs", "100000"].map(String::from).into();
         options.extend([

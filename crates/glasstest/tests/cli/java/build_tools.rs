@@ -68,7 +68,9 @@ fn maven_is_measured_across_modules_and_forks() {
     );
     let surefire = "<build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><configuration>
         <argLine>-Down=kept</argLine><forkCount>2</forkCount><parallel>methods</parallel><threadCount>2</threadCount>
-        </configuration></plugin></plugins></build>";
+        </configuration></plugin><plugin><groupId>org.jacoco</groupId><artifactId>jacoco-maven-plugin</artifactId>
+        <executions><execution><phase>process-classes</phase><goals><goal>instrument</goal></goals></execution></executions>
+        </plugin></plugins></build>";
     project.write("core/pom.xml", pom("core", &["junit:junit:4.13.2"], surefire));
     let libraries = ["glasstest:core:1", "org.junit.jupiter:junit-jupiter:5.9.3", "org.projectlombok:lombok:1.18.42"];
     project.write("shop/pom.xml", pom("shop", &libraries, "<properties><forkCount>0</forkCount></properties>"));
@@ -77,6 +79,8 @@ fn maven_is_measured_across_modules_and_forks() {
 
     let output = project.glasstest(&["cover"]).succeeded();
     assert!(output.stderr.contains("mvn test") && !format!("{output:?}").contains("Picked up"), "{output:?}");
+    assert!(output.stderr.contains("JaCoCo was skipped"), "{output:?}");
+    assert!(project.root.join("core/target/surefire-reports/TEST-app.SignTest.xml").is_file());
     assert_both_modules_measured(&project);
 }
 
@@ -103,6 +107,7 @@ fn a_gradle_daemon_serves_measured_and_plain_builds_in_turn() {
         "build.gradle",
         "subprojects {
             apply plugin: 'java'
+            if (project.hasProperty('withJacoco')) apply plugin: 'jacoco'
             dependencies {
                 compileOnly files(System.getenv('LOMBOK'))
                 annotationProcessor files(System.getenv('LOMBOK'))
@@ -116,9 +121,11 @@ fn a_gradle_daemon_serves_measured_and_plain_builds_in_turn() {
     let _daemons = Daemons(&project, &gradle);
     let test = [gradle.as_str(), "--offline", "test"];
 
-    project.cover(&test);
+    // There is no repository to get JaCoCo from, so this fails unless it is skipped.
+    project.cover(&[&test[..], &["-PwithJacoco", "jacocoTestCoverageVerification"]].concat());
     assert_both_modules_measured(&project);
+    assert!(project.root.join("core/build/test-results/test/TEST-app.SignTest.xml").is_file());
     project.plain(&test).succeeded();
-    project.cover(&test);
+    project.cover(&[&test[..], &["--configuration-cache"]].concat());
     assert_both_modules_measured(&project);
 }

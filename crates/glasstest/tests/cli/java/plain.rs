@@ -42,6 +42,35 @@ fn child_jvms_lose_nothing_however_they_end() {
 }
 
 #[test]
+fn a_spring_boot_jar_is_measured() {
+    let main = "package app; public class Main {
+        public static void main(String[] args) { org.junit.Assert.assertEquals(1, Sign.up(1)); }
+    }";
+    let manifest = "Main-Class: org.springframework.boot.loader.launch.JarLauncher\nStart-Class: app.Main\n";
+    let project = Project::new(&[("app/Main.java", main), ("app/Sign.java", SIGN), ("manifest", manifest)])
+        .with_variable("LIBRARY", jars(&["junit"]))
+        .with_variable("LOADER", jars(&["spring-boot-loader"]));
+    let pack = "cd out && mkdir BOOT-INF/lib && cp \"$LIBRARY\" BOOT-INF/lib && jar -xf \"$LOADER\" \
+        && jar -c0fm ../app.jar ../manifest . && cd .. && rm -r out";
+    javac(&project, &format!("-cp \"$LIBRARY\" -d out/BOOT-INF/classes app/*.java && {pack}"));
+    assert_eq!(project.cover(&["java", "-jar", "app.jar"]).stderr, "");
+    assert_eq!(project.report().figures("main", "statement"), [1, 1]);
+    assert_eq!(project.report().figures("up", "branch"), [1, 2]);
+}
+
+#[test]
+fn a_named_module_is_measured() {
+    let main = "package app; public class Main {
+        public static void main(String[] args) { System.out.print(Main.class.getModule().getName() + Sign.up(1)); }
+    }";
+    let project =
+        Project::new(&[("app/Main.java", main), ("app/Sign.java", SIGN), ("module-info.java", "module m {}")]);
+    javac(&project, "-d modules/m module-info.java app/*.java");
+    assert_eq!(project.cover(&["java", "-p", "modules", "-m", "m/app.Main"]).stdout, "m1");
+    assert_eq!(project.report().figures("up", "branch"), [1, 2]);
+}
+
+#[test]
 fn code_that_does_not_compile_shows_the_compilers_own_error() {
     let project = Project::new(&[("Bad.java", "class Bad {\n  int f() { return missing; }\n}")]);
     let plain = project.plain(&["javac", "Bad.java"]);
