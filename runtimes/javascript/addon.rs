@@ -72,6 +72,11 @@ impl Call {
         }
     }
 
+    fn string(&self, bytes: &[u8]) -> Handle {
+        // SAFETY: Node copies the bytes.
+        made(|value| unsafe { napi_create_string_utf8(self.env, bytes.as_ptr(), bytes.len(), value) })
+    }
+
     fn number(&self, index: usize) -> u32 {
         let mut number = 0;
         // SAFETY: the handles are this call's.
@@ -109,11 +114,18 @@ macro_rules! method {
 method!(begin_test, |call, lane| lane.begin_test(call.text(0).as_bytes()).map(|()| null_mut()));
 method!(end_test, |call, lane| lane.end_test(call.text(0).as_bytes(), call.number(1) as u8).map(|()| null_mut()));
 method!(trace, |call, lane| lane.trace(call.number(0), call.number(1)).map(|()| null_mut()));
-method!(warn, |call, lane| lane.note(&["warn", &call.text(0)]).map(|()| null_mut()));
-method!(make_own, |call, lane| lane.make_own().map(|()| {
-    let path = lane.path().to_string_lossy();
-    made(|value| unsafe { napi_create_string_utf8(call.env, path.as_ptr(), path.len(), value) })
-}));
+method!(make_own, |call, lane| lane.make_own().map(|()| call.string(lane.path().as_os_str().as_encoded_bytes())));
+
+unsafe extern "C" fn read(env: Handle, call: Handle) -> Handle {
+    let call = unsafe { Call::new(env, call) };
+    std::fs::read(call.text(0)).map_or(null_mut(), |bytes| call.string(&bytes))
+}
+
+unsafe extern "C" fn append(env: Handle, call: Handle) -> Handle {
+    let call = unsafe { Call::new(env, call) };
+    lane::append(call.text(0).as_ref(), call.text(1).as_bytes()).ok();
+    null_mut()
+}
 
 unsafe extern "C" fn next_call(env: Handle, _: Handle) -> Handle {
     made(|value| unsafe { napi_create_uint32(env, lane::next_call(), value) })
@@ -125,13 +137,12 @@ unsafe extern "C" fn open(env: Handle, call: Handle) -> Handle {
     let Ok(lane) = Lane::open(call.text(0).into()) else { return null_mut() };
     let (flags, length) = (lane.flags(), (call.number(1) as usize).min(lane::CAPACITY));
     let lane = Box::into_raw(Box::new(lane));
-    let methods: [(&CStr, Callback); 6] = [
+    let methods: [(&CStr, Callback); 5] = [
         (c"beginTest", begin_test),
         (c"endTest", end_test),
         (c"makeOwn", make_own),
         (c"nextCall", next_call),
         (c"trace", trace),
-        (c"warn", warn),
     ];
     // SAFETY: the mapping lasts as long as the process.
     unsafe {
@@ -146,6 +157,7 @@ unsafe extern "C" fn open(env: Handle, call: Handle) -> Handle {
 /// Only Node may call it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn napi_register_module_v1(env: Handle, exports: Handle) -> Handle {
-    unsafe { define(env, exports, c"open", open, null_mut()) };
+    let functions: [(&CStr, Callback); 3] = [(c"append", append), (c"open", open), (c"read", read)];
+    functions.into_iter().for_each(|(name, callback)| unsafe { define(env, exports, name, callback, null_mut()) });
     exports
 }

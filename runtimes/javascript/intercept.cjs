@@ -50,14 +50,15 @@ function callersOf(trap, count) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = { stack: /** @type {NodeJS.CallSite[]} */ ([]) };
   try {
-    Error.prepareStackTrace = (_, calls) => calls;
-    Error.stackTraceLimit = count;
+    // Unlike an assignment, this doesn't throw when `Error` is frozen.
+    Reflect.set(Error, "prepareStackTrace", (/** @type {Error} */ _, /** @type {unknown} */ calls) => calls);
+    Reflect.set(Error, "stackTraceLimit", count);
     Error.captureStackTrace(holder, trap);
     // While another stack is being formatted, V8 gives text.
     return Array.isArray(holder.stack) ? holder.stack : [];
   } finally {
-    Error.prepareStackTrace = prepareStackTrace;
-    Error.stackTraceLimit = stackTraceLimit;
+    Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
+    Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
   }
 }
 

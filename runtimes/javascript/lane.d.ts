@@ -7,10 +7,13 @@ export interface Lane {
   makeOwn(): string | undefined;
   nextCall(): number;
   trace(call: number, flag: number): void;
-  warn(message: string): void;
 }
 
 export interface Addon {
+  /** Reads a file without `node:fs`, which tests mock and spy on. Gives nothing if it can't. */
+  read(path: string): string | undefined;
+  /** Likewise, and does nothing if it can't. */
+  append(path: string, text: string): void;
   /** Gives nothing if the run is over. */
   open(path: string, extent: number): Lane | undefined;
 }

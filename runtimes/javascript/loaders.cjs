@@ -8,12 +8,15 @@ const fs = require("node:fs");
 const Module = require("node:module");
 const { fileURLToPath } = require("node:url");
 const { callersOf, intercept } = require("./intercept.cjs");
+const otherCoverage = require("./other-coverage.cjs");
 const { hasProbes, isCommonJs } = require("./probes.cjs");
-const jest = require("./runners/jest.cjs");
-const mocha = require("./runners/mocha.cjs");
 const { isOfInterest, textToRun } = require("./sources.cjs");
-const languageService = require("./typescript/language-service.cjs");
-const tsc = require("./typescript/tsc.cjs");
+
+// Most processes need none of these.
+const jest = () => require("./runners/jest.cjs");
+const mocha = () => require("./runners/mocha.cjs");
+const languageService = () => require("./typescript/language-service.cjs");
+const tsc = () => require("./typescript/tsc.cjs");
 
 const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
 const ES_MODULE_LOADER = "node:internal/modules/esm/load";
@@ -26,9 +29,9 @@ const LOADER_HELPERS = "node:internal/modules/helpers";
  */
 const LOADERS = [
   [/^node:internal\/modules\/(cjs\/loader|esm\/load)$/],
-  [/\/node_modules\/tsx\/dist\//],
+  [/\/node_modules\/(tsx|jiti)\/dist\//],
   [/\/node_modules\/(rolldown-)?vite\/dist\//, /^loadAndTransform$/],
-  // Vitest's optional cache of compiled modules makes its keys from this read.
+  // Vitest's cache of compiled modules makes its keys from this read.
   [/\/node_modules\/vitest\/dist\//, /^readFileConcurrently$/],
 ];
 
@@ -37,10 +40,13 @@ const LOADERS = [
  * @type {[RegExp, (module: {exports: any}) => void][]}
  */
 const TOOLS = [
-  [/\/@jest\/transform\/build\/index\.js$/, jest.adaptTransformer],
-  [/\/jest-circus\/build\/(runner|legacy-code-todo-rewrite\/jestAdapter)\.js$/, jest.adaptRunner],
-  [/\/mocha\/lib\/runner\.c?js$/, mocha.adaptRunner],
-  [/\/lib\/typescript\.js$/, languageService.adapt],
+  [/\/@jest\/transform\/build\/index\.js$/, (module) => jest().adaptTransformer(module)],
+  [/\/jest-circus\/build\/(runner|legacy-code-todo-rewrite\/jestAdapter)\.js$/, (module) => jest().adaptRunner(module)],
+  [/\/mocha\/lib\/runner\.c?js$/, (module) => mocha().adaptRunner(module)],
+  [/\/lib\/typescript\.js$/, (module) => languageService().adapt(module)],
+  [/\/jest-config\/build\/index\.js$/, otherCoverage.adaptJestConfig],
+  [/\/node_modules\/nyc\/index\.js$/, otherCoverage.adaptNyc],
+  [/\/node_modules\/c8\/lib\/commands\/[\w-]+\.js$/, otherCoverage.adaptC8Command],
 ];
 
 /** @param {unknown} path */
@@ -52,13 +58,25 @@ function fileOf(path) {
  * What a loader is given for a file. Node finds a CommonJS module's exports by the look of its text, so for that it
  * keeps the original, which is replaced when it is compiled.
  * @param {string} file
- * @param {string | Buffer} contents
+ * @param {string} text
  * @param {boolean} findsExports
  */
-function contentsToLoad(file, contents, findsExports) {
-  const text = contents.toString();
+function textToLoad(file, text, findsExports) {
   const replacement = textToRun(file, text);
-  if (replacement === text || (findsExports && /\.c?js$/.test(file) && isCommonJs(replacement))) return contents;
+  return findsExports && /\.c?js$/.test(file) && isCommonJs(replacement) ? text : replacement;
+}
+
+/**
+ * Changes the text in what a read gave: a string, a buffer, or a promise of either.
+ * @param {any} contents
+ * @param {(text: string) => string} change
+ * @returns {unknown}
+ */
+function changed(contents, change) {
+  if (typeof contents.then === "function") return contents.then((/** @type {unknown} */ it) => changed(it, change));
+  const text = contents.toString();
+  const replacement = change(text);
+  if (replacement === text) return contents;
   return typeof contents === "string" ? replacement : Buffer.from(replacement);
 }
 
@@ -70,13 +88,14 @@ function contentsToLoad(file, contents, findsExports) {
 function read(original, self, args) {
   const contents = Reflect.apply(original, self, args);
   const file = fileOf(args[0]);
-  if (typeof file !== "string" || !SOURCE_FILE.test(file) || !isOfInterest(file)) return contents;
+  if (typeof file !== "string" || !SOURCE_FILE.test(file)) return contents;
+  const standIn = otherCoverage.standInFor(file);
+  if (standIn) return changed(contents, () => standIn);
+  if (!isOfInterest(file)) return contents;
   const caller = callersOf(read, 4).find((call) => call.getFileName() !== LOADER_HELPERS);
   const [module, name] = [caller?.getFileName() ?? "", caller?.getFunctionName() ?? ""];
   if (!LOADERS.some(([modules, names]) => modules.test(module) && (names?.test(name) ?? true))) return contents;
-  /** @param {string | Buffer} contents */
-  const replace = (contents) => contentsToLoad(file, contents, module === ES_MODULE_LOADER);
-  return typeof contents.then === "function" ? contents.then(replace) : replace(contents);
+  return changed(contents, (text) => textToLoad(file, text, module === ES_MODULE_LOADER));
 }
 
 /**
@@ -86,7 +105,7 @@ function read(original, self, args) {
  */
 function compile(original, module, [code, file, ...rest]) {
   if (typeof code === "string" && typeof file === "string") {
-    if (tsc.isCompiler(file)) tsc.adapt();
+    if (file.endsWith("/typescript/lib/tsc.js")) tsc().adapt();
     if (isOfInterest(file) && !hasProbes(code)) code = textToRun(file, code);
   }
   return Reflect.apply(original, module, [code, file, ...rest]);

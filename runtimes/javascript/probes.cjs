@@ -11,14 +11,16 @@ const OPENING_MARK = "\v\f";
 const INSERTION = /\v\f[^\f]*(?:\f\v|$)/g;
 const FILE_NAME = /cov_\$(?!g)\w*/g;
 
+// A bundler adds to a name to keep one file's apart from another's.
+const FLAGS = String.raw`cov_\$(?:f[\d$]*\(\)|[\d$]*)`;
 const OPERATION = [
-  String.raw`cov_\$(?:f\(\))?\[[^\]]*\]\s*=\s*1`,
+  String.raw`${FLAGS}\[[^\]]*\]\s*=\s*1`,
   String.raw`cov_\$\d+\s*\+?=\s*(?:cov_\$\d+\s*\?\s*2\s*:\s*1|\d+)`,
-  String.raw`cov_\$\s*\|\|\s*cov_\$f\(\)`,
+  String.raw`cov_\$[\d$]*\s*\|\|\s*cov_\$f[\d$]*\(\)`,
   String.raw`var cov_\$\d+(?:\s*,\s*cov_\$\d+)*`,
 ].join("|");
 const REPRINTED_OPERATION = new RegExp(String.raw`(?:${OPERATION})\s*(?:[,;]\s*|(?=\}))`, "g");
-const REMAINING_FLAGS = /cov_\$(?:f\(\))?(?=[[.])/g;
+const REMAINING_FLAGS = new RegExp(String.raw`${FLAGS}(?=[[.])`, "g");
 
 /**
  * Takes the probes out of code. Unless a compiler has reprinted it, the result is exactly the original; if one has, it

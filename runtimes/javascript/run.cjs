@@ -1,13 +1,23 @@
 // The run that this thread is part of: its units, its lane and its tests. Nothing is read until it is needed.
 "use strict";
 
-const { appendFileSync, existsSync, readFileSync } = require("node:fs");
+const { appendFileSync, existsSync } = require("node:fs");
 const { dirname, join, relative } = require("node:path");
 
 /**
  * @typedef {{key: string, base: number, length: number, size: number}} Unit
- * @typedef {{project: string, packages: string[], instrumented: string, extent: number, units: Record<string, Unit>}} Index
  * @typedef {keyof typeof OUTCOMES} Outcome
+ */
+
+/**
+ * As crates/javascript/src/launch.rs writes it.
+ * @typedef {object} Index
+ * @property {string} project
+ * @property {string} cache
+ * @property {string[]} packages
+ * @property {string} instrumented
+ * @property {number} extent
+ * @property {Record<string, Unit>} units
  */
 
 const LANE_VARIABLE = "GLASSTEST_LANE";
@@ -18,8 +28,8 @@ const { dlopen, env } = process;
 const { parse } = JSON;
 const Flags = Uint8Array;
 
-const inheritedLane = env[LANE_VARIABLE] ?? "";
-const folder = dirname(inheritedLane);
+let lanePath = env[LANE_VARIABLE] ?? "";
+const folder = dirname(lanePath);
 const indexFile = join(folder, "javascript.json");
 
 /**
@@ -34,27 +44,30 @@ function lazily(make) {
   return () => (made ??= [make()])[0];
 }
 
-/** A process can outlive its run, whose folder is then gone. */
-const index = lazily(() => {
-  try {
-    return /** @type {Index} */ (parse(readFileSync(indexFile, "utf8")));
-  } catch {
-    return { project: folder, packages: [], instrumented: folder, extent: 0, units: {} };
-  }
-});
-
-const unitsByKey = lazily(() => new Map(Object.values(index().units).map((unit) => [unit.key, unit])));
-
-const lane = lazily(() => {
+const addon = lazily(() => {
   const addon = { exports: /** @type {import("./lane.d.ts").Addon} */ ({}) };
   try {
     dlopen(addon, join(__dirname, "lane.node"));
+    return addon.exports;
   } catch (error) {
-    append("notes", `warn\ta Node process was not measured: ${String(error).replace(/\s+/g, " ")}`);
+    try {
+      appendFileSync(join(folder, "notes"), `${noteOf(`a Node process was not measured: ${error}`)}\n`);
+    } catch {
+      // The run is over.
+    }
     return undefined;
   }
-  return addon.exports.open(inheritedLane, index().extent);
 });
+
+/** @param {string} warning */
+function noteOf(warning) {
+  return `warn\t${warning.replace(/\s+/g, " ")}`;
+}
+
+/** @param {string} file */
+function read(file) {
+  return addon()?.read(file);
+}
 
 /**
  * Adds a line to a file in the run's folder.
@@ -62,12 +75,18 @@ const lane = lazily(() => {
  * @param {string} line
  */
 function append(name, line) {
-  try {
-    appendFileSync(join(folder, name), `${line}\n`);
-  } catch {
-    // The run is over.
-  }
+  addon()?.append(join(folder, name), `${line}\n`);
 }
+
+/** A process can outlive its run, whose folder is then gone. */
+const index = lazily(() => {
+  const empty = { project: folder, cache: folder, packages: [], instrumented: folder, extent: 0, units: {} };
+  return /** @type {Index} */ (parse(read(indexFile) ?? "null") ?? empty);
+});
+
+const unitsByKey = lazily(() => new Map(Object.values(index().units).map((unit) => [unit.key, unit])));
+
+const lane = lazily(() => addon()?.open(lanePath, index().extent));
 
 /**
  * The array that a unit's probes write to.
@@ -86,16 +105,32 @@ function flagsOf(key) {
 /** Gives this thread, and the processes that it starts from now on, a lane apart from other threads' tests. */
 const takeOwnLane = lazily(() => {
   const path = lane()?.makeOwn();
-  if (path) env[LANE_VARIABLE] = path;
+  if (path && env[LANE_VARIABLE]) env[LANE_VARIABLE] = path;
+  lanePath = path ?? lanePath;
 });
 
+/** @type {WeakMap<object, string>} */
+const testNames = new WeakMap();
+/** How many tests under each root have had each name. @type {WeakMap<object, Map<string, number>>} */
+const namesakes = new WeakMap();
+
 /**
- * Names a test by its file, its suites and its title.
+ * Names a test by its file, its suites and its title. Those that would share a name are numbered.
+ * @param {object} test
+ * @param {object} root What holds all the tests of its file.
  * @param {string | undefined} file
  * @param {string[]} titles
  */
-function testName(file, titles) {
-  return (file ? [relative(index().project, file), ...titles] : titles).join(" > ");
+function testName(test, root, file, titles) {
+  let name = testNames.get(test);
+  if (name === undefined) {
+    name = (file ? [relative(index().project, file), ...titles] : titles).join(" > ");
+    const counts = namesakes.get(root) ?? new Map();
+    const count = (counts.get(name) ?? 0) + 1;
+    namesakes.set(root, counts.set(name, count));
+    testNames.set(test, (name = count > 1 ? `${name} #${count}` : name));
+  }
+  return name;
 }
 
 /** @param {string} name */
@@ -115,9 +150,24 @@ function endTest(name, outcome) {
 
 /** @param {string} message */
 function warn(message) {
-  lane()?.warn(message);
+  append("notes", noteOf(message));
 }
 
-const isActive = inheritedLane !== "" && existsSync(indexFile);
+const isActive = lanePath !== "" && existsSync(indexFile);
 
-module.exports = { append, beginTest, endTest, flagsOf, folder, index, isActive, lazily, takeOwnLane, testName, warn };
+module.exports = {
+  LANE_VARIABLE,
+  append,
+  beginTest,
+  endTest,
+  flagsOf,
+  folder,
+  index,
+  isActive,
+  lanePath: () => lanePath,
+  lazily,
+  read,
+  takeOwnLane,
+  testName,
+  warn,
+};

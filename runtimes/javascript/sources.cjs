@@ -1,12 +1,14 @@
 // Decides what text is run in place of a file's own.
 "use strict";
 
-const { existsSync, readFileSync } = require("node:fs");
 const { join, relative, sep } = require("node:path");
+const { followWorkers } = require("./children.cjs");
 const { withoutProbes } = require("./probes.cjs");
 const run = require("./run.cjs");
 
 /** @typedef {{original: string, instrumented: string}} Texts */
+
+const SOURCE_MAP_COMMENT = /^\/\/# sourceMappingURL=.*/m;
 
 /** @type {Map<string, Texts>} */
 const textsByKey = new Map();
@@ -50,14 +52,15 @@ function textsOf(file) {
   if (!unit) return undefined;
   let texts = textsByKey.get(unit.key);
   if (!texts) {
-    const instrumented = readFileSync(join(run.index().instrumented, unit.key), "utf8");
+    const instrumented = run.read(join(run.index().instrumented, unit.key));
+    if (instrumented === undefined) return undefined;
     textsByKey.set(unit.key, (texts = { original: withoutProbes(instrumented), instrumented }));
   }
   return texts;
 }
 
 /**
- * Where tsc's twin keeps what it made of one of tsc's outputs: a JSON file of `Texts`.
+ * Where a build's twin keeps what it made of one of the build's outputs: a JSON file of `Texts`, with any source map.
  * @param {string} output
  */
 function twinOf(output) {
@@ -70,9 +73,12 @@ function twinOf(output) {
  * @param {string} text
  */
 function instrumentedText(file, text) {
-  /** @type {Texts | undefined} */
-  const texts = existsSync(twinOf(file)) ? JSON.parse(readFileSync(twinOf(file), "utf8")) : textsOf(file);
-  return texts?.original === withoutByteOrderMark(text) ? texts.instrumented : undefined;
+  /** @type {Texts & {sourceMap?: string} | undefined} */
+  const texts = JSON.parse(run.read(twinOf(file)) ?? "null") ?? textsOf(file);
+  if (texts?.original !== withoutByteOrderMark(text)) return undefined;
+  if (!texts.sourceMap) return texts.instrumented;
+  const url = `data:application/json;base64,${Buffer.from(texts.sourceMap).toString("base64")}`;
+  return texts.instrumented.replace(SOURCE_MAP_COMMENT, `//# sourceMappingURL=${url}`);
 }
 
 /**
@@ -82,6 +88,7 @@ function instrumentedText(file, text) {
  */
 function textToRun(file, text) {
   if (!isOfInterest(file)) return text;
+  if (text.includes("worker_threads")) followWorkers();
   const instrumented = instrumentedText(file, text);
   if (!listed.has(file)) {
     listed.add(file);

@@ -187,6 +187,6 @@ fn map(file: &File, address: *mut u8) -> io::Result<*mut u8> {
     if mapped as isize == -1 { Err(io::Error::last_os_error()) } else { Ok(mapped.cast()) }
 }
 
-fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
     OpenOptions::new().append(true).create(true).open(path)?.write_all(bytes)
 }

@@ -1,7 +1,11 @@
-# The JavaScript test runners, compilers and linters. Node 20 or later and npm must be installed.
-install_javascript_tools() {
-  mkdir -p "$TOOLS/javascript"
-  cp tests/tools/javascript/package.json tests/tools/javascript/package-lock.json "$TOOLS/javascript"
-  npm ci --prefix "$TOOLS/javascript" --ignore-scripts --no-audit --no-fund --loglevel=error
+# The JavaScript test runners, compilers and linters. Node 20 or later, npm and micromamba must be installed.
+once javascript tests/tools/javascript/package-lock.json -- from_npm javascript
+
+# The newest Node, with the versions of the runners and builders that need it.
+install_newest_javascript_tools() {
+  rm -rf "$TOOLS/javascript-newest"
+  micromamba create --quiet --yes --prefix "$TOOLS/javascript-newest/node" --channel conda-forge nodejs=26.10.0 > /dev/null
+  PATH=$TOOLS/javascript-newest/node/bin:$PATH from_npm javascript-newest
 }
-once javascript tests/tools/javascript/package-lock.json -- install_javascript_tools
+once javascript-newest scripts/setup.d/javascript.sh tests/tools/javascript-newest/package-lock.json \
+  -- install_newest_javascript_tools

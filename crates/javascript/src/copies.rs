@@ -37,7 +37,7 @@ pub fn warn_of_copies(session: &dyn Session) {
         } else if in_folder(&OUTPUT_FOLDERS) && !unloaded.is_empty()
             || source.is_some_and(|source| is_built_from(file, source, in_folder(&LIKELY_OUTPUT_FOLDERS)))
         {
-            ("a built", "have the tests import the source, or build it with `tsc` inside the command")
+            ("a built", "have the tests import the source, or run the compiler or bundler inside the command")
         } else {
             continue;
         };

@@ -1,44 +1,18 @@
 //! Instruments the sources, and has every Node process of the command preload the runtime.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use glasstest_model::{Launch, Session, Skip, Source};
 use glasstest_runner::{Instrumented, files, instrument_sources};
 use serde_json::{Map, Value, json};
 
-use crate::{JavaScript, project};
+use crate::{JavaScript, project, runtime};
 
 /// In the run's folder. runtimes/javascript/run.cjs reads it.
 const INDEX_FILE: &str = "javascript.json";
-const PRELOAD: &str = "preload.cjs";
-
-macro_rules! runtime_files {
-    ($($name:literal),*) => {
-        &[
-            ("lane.node", include_bytes!(concat!(env!("OUT_DIR"), "/lane.node"))),
-            $(($name, include_bytes!(concat!("../../../runtimes/javascript/", $name)))),*
-        ]
-    };
-}
-
-const RUNTIME: &[(&str, &[u8])] = runtime_files!(
-    "preload.cjs",
-    "intercept.cjs",
-    "loaders.cjs",
-    "probes.cjs",
-    "realms.cjs",
-    "run.cjs",
-    "sources.cjs",
-    "runners/jest.cjs",
-    "runners/mocha.cjs",
-    "runners/node-test.cjs",
-    "runners/vitest.cjs",
-    "typescript/language-service.cjs",
-    "typescript/tsc.cjs"
-);
 
 pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     if session.sources().is_empty() {
@@ -51,13 +25,10 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     let index = index(session, &units);
     files::write_atomically(&session.run_folder().join(INDEX_FILE), index.to_string().as_bytes())?;
 
-    let preload = files::install(session.cache(), RUNTIME)?.join(PRELOAD);
-    let remedy =
-        || format!("Node can't load {}; set XDG_CACHE_HOME to a folder whose name is UTF-8", preload.display());
-    let quoted = preload.to_str().with_context(remedy)?.replace('\\', "\\\\").replace('"', "\\\"");
-    launch.prepend("NODE_OPTIONS", format!("--require \"{quoted}\""), " ");
+    runtime::preload(session, launch)?;
     // This cache goes by a file's time, not its text, so it would mix up instrumented code and plain.
     launch.set("BABEL_DISABLE_CACHE", "1");
+    launch.set("VITEST_FS_MODULE_CACHE_PATH", session.cache().join("vitest"));
     Ok(())
 }
 
@@ -80,11 +51,24 @@ fn index(session: &dyn Session, units: &[Instrumented]) -> Value {
     let ends = units.iter().map(|unit| unit.placement.base + unit.placement.length);
     json!({
         "project": session.project().to_string_lossy(),
+        "cache": session.cache().to_string_lossy(),
         "packages": package_names(session),
         "instrumented": units.first().and_then(|unit| unit.file.parent()).map(Path::to_string_lossy),
         "extent": ends.max().unwrap_or(0),
         "units": units.iter().filter(|unit| unit.placement.length > 0).filter_map(entry).collect::<Map<_, _>>(),
     })
+}
+
+/// For a hook: the instrumented file of each source that has probes and hasn't changed since the run began.
+pub fn instrumented_files(session: &dyn Session) -> Result<BTreeMap<PathBuf, PathBuf>> {
+    let index: Value = serde_json::from_slice(&fs::read(session.run_folder().join(INDEX_FILE))?)?;
+    let entry = |path: &String| {
+        let real = session.project().join(path).canonicalize().ok()?;
+        let key = index["units"][real.to_str()?]["key"].as_str()?;
+        let file = Path::new(index["instrumented"].as_str()?).join(key);
+        (session.key(&session.read(path)?, &[]).to_string() == key).then_some((real, file))
+    };
+    Ok(session.sources().iter().filter_map(entry).collect())
 }
 
 /// The names of the packages that the sources belong to.

@@ -1,16 +1,20 @@
 //! The JavaScript and TypeScript front end. docs/javascript.md says how it works.
 //!
 //! [`parse`] and [`lower`] turn a file into the model, and note the [`sites`] in its text where [`spell`] then puts the
-//! probes. [`launch`] gets Node to preload the runtime, which hands that text to whatever loads the file.
+//! probes. [`launch`] gets Node to preload the runtime, which hands that text to whatever loads the file. What the
+//! command builds first is built again with probes, by a [`twin`].
 
 mod copies;
 mod launch;
 mod lower;
 mod parse;
 mod project;
+mod runtime;
 mod sites;
 mod spell;
+mod twin;
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
@@ -61,7 +65,16 @@ impl Language for JavaScript {
     }
 
     fn finish(&self, session: &dyn Session) -> Result<()> {
+        twin::list_built_sources(session);
         copies::warn_of_copies(session);
         Ok(())
+    }
+
+    /// Takes the command line of a build that has just ended.
+    fn hook(&self, session: &dyn Session, arguments: &[OsString]) -> Result<i32> {
+        if let Err(error) = twin::run(session, arguments) {
+            session.warn(&format!("the output of a build is not measured: {error:#}"));
+        }
+        Ok(0)
     }
 }

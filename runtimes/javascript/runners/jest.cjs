@@ -1,25 +1,43 @@
-// Jest reads and runs modules itself. Its cache goes by their text, so instrumented entries stay apart from plain ones.
+// Jest reads and runs modules itself.
 "use strict";
 
-const { readFileSync } = require("node:fs");
+const { readFileSync, statSync } = require("node:fs");
+const { join } = require("node:path");
 const { intercept, interceptExport } = require("../intercept.cjs");
 const run = require("../run.cjs");
-const { isOfInterest, textToRun, unitOf } = require("../sources.cjs");
+const { isOfInterest, textToRun } = require("../sources.cjs");
 
 /**
- * The parts of jest-circus's types that are used here.
+ * The parts of Jest's types that are used here.
+ * @typedef {{cacheDirectory: string}} Config
  * @typedef {{name: string, parent?: Block}} Block
  * @typedef {{name: string, test: Block & {errors: unknown[]}}} TestEvent
  */
 
 /** @param {{exports: any}} module */
 function adaptTransformer(module) {
-  interceptExport(module, "createScriptTransformer", async (create, self, args) => {
-    const transformer = await Reflect.apply(create, self, args);
+  interceptExport(module, "createScriptTransformer", async (create, self, [config, ...rest]) => {
+    const transformer = await Reflect.apply(create, self, [withOwnCache(config), ...rest]);
     intercept(transformer, "transform", transform);
     intercept(transformer, "transformAsync", transform);
     return transformer;
   });
+}
+
+/** @type {WeakMap<Config, Config>} */
+const configs = new WeakMap();
+
+/**
+ * Keeps compiled probes out of Jest's cache. The folder goes by when that was made, so `--clearCache` clears both.
+ * @param {Config} config
+ */
+function withOwnCache(config) {
+  if (!configs.has(config)) {
+    const usual = statSync(config.cacheDirectory, { throwIfNoEntry: false });
+    const cacheDirectory = join(run.index().cache, "jest", `${usual?.ino}-${usual?.birthtimeMs}`);
+    configs.set(config, Object.freeze({ ...config, cacheDirectory }));
+  }
+  return configs.get(config);
 }
 
 /**
@@ -29,9 +47,6 @@ function adaptTransformer(module) {
  */
 function transform(original, transformer, [file, options, text]) {
   if (isOfInterest(file)) text = textToRun(file, text ?? readFileSync(file, "utf8"));
-  if (options?.collectCoverage && unitOf(file)) {
-    run.warn("Jest's own coverage counts glasstest's probes as code; run it apart, or pass --coverage=false");
-  }
   return Reflect.apply(original, transformer, [file, options, text]);
 }
 
@@ -67,8 +82,9 @@ function record(file, { name, test }) {
  */
 function nameOf(file, test) {
   const titles = [];
-  for (let block = test; block.parent; block = block.parent) titles.unshift(block.name);
-  return run.testName(file, titles);
+  let block = test;
+  for (; block.parent; block = block.parent) titles.unshift(block.name);
+  return run.testName(test, block, file, titles);
 }
 
 module.exports = { adaptRunner, adaptTransformer };

@@ -6,7 +6,7 @@ const run = require("../run.cjs");
 
 /**
  * The parts of Mocha's type that are used here.
- * @typedef {{file?: string, state?: string, titlePath(): string[]}} Test
+ * @typedef {{file?: string, state?: string, titlePath(): string[], retriedTest?(): Test | undefined}} Test
  */
 
 /** @type {Record<string, import("../run.cjs").Outcome>} */
@@ -29,7 +29,7 @@ function listen(runner) {
   /** @type {{test: Test, name: string, isRetried?: boolean} | undefined} */
   let current;
   /** @param {Test} test */
-  const nameOf = (test) => run.testName(test.file, test.titlePath());
+  const nameOf = (test) => run.testName(test.retriedTest?.() ?? test, runner, test.file, test.titlePath());
   const end = () => {
     // The worst of a test's outcomes stands, so a try that is repeated has the least.
     if (current)

@@ -19,8 +19,8 @@ const run = require("../run.cjs");
 /** Node doesn't export the class of its tests. It shows when the first one, the root, is given this property. */
 const TELLTALE = "subtests";
 
-/** The tests that have begun. @type {WeakMap<Test, string>} */
-const running = new WeakMap();
+/** The tests that have begun. @type {WeakSet<Test>} */
+const running = new WeakSet();
 
 function install() {
   Object.defineProperty(AsyncResource.prototype, TELLTALE, {
@@ -61,23 +61,23 @@ function beforeEachCall(prototype, method, act) {
 /** @param {Test} test */
 function nameOf(test) {
   const titles = [];
-  for (let step = test; step.parent; step = step.parent) titles.unshift(step.name);
-  return run.testName(test.entryFile ?? process.argv[1], titles);
+  let step = test;
+  for (; step.parent; step = step.parent) titles.unshift(step.name);
+  return run.testName(test, step, test.entryFile ?? process.argv[1], titles);
 }
 
 /** @param {Test} test */
 function begin(test) {
   if (running.has(test)) return;
-  const name = nameOf(test);
-  running.set(test, name);
-  run.beginTest(name);
+  running.add(test);
+  run.beginTest(nameOf(test));
 }
 
 /** @param {Test} test */
 function end(test) {
   const passed = test.passed && test.subtests.every((subtest) => subtest.passed || subtest.isTodo);
   const isSkipped = test.isTodo || (test.skipped && passed);
-  run.endTest(running.get(test) ?? nameOf(test), isSkipped ? "skipped" : passed ? "passed" : "failed");
+  run.endTest(nameOf(test), isSkipped ? "skipped" : passed ? "passed" : "failed");
   running.delete(test);
 }
 

@@ -78,7 +78,7 @@ function recordSkipped(task) {
 function nameOf(test) {
   const titles = [test.name];
   for (let suite = test.suite; suite && !suite.filepath; suite = suite.suite) titles.unshift(suite.name);
-  return run.testName(test.file?.filepath, titles);
+  return run.testName(test, test.file ?? running, test.file?.filepath, titles);
 }
 
 module.exports = { watch };

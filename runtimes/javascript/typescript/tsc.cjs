@@ -12,32 +12,34 @@ const { instrumentedText, twinOf, withoutByteOrderMark } = require("../sources.c
 const TWIN_VARIABLE = "GLASSTEST_TSC_TWIN";
 const EMITS_NOTHING =
   /^--?(noEmit|emitDeclarationOnly|showConfig|listFilesOnly|init|clean|dry|v|version|h|help|all|w|watch)$/i;
-const SOURCE_MAP_COMMENT = /^\/\/# sourceMappingURL=.*/m;
 
 const { existsSync, mkdirSync, readFileSync, writeFileSync } = fs;
-
-/** @param {string} file */
-function isCompiler(file) {
-  return file.endsWith("/typescript/lib/tsc.js");
-}
 
 /** Call it before the compiler starts. */
 function adapt() {
   if (process.env[TWIN_VARIABLE]) return becomeTwin();
   const [, script, ...options] = process.argv;
+  const twin = optionsOfTwin(options, canSkipChecks(script));
+  if (!twin) return;
+  const [cwd, env] = [process.cwd(), { ...process.env, [TWIN_VARIABLE]: "1" }];
+  process.on("exit", () => {
+    const { spawnSync } = require("node:child_process");
+    spawnSync(process.execPath, [...process.execArgv, script, ...twin], { cwd, env, stdio: "ignore" });
+  });
+}
+
+/**
+ * The options that make tsc write all its code again, whatever the errors. Gives nothing if it writes none.
+ * @param {string[]} options
+ * @param {boolean} skipsChecks
+ */
+function optionsOfTwin(options, skipsChecks) {
   const builds = /^--?b(uild)?$/.test(options[0]);
   /** @type {(option: string, index: number) => boolean} */
   const stopsOutput = (option, index) => EMITS_NOTHING.test(option) && options[index + 1] !== "false";
   // In build mode `-v` is short for `--verbose`.
-  if (options.some((option, index) => stopsOutput(option, index) && !(builds && option === "-v"))) return;
-  const [cwd, env] = [process.cwd(), { ...process.env, [TWIN_VARIABLE]: "1" }];
-  process.on("exit", () => {
-    const extra = builds ? ["--force"] : ["--noEmitOnError", "false"];
-    if (canSkipChecks(script)) extra.push("--noCheck");
-    // Loaded late, because it would slow the start of every process.
-    const { spawnSync } = require("node:child_process");
-    spawnSync(process.execPath, [...process.execArgv, script, ...options, ...extra], { cwd, env, stdio: "ignore" });
-  });
+  if (options.some((option, index) => stopsOutput(option, index) && !(builds && option === "-v"))) return undefined;
+  return [...options, ...(builds ? ["--force"] : ["--noEmitOnError", "false"]), ...(skipsChecks ? ["--noCheck"] : [])];
 }
 
 /**
@@ -91,16 +93,15 @@ function becomeTwin() {
 function keep(output, code, sourceMap) {
   if (!/\.[cm]?jsx?$/.test(output) || !existsSync(output)) return;
   const original = withoutByteOrderMark(readFileSync(output, "utf8"));
-  let instrumented = hasProbes(code) ? withoutByteOrderMark(code) : original;
+  const instrumented = hasProbes(code) ? withoutByteOrderMark(code) : original;
   if (countFiles(instrumented) > 1) {
     return run.warn(`${output} is not measured, because tsc joined several sources in it`);
   }
-  if (sourceMap && hasProbes(code)) {
-    const url = `data:application/json;base64,${Buffer.from(sourceMap).toString("base64")}`;
-    instrumented = instrumented.replace(SOURCE_MAP_COMMENT, `//# sourceMappingURL=${url}`);
-  }
   mkdirSync(dirname(twinOf(output)), { recursive: true });
-  writeFileSync(twinOf(output), JSON.stringify({ original, instrumented }));
+  writeFileSync(
+    twinOf(output),
+    JSON.stringify({ original, instrumented, sourceMap: hasProbes(code) ? sourceMap : null }),
+  );
 }
 
-module.exports = { adapt, isCompiler };
+module.exports = { adapt, optionsOfTwin };

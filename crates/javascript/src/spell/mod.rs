@@ -16,7 +16,7 @@ pub const FLAGS: &str = "cov_$";
 /// The file's function that fetches its flags.
 const FETCH: &str = "cov_$f";
 /// The runtime's global function that gives a unit's flags.
-const BIND: &str = "cov_$g";
+pub const BIND: &str = "cov_$g";
 /// Holds a value while probes run. None of the user's code runs meanwhile, so any variable of this name will do.
 const HELD: &str = "cov_$t";
 

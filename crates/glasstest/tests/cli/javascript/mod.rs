@@ -1,21 +1,33 @@
 //! JavaScript and TypeScript.
 
+mod builders;
 mod constructs;
+mod environment;
 mod loading;
 mod runners;
 mod typescript;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::{Project, assert_behaviour_cases, assert_textbook_figures, tools};
 
 /// A project that has the test tools as its dependencies.
 fn with_tools(files: &[(&str, &str)]) -> Project {
-    link_tools(Project::new(files))
+    link_tools(Project::new(files), "javascript")
 }
 
-fn link_tools(project: Project) -> Project {
-    std::os::unix::fs::symlink(tools().join("javascript/node_modules"), project.root.join("node_modules")).unwrap();
+/// Likewise with the newest Node, and the tools that need it.
+fn with_newest_tools(files: &[(&str, &str)]) -> Project {
+    let path = format!("{}:{}", newest_node().parent().unwrap().display(), std::env::var("PATH").unwrap());
+    link_tools(Project::new(files), "javascript-newest").with_variable("PATH", path)
+}
+
+fn newest_node() -> PathBuf {
+    tools().join("javascript-newest/node/bin/node")
+}
+
+fn link_tools(project: Project, part: &str) -> Project {
+    std::os::unix::fs::symlink(tools().join(part).join("node_modules"), project.root.join("node_modules")).unwrap();
     let temporary = project.cache.join("tmp");
     std::fs::create_dir_all(&temporary).unwrap();
     project.with_variable("TMPDIR", temporary)
@@ -40,5 +52,7 @@ fn the_textbook_sample_gives_the_worked_figures() {
 
 #[test]
 fn measuring_changes_no_behaviour() {
-    assert_behaviour_cases("javascript", &[], |_, name| vec!["node".into(), name.into()]);
+    for node in ["node".into(), newest_node().display().to_string()] {
+        assert_behaviour_cases("javascript", &[], |_, name| vec![node.clone(), name.into()]);
+    }
 }

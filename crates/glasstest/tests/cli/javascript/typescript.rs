@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::{cover_unchanged, link_tools, with_tools};
-use crate::support::{Project, assert_behaviour_cases, cases, tools};
+use super::{cover_unchanged, with_newest_tools, with_tools};
+use crate::support::{assert_behaviour_cases, cases, tools};
 
 const SETTINGS: &str = r#"{"compilerOptions": {"strict": true, "noUnusedLocals": true, "noEmitOnError": true,
     "target": "es2022", "module": "commonjs", "lib": ["es2022"], "types": [], "skipLibCheck": true, "outDir": "dist",
@@ -36,8 +36,19 @@ fn tsx_runs_es_modules() {
 }
 
 #[test]
+fn node_strips_the_types_of_measured_source() {
+    let main = USE.replace("./lib", "./lib.ts");
+    let project =
+        with_newest_tools(&[("package.json", r#"{"type": "module"}"#), ("lib.ts", NARROWING), ("main.ts", &main)]);
+    project
+        .write("old.cts", "const half = (n: number): number => n && n / 2\nhalf(require('./lib.ts').size('a', 'b'))");
+    assert_eq!(cover_unchanged(&project, &["node", "main.ts"]).figures("size", "condition"), [3, 6]);
+    assert_eq!(cover_unchanged(&project, &["node", "old.cts"]).figures("half", "branch"), [1, 2]);
+}
+
+#[test]
 fn what_tsc_compiles_in_the_command_is_reported_on_its_source() {
-    let project = link_tools(Project::new(&[("tsconfig.json", SETTINGS), ("globals.d.ts", GLOBALS)]));
+    let project = with_tools(&[("tsconfig.json", SETTINGS), ("globals.d.ts", GLOBALS)]);
     let mut paths: Vec<_> =
         fs::read_dir(cases().join("behaviour/typescript")).unwrap().map(|it| it.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|it| it == "ts"));
