@@ -13,8 +13,8 @@ struct Field<'t> {
     declaration: Node<'t>,
     declarators: Vec<Node<'t>>,
     is_static: bool,
-    /// How many methods, blocks and classes come before it.
-    bodies_before: usize,
+    /// Neighbours that run together have the same number, which starts at 0.
+    group: usize,
 }
 
 pub fn is_class(kind: &str) -> bool {
@@ -39,8 +39,7 @@ impl<'t> Lowerer<'t> {
     }
 
     fn exclude_if_generated(&mut self, declaration: Node) {
-        let modifiers = declaration.part("modifiers").map(|it| it.parts()).unwrap_or_default();
-        if modifiers.iter().any(|it| self.text_of(*it, "name").rsplit('.').next() == Some("Generated")) {
+        if self.annotations(declaration).any(|(name, _)| name == "Generated") {
             self.module.exclusions.push(Exclusion { span: declaration.span(), marker: "@Generated".into() });
         }
     }
@@ -56,12 +55,11 @@ impl<'t> Lowerer<'t> {
         self.class_depth += 1;
         self.scoped(|this| {
             let fields = this.declare_fields(components, &members);
-            let mut runs =
-                fields.chunk_by(|a, b| (a.is_static, a.bodies_before) == (b.is_static, b.bodies_before)).peekable();
+            let mut runs = fields.chunk_by(|a, b| (a.is_static, a.group) == (b.is_static, b.group)).peekable();
             let constants: Vec<_> = members.iter().copied().filter(|it| it.kind() == "enum_constant").collect();
             let has_arguments = |it: &Node| it.field("arguments").is_some_and(|it| !it.parts().is_empty());
             if constants.iter().any(has_arguments) {
-                let next = runs.next_if(|run| run[0].is_static && run[0].bodies_before == 0);
+                let next = runs.next_if(|run| run[0].is_static && run[0].group == 0);
                 this.fields(class, body, &constants, next.unwrap_or_default());
             }
             runs.for_each(|run| this.fields(class, body, &[], run));
@@ -103,7 +101,7 @@ impl<'t> Lowerer<'t> {
             let ty = self.type_of(component.field("type"));
             self.scopes.bring_in(self.text_of(component, "name"), field(ty, Constancy::Never));
         }
-        let (mut fields, mut bodies_before) = (Vec::new(), 0);
+        let (mut fields, mut group) = (Vec::new(), 0);
         for &declaration in members {
             if declaration.kind() == "enum_constant" {
                 self.scopes.bring_in(self.text_of(declaration, "name"), field(Type::Unknown, Constancy::Never));
@@ -112,7 +110,7 @@ impl<'t> Lowerer<'t> {
                 |modifier| declaration.kind() == "constant_declaration" || self.has_modifier(declaration, modifier);
             let mut declarators = declaration.fields("declarator");
             if declarators.is_empty() {
-                bodies_before += usize::from(!matches!(declaration.kind(), "enum_constant" | "enum_body_declarations"));
+                group += usize::from(!matches!(declaration.kind(), "enum_constant" | "enum_body_declarations"));
                 continue;
             }
             let (is_static, is_final) = (has("static"), has("final"));
@@ -127,10 +125,23 @@ impl<'t> Lowerer<'t> {
                 constancy == Constancy::Never && declarator.field("value").is_some()
             });
             if !declarators.is_empty() {
-                fields.push(Field { declaration, declarators, is_static, bodies_before });
+                let apart = usize::from(self.is_moved_by_lombok(declaration));
+                fields.push(Field { declaration, declarators, is_static, group: group + apart });
+                group += 2 * apart;
             }
         }
         fields
+    }
+
+    /// The initialiser of a `@Builder.Default` or a `@Getter(lazy = true)` runs apart from its neighbours.
+    fn is_moved_by_lombok(&self, field: Node) -> bool {
+        self.annotations(field).any(|(name, whole)| name == "Default" || name == "Getter" && whole.contains("lazy"))
+    }
+
+    /// The simple name and the whole text of each.
+    fn annotations(&self, declaration: Node) -> impl Iterator<Item = (&'t str, &'t str)> {
+        let modifiers = declaration.part("modifiers").map(|it| it.parts()).unwrap_or_default();
+        modifiers.into_iter().filter_map(|it| Some((self.text_of(it, "name").rsplit('.').next()?, self.text(it))))
     }
 
     /// Returns whether there are any.
@@ -193,7 +204,6 @@ impl<'t> Lowerer<'t> {
         Some(statement)
     }
 
-    /// Each is taken to throw, and so has a probe of its own, because Lombok moves some initialisers elsewhere.
     fn field(&mut self, field: &Field<'t>) -> Option<ExprId> {
         let (first, declared) = (*field.declarators.first()?, field.declaration.field("type")?);
         let mut writes = Vec::new();

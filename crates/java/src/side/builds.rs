@@ -22,7 +22,7 @@ pub struct Build {
     pub is_fresh: bool,
 }
 
-/// The entries of a class path or module path that exist. A folder named with `*` gives its jars.
+/// The entries of a class path or module path. A folder named with `*` gives its jars.
 pub fn search_path(text: &str, folder: &Path) -> Vec<PathBuf> {
     let entries = text.split(':').filter(|it| !it.is_empty()).flat_map(|entry| match entry.strip_suffix('*') {
         Some(parent) => {
@@ -30,7 +30,7 @@ pub fn search_path(text: &str, folder: &Path) -> Vec<PathBuf> {
         }
         None => vec![folder.join(entry)],
     });
-    entries.flat_map(fs::canonicalize).collect()
+    entries.collect()
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -84,16 +84,19 @@ pub fn serve(session: &dyn Session, arguments: &[OsString]) -> Result<()> {
     }
     let turn = File::create(folder(session).join("turn"))?;
     turn.lock()?;
-    let asked = folder(session).join(format!("asked-{:016x}", xxh3_64(&input)));
-    if locations.is_empty() && File::create_new(asked).is_err() {
-        return Ok(());
-    }
 
     let class_path = builds::search_path(&String::from_utf8_lossy(&input), &std::env::current_dir()?);
     let locations: BTreeSet<PathBuf> = match locations {
-        [] => class_path.iter().filter(|it| it.starts_with(session.project())).cloned().collect(),
+        [] => class_path
+            .iter()
+            .flat_map(fs::canonicalize)
+            .filter(|it| it.starts_with(session.project()) && is_new_to_run(session, it))
+            .collect(),
         _ => locations.iter().flat_map(fs::canonicalize).collect(),
     };
+    if locations.is_empty() {
+        return Ok(());
+    }
     let index = Index(rmp_serde::from_slice(&fs::read(folder(session).join(INDEX_FILE))?)?);
     let builds = Build::recorded(&folder(session).join(protocol::BUILDS_FOLDER));
     let make_twins = |location: &Path| {
@@ -107,6 +110,13 @@ pub fn serve(session: &dyn Session, arguments: &[OsString]) -> Result<()> {
         make_twins(location).with_context(|| format!("can't use the classes in {}", location.display()))?;
     }
     Ok(())
+}
+
+/// True once for each folder or jar, so that many JVMs cost no more than one. If a folder's classes change later, an agent
+/// that meets one asks by name.
+fn is_new_to_run(session: &dyn Session, location: &Path) -> bool {
+    let identity = format!("{:?}", (location, location.metadata().and_then(|it| it.modified()).ok()));
+    File::create_new(folder(session).join(format!("seen-{:016x}", xxh3_64(identity.as_bytes())))).is_ok()
 }
 
 /// Registers the sources that no JVM asked about, so that they count as missed, and lists those that have no twins.

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 use glasstest_model::{Session, Source, UnitKey};
 use glasstest_runner::{CompileError, RollBacks};
+use rayon::prelude::*;
 
 use super::builds::Build;
 use super::bundle::Bundle;
@@ -192,10 +193,8 @@ impl Side<'_> {
         jobs: &[&Job],
         roll_backs: &RollBacks,
     ) -> Result<BTreeMap<String, (UnitKey, String)>> {
-        let jobs: BTreeMap<&str, &Job> = jobs.iter().map(|&job| (job.source.path.as_str(), job)).collect();
         let probed = Mutex::new(BTreeMap::new());
-        self.session.for_each_source(&|read| {
-            let Some(job @ Job { source, .. }) = jobs.get(read.path.as_str()).copied() else { return Ok(()) };
+        jobs.par_iter().try_for_each(|job @ Job { source, .. }| -> Result<()> {
             let key = self.session.key(source, roll_backs.variant(&source.path).as_bytes());
             let text = match lower::lower(source) {
                 Ok(mut lowered) => {
@@ -210,7 +209,7 @@ impl Side<'_> {
                 Err(skip) => Err(skip),
             };
             match text {
-                Ok(text) => drop(probed.lock().expect("no job panics").insert(read.path, (key, text))),
+                Ok(text) => drop(probed.lock().expect("no job panics").insert(source.path.clone(), (key, text))),
                 Err(skip) => self.refuse(job, &skip.reason)?,
             }
             Ok(())

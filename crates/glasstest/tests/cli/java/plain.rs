@@ -105,21 +105,25 @@ fn only_what_changed_is_compiled_again_and_stale_classes_run_as_they_are() {
 #[test]
 fn twins_are_compiled_as_the_users_classes_were() {
     let source = r#"import lombok.*;
-    @Builder @ToString public class Box {
+    @Builder public class Box {
         @Builder.Default int size = 3;
+        final Object lock = new Object();
         @SneakyThrows static String parameter(@NonNull String wanted) {
             val method = Box.class.getDeclaredMethod(wanted, String.class);
             return method.getParameters()[0].getName();
         }
         public static void main(String[] args) {
-            Runnable show = () -> System.out.print(builder().build() + parameter("parameter") + "é".length());
+            Runnable show = () -> System.out.print(builder().size(4).build().size + parameter("parameter") + "é".length());
             show.run();
         }
     }"#;
     let project = Project::new(&[("Box.java", source)]).with_variable("LOMBOK", jars(&["lombok"]));
     let line = "javac -parameters --release 8 -encoding ISO-8859-1 -cp \"$LOMBOK\" -d out Box.java && java -cp out Box";
-    assert_eq!(project.cover(&sh(line)).stdout, "Box(size=3)wanted2");
+    assert_eq!(project.cover(&sh(line)).stdout, "4wanted2");
     let report = project.report();
     assert_eq!(report.0["coverage"]["statement"]["covered"], 6, "{}", report.0["skipped"]);
-    assert_eq!(report.0["coverage"]["statement"]["total"], 6);
+    assert_eq!(report.0["coverage"]["statement"]["total"], 7);
+    // Only the default's initialiser did not run.
+    assert_eq!(report.0["coverage"]["function"]["covered"], 4);
+    assert_eq!(report.0["coverage"]["function"]["total"], 5);
 }
