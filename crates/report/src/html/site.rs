@@ -50,7 +50,8 @@ pub struct Site {
 impl Site {
     /// Clears away an earlier report, once it is certain that nothing else is in the way.
     pub fn open(output: &Path) -> Result<Self> {
-        let is_one_file = output.extension().is_some_and(|it| it.eq_ignore_ascii_case("html")) && !output.is_dir();
+        let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+        let is_one_file = ["html", "htm"].contains(&extension.to_str().unwrap_or_default()) && !output.is_dir();
         let (page, folder) = match is_one_file {
             true => (output.to_path_buf(), None),
             false => (output.join("index.html"), Some(output.join(CHUNK_FOLDER))),

@@ -5,6 +5,8 @@ const ROW_HEIGHT = 38;
 const LANE_WIDTH = 28;
 const NODE_RADIUS = 10;
 const BEND = 8;
+/** With more, the inspector grows. */
+const LANES_THAT_FIT = 6;
 const EDGE_LOOKS = {
   taken: "taken",
   presumed: "taken, unless it always threw",
@@ -42,7 +44,9 @@ function assignLanes({ nodes, edges }) {
         roundabout.push(edge);
         continue;
       }
-      edgeLanes[edge] = freeLane(lane);
+      // The operands of a long `or` would otherwise take a lane each.
+      const joinsLeft = own.length > 1 && edge === own[0] && to > node + 1 && heading[lane - 1] === to;
+      edgeLanes[edge] = joinsLeft ? lane - 1 : freeLane(lane);
       heading[edgeLanes[edge]] = to;
       nodeLanes[to] = Math.min(nodeLanes[to], edgeLanes[edge]);
     }
@@ -79,7 +83,8 @@ function edgePath([from, to], lanes) {
   const [top, bottom] = [rowY(from) + (to === from ? 6 : 0), rowY(to) - (isBack ? 5 : 0)];
   const down = isBack ? -1 : 1;
   const bend = Math.min(BEND, Math.abs(bottom - top) / 2) * down;
-  const away = along === start ? `M${start} ${top}` : `M${start} ${top}H${along - BEND}q${BEND} 0 ${BEND} ${bend}`;
+  const turn = Math.sign(along - start) * BEND;
+  const away = turn ? `M${start} ${top}H${along - turn}q${turn} 0 ${turn} ${bend}` : `M${start} ${top}`;
   if (along === end) return `${away}V${bottom - NODE_RADIUS - 3}`;
   return `${away}V${bottom - bend}q0 ${bend} ${-BEND} ${bend}H${end + NODE_RADIUS + (isBack ? 1 : 3)}`;
 }
@@ -157,7 +162,12 @@ function flowGraph(graph, placeOf) {
   const shown = Object.entries(EDGE_LOOKS).filter(([look]) => paths.some((it) => looks[it.layer] === look));
   const legend = shown.map(([look, words]) => html("span", look, words));
   return [
-    html("div", { class: "flow", style: `--row: ${ROW_HEIGHT}px` }, drawing, html("div", "captions", captions)),
+    html(
+      "div",
+      { class: lastLane > LANES_THAT_FIT ? "flow wide" : "flow", style: `--row: ${ROW_HEIGHT}px` },
+      drawing,
+      html("div", "captions", captions),
+    ),
     html("p", "flow-legend", legend, html("b", "", "◇ decision")),
   ];
 }

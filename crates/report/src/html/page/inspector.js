@@ -142,6 +142,7 @@ function inspectLine(open, line) {
         "gaps",
         gaps.map((it) => html("li", "", criterionTag(it.criterion), prose(it.message), gapId(it))),
       ),
+    listing.omissions.get(line)?.map((it) => html("p", "hint", html("span", "tag", it.kind), " ", prose(it.reason))),
     atFault && decisionDetails(file, atFault),
     file.loops.filter((it) => it.line === line).map((it) => part("The loop ran", happenings(file, it.visits))),
     measured &&

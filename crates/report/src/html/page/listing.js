@@ -142,7 +142,8 @@ class Listing {
     const state = this.states.get(line)?.state;
     const [start, end] = this.rangeOf(line);
     const indent = /^[ \t]*/.exec(this.file.text.slice(start, end))?.[0] ?? "";
-    const code = html("code", "", indent, this.pieces(start + indent.length, end, state === "missed"));
+    const onlyCloses = /^[\s)}\];,]*$/.test(this.file.text.slice(start, end));
+    const code = html("code", "", indent, this.pieces(start + indent.length, end, state !== "missed" && !onlyCloses));
     const gaps = this.gaps.get(line) ?? [];
     const notes = [
       ...gaps.slice(0, GAPS_UNDER_A_LINE).map((it) => html("p", "", criterionTag(it.criterion), prose(it.message))),
@@ -164,15 +165,15 @@ class Listing {
    * Cuts code where anything about it changes.
    * @param {number} start
    * @param {number} end
-   * @param {boolean} isMissed Whether the whole line is red already.
+   * @param {boolean} marksUnrun Whether to mark code that never ran; a line that is red all over needs no marks.
    */
-  *pieces(start, end, isMissed) {
+  *pieces(start, end, marksUnrun) {
     const layers = [this.tokens, this.unrun, this.decisionAt, this.nameAt];
     for (let from = start, to = start + 1; from < end; from = to++) {
       while (to < end && layers.every((layer) => layer[to] === layer[from])) to++;
       const token = TOKEN_CLASSES[this.tokens[from]];
       const [decision, name] = [this.decisionAt, this.nameAt].map((layer) => this.targets[layer[from] - 1]);
-      const isUnrun = this.unrun[from] && !isMissed && token !== "comment";
+      const isUnrun = this.unrun[from] && marksUnrun && token !== "comment";
       const look = [token, isUnrun && "unrun", decision?.look, name?.look].filter(Boolean).join(" ");
       const text = this.file.text.slice(from, to);
       yield look ? html("span", { class: look, "data-at": from, title: (name ?? decision)?.hint }, text) : text;

@@ -101,7 +101,10 @@ async function runView() {
     ["Criteria", project.criteria.map((it) => describeCriterion(it).title).join(", ")],
     ["MC/DC", project.mcdcVariant],
     ["Gates passed", project.passedGates.length > 0 && project.passedGates.map((it) => html("p", "", it))],
-    ["Failed", project.failures.length > 0 && html("ul", "", project.failures.map(failureItem))],
+    [
+      "Failed",
+      project.failures.length > 0 && project.failures.map((it) => html("p", "alarm", it.split(/\. Start with|\n/)[0])),
+    ],
   ]);
   const element = html(
     "main",
