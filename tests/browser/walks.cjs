@@ -144,6 +144,15 @@ async function changedSource(page) {
   assert.match((await texts(page, ".source .notice"))[0], /shown as it was measured/);
 }
 
+/** @param {Page} page */
+async function marksAndSwitch(page) {
+  await openRow(page, "app.js");
+  assert.equal((await texts(page, ".listing .unrun")).join(""), "?.c.d");
+  await page.locator("code .function").click();
+  assert.equal((await texts(page, ".captions small .taken")).filter((it) => it.includes("case")).join(), "6 → case 1");
+  assert(Number(await page.locator(".flow svg").getAttribute("width")) < 200);
+}
+
 /**
  * @param {Page} page
  * @param {string[]} expected The commit, and glasstest's version.
@@ -207,6 +216,7 @@ const WALKS = {
   mcdcGap,
   awkwardText,
   changedSource,
+  marksAndSwitch,
   audit,
   drawing,
   shop: (page) => overviewAndTables(page).then(() => sourceByKeyboard(page)),

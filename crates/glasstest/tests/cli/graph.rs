@@ -10,8 +10,11 @@ use serde_json::{Value, json};
 use crate::support::{Project, cases};
 
 /// Each language, with its textbook sample.
-const LANGUAGES: &[(&dyn Language, &str)] =
-    &[(&glasstest_javascript::JavaScript, "sample.js"), (&glasstest_java::Java, "Sample.java")];
+const LANGUAGES: &[(&dyn Language, &str)] = &[
+    (&glasstest_javascript::JavaScript, "sample.js"),
+    (&glasstest_java::Java, "Sample.java"),
+    (&glasstest_rust::Rust, "sample.rs"),
+];
 
 #[track_caller]
 fn graphs(project: &Project, arguments: &[&str]) -> Vec<Value> {
@@ -145,6 +148,8 @@ fn fragments_are_read_from_standard_input_with_their_own_line_numbers() {
         ("java", "if (a > 0)\n  return 1;\nreturn 2;"),
         ("java", "private static int sign(int a) { if (a > 0)\n  return 1;\nreturn 2; }"),
         ("java", "public Sign(int a) { if (a > 0)\n  return;\nb = 2; }"),
+        ("rust", "if a > 0 {\n  return 1; }\n2"),
+        ("rust", "pub fn sign(&self) -> i32 { if self.a > 0 {\n  return 1; }\n2 }"),
     ];
     for (language, code) in fragments {
         let project = Project::new(&[("pasted.txt", code)]);
@@ -175,8 +180,11 @@ fn pasted_statements_need_not_declare_their_variables() {
 
 #[test]
 fn a_pasted_method_has_no_scope_and_inlines_its_neighbour() {
-    let methods =
-        [("javascript", "a() { this.b(); }\nb() { return 1; }"), ("java", "void a() { b(); }\nint b() { return 1; }")];
+    let methods = [
+        ("javascript", "a() { this.b(); }\nb() { return 1; }"),
+        ("java", "void a() { b(); }\nint b() { return 1; }"),
+        ("rust", "fn a(&self) { self.b(); }\nfn b(&self) -> i32 { return 1; }"),
+    ];
     for (language, code) in methods {
         let project = Project::new(&[("pasted", code)]);
         let graph = graphs(&project, &["pasted::a", "--language", language, "--inline-calls"]).remove(0);

@@ -37,6 +37,11 @@ fn the_overview_leads_to_an_mcdc_gap_in_java() {
     assert_leads_to_the_mcdc_gap(&["Sample.java", "Sample"], "java Sample.java");
 }
 
+#[test]
+fn the_overview_leads_to_an_mcdc_gap_in_rust() {
+    assert_leads_to_the_mcdc_gap(&["sample.rs"], "rustc sample.rs && ./sample");
+}
+
 const PRICES: &str = r#"class Basket {
   total(items, label) {
     let amount = 0;
@@ -103,6 +108,17 @@ fn changed_source_is_shown_as_it_was_measured() {
     project.cover(&["node", "app.js"]);
     project.write("app.js", "// A new line.\nconsole.log(1);\n");
     walk(&project, "changedSource", &write_report(&project, &[]), &[]);
+}
+
+#[test]
+fn only_code_that_never_ran_is_marked_so_and_a_large_switch_stays_narrow() {
+    let cases: String = (0..40).map(|case| format!("    case {case}: a += {case}; break;\n")).collect();
+    let code = format!(
+        "function f(a, b) {{\n  if (b?.c.d) {{\n    a++;\n  }}\n  switch (a) {{\n{cases}  }}\n  return a;\n}}\nf(1);\n"
+    );
+    let project = Project::new(&[("app.js", &code)]);
+    project.cover(&["node", "app.js"]);
+    walk(&project, "marksAndSwitch", &write_report(&project, &[]), &[]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use glasstest_criteria::checklist::Fact;
 use glasstest_criteria::{FunctionResult, LineState, Status};
 use glasstest_flow::view::Role;
+use glasstest_model::graph::Form;
 use glasstest_model::{SkipKind, Span};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -180,6 +181,9 @@ impl<'r> Translator<'r> {
             let arms = outcomes.filter(|it| it.label.is_none()).filter_map(|it| Some((it.body?, it.taken)));
             let all = all.chain(arms).chain([(function.head, function.entered)]);
             pieces.extend(all.map(|(span, fact)| (span, function.holds(fact))));
+            // The arms of `a?.b` and `a?` span their subject too.
+            let made = function.decisions.iter().filter(|it| it.outcomes.iter().any(|it| function.holds(it.taken)));
+            pieces.extend(made.filter(|it| matches!(it.form, Form::Presence(_))).map(|it| (it.span, true)));
         }
         pieces.retain(|&(span, ran)| ran || self.file.result.shows(span));
         pieces.sort_by_key(|&(span, ran)| (span.start, Reverse(span.end), !ran));

@@ -5,6 +5,7 @@ const ROW_HEIGHT = 38;
 const LANE_WIDTH = 28;
 const NODE_RADIUS = 10;
 const BEND = 8;
+const MOST_LANES_FOR_A_SWITCH = 3;
 /** With more, the inspector grows. */
 const LANES_THAT_FIT = 6;
 const EDGE_LOOKS = {
@@ -16,7 +17,8 @@ const EDGE_LOOKS = {
 
 /**
  * Gives each node and edge a lane. A node's farthest edge keeps its lane and nearer ones step to the right, so that nested
- * code is indented. Edges back to a loop's top, and early ones to the exit, go round all that they pass.
+ * code is indented. The edges of a large switch share one lane, with the cases beside it. Edges back to a loop's top, past
+ * such a case, or early to the exit go round all that they pass.
  * @param {SourceFunction} graph
  */
 function assignLanes({ nodes, edges }) {
@@ -30,18 +32,29 @@ function assignLanes({ nodes, edges }) {
   const widest = [];
   /** @type {number[]} */
   const roundabout = [];
+  /** @type {Map<number, number>} The lane beside the shared one, for each case of a large switch that is still to come. */
+  const cases = new Map();
 
   for (let node = 0; node < exit; node++) {
     /** @type {(from: number) => number} */
     const freeLane = (from) => (heading[from] > node ? freeLane(from + 1) : from);
-    const lane = (nodeLanes[node] = nodeLanes[node] === Infinity ? freeLane(0) : nodeLanes[node]);
+    const lane = (nodeLanes[node] = nodeLanes[node] === Infinity ? freeLane(cases.get(node) ?? 0) : nodeLanes[node]);
+    cases.delete(node);
+    const nextCase = Math.min(...cases.keys());
+    /** @type {number | undefined} */
+    let shared;
     const own = (leaving.get(node) ?? []).sort((a, b) => edges[b][1] - edges[a][1]);
     const isInTheWay =
       lane > 0 || heading.some((to) => to > node && to < exit) || (own.length === 1 && node < exit - 1);
     for (const edge of own) {
       const to = edges[edge][1];
-      if (to <= node || (to === exit && isInTheWay)) {
+      if (to <= node || to > nextCase || (to === exit && isInTheWay)) {
         roundabout.push(edge);
+        continue;
+      }
+      if (shared !== undefined) {
+        edgeLanes[edge] = shared;
+        cases.set(to, shared + 1);
         continue;
       }
       // The operands of a long `or` would otherwise take a lane each.
@@ -49,6 +62,7 @@ function assignLanes({ nodes, edges }) {
       edgeLanes[edge] = joinsLeft ? lane - 1 : freeLane(lane);
       heading[edgeLanes[edge]] = to;
       nodeLanes[to] = Math.min(nodeLanes[to], edgeLanes[edge]);
+      if (own.length > MOST_LANES_FOR_A_SWITCH) shared = edgeLanes[edge];
     }
     widest[node] = heading.reduce((last, to, index) => (to >= node ? Math.max(last, index) : last), lane);
   }
@@ -86,7 +100,8 @@ function edgePath([from, to], lanes) {
   const turn = Math.sign(along - start) * BEND;
   const away = turn ? `M${start} ${top}H${along - turn}q${turn} 0 ${turn} ${bend}` : `M${start} ${top}`;
   if (along === end) return `${away}V${bottom - NODE_RADIUS - 3}`;
-  return `${away}V${bottom - bend}q0 ${bend} ${-BEND} ${bend}H${end + NODE_RADIUS + (isBack ? 1 : 3)}`;
+  const side = Math.sign(along - end);
+  return `${away}V${bottom - bend}q0 ${bend} ${-side * BEND} ${bend}H${end + side * (NODE_RADIUS + (isBack ? 1 : 3))}`;
 }
 
 /** @param {boolean | null} taken */
@@ -151,10 +166,20 @@ function flowGraph(graph, placeOf) {
   );
 
   const captions = graph.nodes.map(([role, line, text, reached], index) => {
-    const ways = (leaving.get(index) ?? []).filter((it) => it[2]);
-    const labels = ways.map(([, to, label, , taken]) =>
-      html("span", takenLook(taken), taken === false && "✗ ", `${label} → ${to + 1}`),
-    );
+    // A large switch has no room for its labels, so they stand where its edges arrive.
+    /** @type {(edge: FlowEdge) => boolean} */
+    const isCase = ([from]) => (leaving.get(from) ?? []).length > MOST_LANES_FOR_A_SWITCH;
+    const ways = [
+      ...(arriving.get(index) ?? []).filter(isCase),
+      ...(leaving.get(index) ?? []).filter((it) => !isCase(it)),
+    ];
+    const labels = ways
+      .filter((it) => it[2])
+      .map((edge) => {
+        const [from, to, label, , taken] = edge;
+        const words = isCase(edge) ? `${from + 1} → ${label}` : `${label} → ${to + 1}`;
+        return html("span", takenLook(taken), taken === false && "✗ ", words);
+      });
     const title = visible(`Node ${index + 1}, line ${line}: ${text}`);
     const attributes = { href: address(placeOf(line)), class: `${takenLook(reached)} ${role}`, title };
     return html("a", attributes, html("code", "plain", text), labels.length > 0 && html("small", "", labels));

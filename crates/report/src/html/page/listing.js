@@ -173,9 +173,9 @@ class Listing {
       while (to < end && layers.every((layer) => layer[to] === layer[from])) to++;
       const token = TOKEN_CLASSES[this.tokens[from]];
       const [decision, name] = [this.decisionAt, this.nameAt].map((layer) => this.targets[layer[from] - 1]);
-      const isUnrun = this.unrun[from] && marksUnrun && token !== "comment";
-      const look = [token, isUnrun && "unrun", decision?.look, name?.look].filter(Boolean).join(" ");
       const text = this.file.text.slice(from, to);
+      const isUnrun = this.unrun[from] && marksUnrun && token !== "comment" && !/^\s*[{}]\s*$/.test(text);
+      const look = [token, isUnrun && "unrun", decision?.look, name?.look].filter(Boolean).join(" ");
       yield look ? html("span", { class: look, "data-at": from, title: (name ?? decision)?.hint }, text) : text;
       if (decision?.badge && decision.range[1] === to) {
         yield html("span", { class: "badge", "data-badge": decision.badge, "data-decision": decision.index });
