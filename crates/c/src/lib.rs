@@ -6,6 +6,7 @@
 
 mod attribution;
 mod build_rules;
+mod guesses;
 mod launch;
 mod lexer;
 mod lower;

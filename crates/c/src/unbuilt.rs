@@ -1,6 +1,6 @@
 //! Lowers a file that no build compiled, guessing where its headers are and what their missing names mean.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -10,16 +10,15 @@ use glasstest_model::{Module, Session, Skip, SkipKind, Source, UnitKey};
 use glasstest_runner::files;
 use serde::{Deserialize, Serialize};
 
+use crate::guesses::parse_guessing;
 use crate::lexer::{Lexeme, Lexer};
 use crate::lower::{self, Lowered};
 use crate::preprocessed::{self, Preprocessed};
 use crate::project;
 use crate::records::{self, Inputs};
-use crate::syntax::{self, MISSING_LIBCLANG, Syntax};
+use crate::syntax::{self, MISSING_LIBCLANG};
 
 const NOT_C: &str = "C++ is compiled as usual, but not measured";
-/// Each round of guesses can reveal more missing names.
-const ROUNDS: usize = 4;
 
 /// Gives no graph to a function that libclang could read only in part.
 pub fn lower_for_reading(source: &Source) -> Result<Module, Skip> {
@@ -170,52 +169,4 @@ fn preprocess(
         output = run(["-E", "-dD"])?;
     }
     Ok(preprocessed::text_of(&output.stdout))
-}
-
-/// Declares each unknown name as what its place suggests, and tries again.
-fn parse_guessing(unit: &Preprocessed, prelude: &Path) -> Result<Syntax, String> {
-    let (mut syntax, mut guesses) = (syntax::parse(unit, &[])?, BTreeMap::new());
-    for _ in 0..ROUNDS {
-        let known = guesses.len();
-        for (token, message) in &syntax.errors {
-            if let Some(guess) = guess(unit, *token, message) {
-                guesses.entry(unit.word(*token)).and_modify(|it: &mut Guess| *it = guess.max(*it)).or_insert(guess);
-            }
-        }
-        if guesses.len() == known {
-            break;
-        }
-        let declare = |(name, guess): (&&str, &Guess)| match guess {
-            Guess::Constant => format!("enum {{ {name} = __LINE__ }};\n"),
-            Guess::Number => format!("extern int {name};\n"),
-            Guess::Pointer => format!("extern int *{name};\n"),
-            Guess::Type => format!("typedef int {name};\n"),
-        };
-        fs::write(prelude, guesses.iter().map(declare).collect::<String>()).map_err(|error| error.to_string())?;
-        syntax = syntax::parse(unit, &["-include".into(), prelude.to_string_lossy().into()])?;
-    }
-    Ok(syntax)
-}
-
-/// The later win.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Guess {
-    Number,
-    Constant,
-    Pointer,
-    Type,
-}
-
-fn guess(unit: &Preprocessed, token: usize, message: &str) -> Option<Guess> {
-    let [before, after] = [token.wrapping_sub(1), token + 1].map(|it| unit.word(it));
-    let starts_declaration = matches!(before, ";" | "{" | "}")
-        && (after == "*" || after.starts_with(|it: char| it.is_alphabetic() || it == '_'));
-    match message.split(" '").next()? {
-        "unknown type name" => Some(Guess::Type),
-        "use of undeclared identifier" if starts_declaration => Some(Guess::Type),
-        "use of undeclared identifier" if after == "[" => Some(Guess::Pointer),
-        "use of undeclared identifier" if before == "case" => Some(Guess::Constant),
-        "use of undeclared identifier" => Some(Guess::Number),
-        _ => None,
-    }
 }
