@@ -57,7 +57,11 @@ pub fn run(project: &Project, options: Options) -> Result<i32> {
     };
     let wanted = view::Options { level, inline_calls: options.inline_calls, data_flow: options.data_flow };
     let mut drawing = Drawing::new(&code.source, code.added_lines);
-    for id in function.map_or_else(|| Ok(code.functions.clone()), |name| functions_named(&code, name))? {
+    let chosen = function.map_or_else(|| Ok(code.functions.clone()), |name| functions_named(&code, name));
+    if function.is_none() || chosen.is_err() {
+        code.unread().iter().for_each(|it| crate::say(&format!("warning: not drawn: {it}")));
+    }
+    for id in chosen? {
         let function = &code.module.functions[id.index()];
         drawing.add(&function.name, &function.scope, View::of(&code.module, id, wanted));
     }

@@ -4,7 +4,8 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-use glasstest_model::{FunctionId, Kind, Language, Lines, MODULE_FUNCTION, Module, Skip, Source, Span};
+use glasstest_model::{FunctionId, Kind, Language, Lines, MODULE_FUNCTION, Module, Skip, SkipKind, Source, Span};
+use rustc_hash::FxHashMap;
 
 use crate::{Project, undeclared};
 
@@ -77,6 +78,19 @@ impl Project {
 }
 
 impl Code {
+    /// The functions that the front end found and couldn't read, each as a message with its place.
+    pub fn unread(&self) -> Vec<String> {
+        let lines = Lines::of(&self.source.text);
+        let bodiless = self.module.functions.iter().filter(|it| it.body.is_none());
+        let named = bodiless.filter_map(|it| {
+            Some((lines.line(it.head.start), format!("`{}`: {}", it.name, it.unmeasured.as_ref()?.1)))
+        });
+        let passed_over = self.module.skipped.iter().filter(|it| it.kind == SkipKind::Function);
+        let all = named.chain(passed_over.map(|it| (it.line, it.reason.clone())));
+        all.map(|(line, reason)| format!("{}:{}: {reason}", self.source.path, line.saturating_sub(self.added_lines)))
+            .collect()
+    }
+
     /// Declares the variables of bare statements, and takes the made-up file, class or function out of scopes.
     fn treat_as_fragment(&mut self) {
         for function in &mut self.module.functions {
@@ -111,10 +125,16 @@ impl Code {
         if let Some(holder) = holder.map(|it| &mut module.functions[it]) {
             (holder.name, holder.scope, holder.span.end) = (FRAGMENT.to_string(), String::new(), own.end);
         }
+        // Where defining a function is a statement, top-level code that does no more is not worth drawing.
+        let inner = module.functions.iter().filter(|it| it.parent.is_some() && it.name != FRAGMENT);
+        let by_end: FxHashMap<u32, Span> = inner.map(|it| (it.span.end, it.span)).collect();
+        let is_definition = |span: Span| by_end.get(&span.end).is_some_and(|it| it.encloses(span));
         functions.retain(|&it| {
             let function = &module.functions[it];
             ![MODULE_FUNCTION, FRAGMENT].contains(&function.name.as_str())
-                || function.exprs().any(|(_, expr)| matches!(expr.kind, Kind::Statement { .. } | Kind::Try(_)))
+                || function.exprs().any(|(_, expr)| {
+                    matches!(expr.kind, Kind::Statement { .. } | Kind::Try(_)) && !is_definition(expr.span)
+                })
         });
         Ok(Self { source, module, added_lines, functions: functions.into_iter().map(FunctionId::new).collect() })
     }

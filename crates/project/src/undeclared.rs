@@ -3,6 +3,8 @@
 use glasstest_model::{ExprId, Function, Kind, Name, Span, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+const BUILT_IN: [&str; 5] = ["true", "false", "nullptr", "undefined", "this"];
+
 /// Makes a local of each such name that is assigned to, and a parameter of each other that is used as a value. A name that
 /// is only called or only has members, such as `console`, stays as it is; so does a capitalised one, such as `NULL`.
 pub fn declare_variables(function: &mut Function) {
@@ -19,7 +21,10 @@ pub fn declare_variables(function: &mut Function) {
         }
     }
     let is_input = |(id, name): &&(ExprId, Name)| {
-        !no_values.contains(id) && !name.starts_with(char::is_uppercase) && !name.contains("::")
+        !no_values.contains(id)
+            && !name.starts_with(char::is_uppercase)
+            && !name.contains("::")
+            && !BUILT_IN.contains(&&**name)
     };
     let mut variables = FxHashMap::default();
     for (id, name) in names.iter().filter(|it| targets.contains(&it.0)) {

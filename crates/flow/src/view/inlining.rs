@@ -84,7 +84,9 @@ impl Inliner<'_> {
         let is_in_reach = |it: &Function| match class {
             // Only where methods are handed no object can they be called by their bare names.
             None => encloses_caller(it) && (it.class.is_none() || !self.names_own_object(it)),
-            Some(class) if OWN_OBJECT.contains(&class) => it.class.is_some() && encloses_caller(it),
+            Some(class) if OWN_OBJECT.contains(&class) => {
+                (it.class.is_some() || self.names_own_object(it)) && encloses_caller(it)
+            }
             Some(class) => it.scope.rsplit('.').next() == Some(class),
         };
         let mut found: Vec<usize> = (0..functions.len()).collect();

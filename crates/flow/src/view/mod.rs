@@ -183,7 +183,9 @@ impl Owners {
         let mut extents = Vec::new();
         for (index, step) in view.nodes.iter().map(|node| &node.steps[0]).enumerate() {
             if matches!(step.role, Role::Statement | Role::Condition | Role::Choice | Role::Handler) {
-                extents.extend([(step.span, index), (graph[step.origin].span, index)]);
+                // A test stands for the statement that it heads too. An arm's origin is its test, which it doesn't stand for.
+                let spans = [step.span, graph[step.origin].span];
+                extents.extend(spans.into_iter().filter(|it| it.encloses(step.span)).map(|it| (it, index)));
             }
         }
         extents.sort_by_key(|(span, index)| (span.start, std::cmp::Reverse(span.end), *index));

@@ -14,6 +14,8 @@ const LANGUAGES: &[(&dyn Language, &str)] = &[
     (&glasstest_javascript::JavaScript, "sample.js"),
     (&glasstest_java::Java, "Sample.java"),
     (&glasstest_rust::Rust, "sample.rs"),
+    (&glasstest_python::Python, "sample.py"),
+    (&glasstest_c::C, "sample.c"),
 ];
 
 #[track_caller]
@@ -127,6 +129,8 @@ fn definitions_and_uses_are_shown_on_request() {
     let expected =
         json!([[["a", "b"], null], [["c"], ["a"]], [["d"], ["b"]], [["c"], ["c", "d"]], [null, ["c"]], [null, null]]);
     assert_eq!(accesses(&graph), expected);
+    let arms = accesses(&graph_of("a ? b.x : b.y;", &["--data-flow"]));
+    assert_eq!([1, 2, 3].map(|node| arms[node][1].clone()), [json!(["a"]), json!(["b"]), json!(["b"])]);
     assert!(!graph_of(code, &[]).to_string().contains("defines"));
 }
 
@@ -150,6 +154,10 @@ fn fragments_are_read_from_standard_input_with_their_own_line_numbers() {
         ("java", "public Sign(int a) { if (a > 0)\n  return;\nb = 2; }"),
         ("rust", "if a > 0 {\n  return 1; }\n2"),
         ("rust", "pub fn sign(&self) -> i32 { if self.a > 0 {\n  return 1; }\n2 }"),
+        ("python", "if a:\n  return 1\nreturn 2"),
+        ("python", "\u{feff}    if a:\r\n      return 1\r\n    return 2\r\n"),
+        ("c", "if (a > 0)\n  return 1;\nreturn 2;"),
+        ("c", "static Number sign(Thing *a) { if (a->b > 0)\n  return ONE;\nreturn 2; }"),
     ];
     for (language, code) in fragments {
         let project = Project::new(&[("pasted.txt", code)]);
@@ -183,12 +191,32 @@ fn a_pasted_method_has_no_scope_and_inlines_its_neighbour() {
     let methods = [
         ("javascript", "a() { this.b(); }\nb() { return 1; }"),
         ("java", "void a() { b(); }\nint b() { return 1; }"),
+        ("python", "    @property\n    def a(self):\n        self.b()\n    def b(self):\n        return 1\n"),
+        ("c", "void a(void) { b(); }\nint b(void) { return 1; }"),
         ("rust", "fn a(&self) { self.b(); }\nfn b(&self) -> i32 { return 1; }"),
     ];
     for (language, code) in methods {
         let project = Project::new(&[("pasted", code)]);
         let graph = graphs(&project, &["pasted::a", "--language", language, "--inline-calls"]).remove(0);
         assert_eq!((&graph["scope"], texts(&graph)[2]), (&json!(""), "return 1"), "{language}");
+        assert_eq!(graphs(&project, &["pasted", "--language", language]).len(), 2, "{language}");
+    }
+}
+
+#[test]
+fn pasted_c_needs_no_structs_and_what_cannot_be_read_is_named() {
+    let fragments = [
+        "for (p = list->head; p; p = p->next->next) if (p->at.x > grid[i][j].size.y) *out = p->visit(p);",
+        "int f(struct node *n, Handle h) { while (n->left->key) if (h->items[0]->id) n = n->left; return 0; }",
+    ];
+    for code in fragments {
+        let project = Project::new(&[("pasted", code)]);
+        assert_eq!(graphs(&project, &["pasted", "--language", "c"])[0]["complexity"], 3, "{code}");
+    }
+    let project = Project::new(&[("a.c", "int good(void) { return 1; }\nint bad(void) { return 1 +; }\n")]);
+    for (target, status) in [("a.c", 0), ("a.c::bad", 2)] {
+        let output = project.glasstest(&["graph", target]);
+        assert!(output.status == Some(status) && output.stderr.contains("not drawn: a.c:2: `bad`"), "{output:?}");
     }
 }
 
