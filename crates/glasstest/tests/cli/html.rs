@@ -42,6 +42,16 @@ fn the_overview_leads_to_an_mcdc_gap_in_rust() {
     assert_leads_to_the_mcdc_gap(&["sample.rs"], "rustc sample.rs && ./sample");
 }
 
+#[test]
+fn the_overview_leads_to_an_mcdc_gap_in_python() {
+    assert_leads_to_the_mcdc_gap(&["sample.py"], "python3 sample.py");
+}
+
+#[test]
+fn the_overview_leads_to_an_mcdc_gap_in_c() {
+    assert_leads_to_the_mcdc_gap(&["sample.c"], "gcc sample.c -o sample && ./sample");
+}
+
 const PRICES: &str = r#"class Basket {
   total(items, label) {
     let amount = 0;
