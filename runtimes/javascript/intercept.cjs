@@ -34,6 +34,7 @@ function intercept(owner, name, apply) {
  * @param {(original: Function, self: any, args: any[]) => unknown} apply
  */
 function interceptExport(module, name, apply) {
+  if (name === "default" && typeof module.exports === "function") return intercept(module, "exports", apply);
   const properties = Object.getOwnPropertyDescriptors(module.exports);
   const value = standIn(module.exports[name], { apply });
   properties[name] = { value, enumerable: true, writable: true, configurable: true };

@@ -10,6 +10,7 @@ const { fileURLToPath } = require("node:url");
 const { callersOf, intercept } = require("./intercept.cjs");
 const otherCoverage = require("./other-coverage.cjs");
 const { hasProbes, isCommonJs } = require("./probes.cjs");
+const { warn } = require("./run.cjs");
 const { isOfInterest, textToRun } = require("./sources.cjs");
 
 // Most processes need none of these.
@@ -119,7 +120,11 @@ function compile(original, module, [code, file, ...rest]) {
  */
 function load(original, module, args) {
   const result = Reflect.apply(original, module, args);
-  TOOLS.find(([path]) => path.test(args[0]))?.[1](module);
+  try {
+    TOOLS.find(([path]) => path.test(args[0]))?.[1](module);
+  } catch {
+    warn(`results may be incomplete, because glasstest doesn't know this version of ${args[0]}`);
+  }
   return result;
 }
 

@@ -71,6 +71,7 @@ pub fn role(path: &str) -> Option<Role> {
         |part: &str| SUPPORT_MARKS.contains(&part) && !(in_src && ["conf", "config", "workspace"].contains(&part));
     let is_support = name.starts_with('.')
         || SUPPORT_NAMES.contains(&name.as_str())
+        || !in_src && ["bench", "benchmark", "example"].contains(&name.as_str())
         || name.split('.').skip(1).any(is_mark)
         || name.starts_with("test-")
         || ["-test", "_test", "-min"].iter().any(|ending| name.ends_with(ending))
@@ -126,6 +127,7 @@ mod tests {
             "a.test.js",
             "src/a.spec.tsx",
             "test.js",
+            "benchmark.js",
             "src/__mocks__/a.js",
             "vite.config.ts",
             ".eslintrc.cjs",

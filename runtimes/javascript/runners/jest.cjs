@@ -1,8 +1,8 @@
 // Jest reads and runs modules itself.
 "use strict";
 
-const { readFileSync, statSync } = require("node:fs");
-const { join } = require("node:path");
+const { mkdirSync, mkdtempSync, readdirSync, readFileSync } = require("node:fs");
+const { basename, join } = require("node:path");
 const { intercept, interceptExport } = require("../intercept.cjs");
 const run = require("../run.cjs");
 const { isOfInterest, textToRun } = require("../sources.cjs");
@@ -16,6 +16,9 @@ const { isOfInterest, textToRun } = require("../sources.cjs");
 
 /** @param {{exports: any}} module */
 function adaptTransformer(module) {
+  // Before Jest 27.
+  if (module.exports.ScriptTransformer)
+    return intercept(module.exports.ScriptTransformer.prototype, "transform", transform);
   interceptExport(module, "createScriptTransformer", async (create, self, [config, ...rest]) => {
     const transformer = await Reflect.apply(create, self, [withOwnCache(config), ...rest]);
     intercept(transformer, "transform", transform);
@@ -24,17 +27,22 @@ function adaptTransformer(module) {
   });
 }
 
+const CACHE_MARK = "glasstest-";
 /** @type {WeakMap<Config, Config>} */
 const configs = new WeakMap();
 
 /**
- * Keeps compiled probes out of Jest's cache. The folder goes by when that was made, so `--clearCache` clears both.
+ * Keeps compiled probes out of Jest's cache. An empty folder in that names the one to use, so `--clearCache` ends both.
  * @param {Config} config
  */
 function withOwnCache(config) {
   if (!configs.has(config)) {
-    const usual = statSync(config.cacheDirectory, { throwIfNoEntry: false });
-    const cacheDirectory = join(run.index().cache, "jest", `${usual?.ino}-${usual?.birthtimeMs}`);
+    mkdirSync(config.cacheDirectory, { recursive: true });
+    const [mark] = readdirSync(config.cacheDirectory)
+      .filter((name) => name.startsWith(CACHE_MARK))
+      .sort();
+    const name = mark ?? basename(mkdtempSync(join(config.cacheDirectory, CACHE_MARK)));
+    const cacheDirectory = join(run.index().cache, "jest", name);
     configs.set(config, Object.freeze({ ...config, cacheDirectory }));
   }
   return configs.get(config);

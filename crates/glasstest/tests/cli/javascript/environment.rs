@@ -51,6 +51,23 @@ fn a_spy_on_fs_sees_nothing_of_the_runtime() {
 }
 
 #[test]
+fn a_runner_of_another_shape_is_followed_or_left_alone() {
+    let adapter = "node_modules/jest-circus/build/legacy-code-todo-rewrite/jestAdapter.js";
+    let project = Project::new(&[
+        ("sign.js", SIGN),
+        // As Jest 27 exports it.
+        (adapter, "module.exports = (_, __, environment) => console.log(typeof environment.handleTestEvent)"),
+        ("node_modules/mocha/lib/runner.js", "module.exports = {}"),
+        ("test.js", &format!("require('mocha/lib/runner'); require('./sign'); require('./{adapter}')(0, 0, {{}})")),
+    ]);
+    let output = project.glasstest(&["cover", "--", "node", "test.js"]).succeeded();
+    assert!(
+        output.stdout.starts_with("function\n") && output.stderr.contains("doesn't know this version"),
+        "{output:?}"
+    );
+}
+
+#[test]
 fn the_commands_own_coverage_tool_is_switched_off() {
     let test = "const { sign } = require('./sign'); it('both', () => { sign(1); sign(-1) })";
     let settings = r#"{"jest": {"collectCoverage": true, "coverageThreshold": {"global": {"branches": 100}}}}"#;

@@ -100,6 +100,15 @@ fn the_newest_vitest_is_recorded_by_test_and_keeps_its_cache_clean() {
     for pool in ["--pool=forks", "--pool=threads"] {
         assert_results_by_test(&project, "mjs", &["node", "node_modules/vitest/vitest.mjs", "run", "--no-cache", pool]);
     }
+    project.cover(&["node", "node_modules/vitest/vitest.mjs", "run", "-t", "one"]);
+    assert!(project.snapshot().values().all(|bytes| !String::from_utf8_lossy(bytes).contains("cov_$")));
+}
+
+#[test]
+fn jest_runs_es_modules_under_the_options_that_it_needs() {
+    let project = es_modules("", with_tools);
+    let command = "NODE_OPTIONS=--experimental-vm-modules node_modules/.bin/jest --testMatch '**/*.test.mjs'";
+    assert_results_by_test(&project, "mjs", &["sh", "-c", command]);
 }
 
 fn assert_compiled_code_behaves(report: &Report) {
