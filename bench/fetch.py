@@ -27,7 +27,8 @@ DOWNLOAD: dict[Registry, str] = {
     ),
     "debian": (
         "apt-get source --download-only --only-source {package} && dpkg-source --skip-patches -x *.dsc source"
-        " && {{ ls {package}_{version}*.dsc || {{ echo error: this Debian release has no version {version}; false; }}; }}"
+        " && {{ ls {package}_{version}*.dsc"
+        " || {{ echo error: this Debian release has no version {version}; false; }}; }}"
         " && rm -r source/debian"
     ),
 }

@@ -69,19 +69,20 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
 /// A file's size and time.
 fn stamp(file: &Path) -> String {
     let nanoseconds = |it: &fs::Metadata| i128::from(it.mtime()) * 1_000_000_000 + i128::from(it.mtime_nsec());
-    file.metadata().map(|it| format!("{} {}", it.len(), nanoseconds(&it))).unwrap_or_default()
+    file.metadata().map(|it| format!("{} {}", it.len(), nanoseconds(&it))).unwrap_or("0 0".to_string())
 }
 
 /// Fields that end in a null character: the first lane, the units' folder and the names that the sources are imported by;
-/// then for each unit with probes, its file with symbolic links resolved, and `KEY BASE SIZE TIME PATH`.
+/// then for each unit with probes, its file, `DEVICE INODE` and `KEY BASE SIZE TIME PATH`.
 fn index(session: &dyn Session, units: &[Instrumented], stamps: &[String], first_lane: OsString) -> Vec<u8> {
     let names: Vec<_> = units.iter().filter_map(|unit| project::import_name(session.project(), &unit.path)).collect();
     let folder = units.first().and_then(|unit| unit.file.parent()).unwrap_or(session.cache());
     let mut fields: Vec<OsString> = vec![first_lane, folder.into(), names.join(" ").into()];
     for Instrumented { path, key, placement, .. } in units.iter().filter(|unit| unit.placement.length > 0) {
-        if let (Ok(file), Ok(at)) = (session.project().join(path).canonicalize(), session.sources().binary_search(path))
-        {
-            fields.extend([file.into(), format!("{key} {} {} {path}", placement.base, stamps[at]).into()]);
+        let file = session.project().join(path);
+        if let (Ok(metadata), Ok(at)) = (file.metadata(), session.sources().binary_search(path)) {
+            let (inode, stamp) = (format!("{} {}", metadata.dev(), metadata.ino()), &stamps[at]);
+            fields.extend([file.into(), inode.into(), format!("{key} {} {stamp} {path}", placement.base).into()]);
         }
     }
     fields.iter().flat_map(|field| [field.as_bytes(), b"\0"]).flatten().copied().collect()

@@ -14,7 +14,8 @@ pub struct Site {
 pub enum Shape {
     /// A statement, decorators included. A compound one has the indentation of its line.
     Statement { span: Span, indentation: Option<Span>, before: Vec<Point>, after: Vec<Point> },
-    /// A clause that a compound statement lacks, to be added after it: `else:`, `case _:`.
+    /// A clause that a compound statement lacks, to be added after it: `else:`, `case _:`. It is reached from the line
+    /// whose `indentation` it takes.
     MissingClause { statement: Span, indentation: Span, head: &'static str, point: Point },
     /// Points that come just before an expression.
     Prefix { span: Span, points: Vec<Point> },

@@ -14,51 +14,74 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-    from .linker import Rewrite
+    from .linker import Compiled, Rewrite
     from .run import Unit
 
 #: How crates/python/src/spell names the runtime's objects.
 _PREFIX = "_glasstest_const_"
-_FILE_NAME = "<glasstest>"
-_IGNORE_ALL = ("ignore", None, Warning, _FILE_NAME, 0)
 #: The fields that hold no node with a position.
 _LEAVES = frozenset(["ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment", "kwd_attrs", "type_ignores"])
 
 
 def compile_unit(
-    unit: Unit, path: str, source: bytes, instrumented: str, positions: str, rewrite: Rewrite | None
-) -> CodeType | None:
+    unit: Unit, source: bytes, instrumented: str, positions: str, rewrite: Rewrite | None
+) -> Compiled | None:
     """Gives None, and lists the file, if it doesn't compile."""
     problem = "this version of Python can't compile it"
     collects = gc.isenabled()
     gc.disable()
     try:
-        # Warnings and errors are those of the user's own text.
-        compile(source, path, "exec", dont_inherit=True)
+        warns = _warns(source)
         problem = "it doesn't compile with its probes"
-        return compile_text(instrumented, positions, rewrite, source)
+        return compile_text(instrumented, positions, rewrite, source), warns
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        note("skip", unit.path, str(getattr(error, "lineno", 1)), "file", f"{problem}: {getattr(error, 'msg', error)}")
+        line = getattr(error, "lineno", None) or 1
+        note("skip", unit.path, str(line), "file", f"{problem}: {getattr(error, 'msg', error)}")
         return None
     finally:
         if collects:
             gc.enable()
 
 
-def compile_text(instrumented: str, positions: str, rewrite: Rewrite | None = None, source: bytes = b"") -> CodeType:
-    # `catch_warnings` would disturb other threads.
-    filters: Any = getattr(warnings, "_get_filters", lambda: warnings.filters)()
-    filters.insert(0, _IGNORE_ALL)
+def _warns(source: bytes) -> bool:
     try:
-        tree: Any = compile(instrumented, _FILE_NAME, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
-        _restore(tree, positions)
-        if rewrite:
-            rewrite(tree, source)
-        code: CodeType = compile(tree, _FILE_NAME, "exec", dont_inherit=True)
-        return code
+        _compile(source, on_warning="error")
+    except SyntaxError:
+        _compile(source)
+        return True
+    return False
+
+
+def compile_text(instrumented: str, positions: str, rewrite: Rewrite | None = None, source: bytes = b"") -> CodeType:
+    tree = _compile(instrumented, _ast.PyCF_ONLY_AST)
+    _restore(tree, positions)
+    if rewrite:
+        rewrite(tree, source)
+    code: CodeType = _compile(tree)
+    return code
+
+
+def _compile(source: Any, flags: int = 0, on_warning: str = "ignore") -> Any:
+    # `catch_warnings` would disturb other threads. This filter matches nothing of theirs.
+    name = f"<glasstest {on_warning}>"
+    own_filter = (on_warning, None, Warning, _Exactly(name), 0)
+    filters: Any = getattr(warnings, "_get_filters", lambda: warnings.filters)()
+    filters.insert(0, own_filter)
+    try:
+        return compile(source, name, "exec", flags, dont_inherit=True)
     finally:
-        if _IGNORE_ALL in filters:
-            filters.remove(_IGNORE_ALL)
+        if own_filter in filters:
+            filters.remove(own_filter)
+
+
+class _Exactly:
+    """Stands for a regular expression in a warning filter, since importing `re` is slow."""
+
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
+    def match(self, text: str) -> bool:
+        return text == self.pattern
 
 
 class _Columns:

@@ -10,6 +10,7 @@ from marshal import dumps, loads
 from os import getpid, replace
 
 from . import PLACEHOLDER, _native, note, run
+from .imports import as_import_machinery
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     Rewrite = Callable[[Any, bytes], None]
+    #: Code with placeholders, and whether compiling the user's own text gives a warning.
+    Compiled = tuple[CodeType, bool]
 else:
     CodeType = type((lambda: None).__code__)
 
@@ -38,26 +41,46 @@ KEEPERS = [_native.make(run.Keeper, number) for number in range(3)]
 _SHARED = {"keep_false": KEEPERS[0], "keep_true": KEEPERS[1], "keep": KEEPERS[2], "trace": Trace}
 
 
-def load(unit: run.Unit, path: str, variant: str = "", rewrite: Rewrite | None = None) -> CodeType | None:
-    """Gives a file's code with probes, or None if it must run as it is. `variant` names what `rewrite` does to it."""
-    cached = f"{unit.file}.{MAGIC_NUMBER.hex()}-{sys.flags.optimize}{sys.abiflags}{variant}"
+@as_import_machinery
+def load(
+    unit: run.Unit, path: str, usual: Callable[[], object], variant: str = "", rewrite: Rewrite | None = None
+) -> CodeType | None:
+    """Gives a file's code with probes, or None if it must run as it is.
+
+    `usual` gets the code as Python would have. It is called only for its warnings, if the source causes any. `variant`
+    names what `rewrite` does to the syntax tree.
+    """
     try:
-        is_untouched = run.is_untouched(unit, path)
-        code = _read_cached(cached) if is_untouched else None
-        if code is None:
-            source = run.read(path)
-            original, instrumented, positions = run.read(unit.file).decode().split("\0")
-            if not _is_same_text(source, original):
-                problem = "Python decodes it differently; save it as UTF-8" if is_untouched else "it changed in the run"
-                note("skip", unit.path, "1", "file", problem)
-                return None
-            code = own_module("compiler").compile_unit(unit, path, source, instrumented, positions, rewrite)
-            if code is None:
-                return None
-            _write_cached(cached, code)
+        compiled = _compiled(unit, path, variant, rewrite)
     except OSError:
         return None  # Either the run is over, or the usual loader will meet the same error.
+    if compiled is None:
+        return None
+    code, warns = compiled
+    if warns:
+        usual()
     return _link(code, path, unit.base, {**_SHARED, "module": TopLevel()})
+
+
+def compile_plainly(path: str) -> CodeType:
+    return compile(run.read(path), path, "exec", dont_inherit=True)
+
+
+def _compiled(unit: run.Unit, path: str, variant: str, rewrite: Rewrite | None) -> Compiled | None:
+    cached = f"{unit.file}.{MAGIC_NUMBER.hex()}-{sys.flags.optimize}{sys.abiflags}{variant}"
+    is_untouched = run.is_untouched(unit, path)
+    if compiled := is_untouched and _read_cached(cached):
+        return compiled
+    source = run.read(path)
+    original, instrumented, positions = run.read(unit.file).decode().split("\0")
+    if not _is_same_text(source, original):
+        problem = "Python decodes it differently; save it as UTF-8" if is_untouched else "it changed during the run"
+        note("skip", unit.path, "1", "file", problem)
+        return None
+    made: Compiled | None = own_module("compiler").compile_unit(unit, source, instrumented, positions, rewrite)
+    if made:
+        _write_cached(cached, made)
+    return made
 
 
 def own_module(name: str) -> Any:
@@ -74,19 +97,19 @@ def _is_same_text(source: bytes, text: str) -> bool:
         return False
 
 
-def _read_cached(path: str) -> CodeType | None:
+def _read_cached(path: str) -> Compiled | None:
     try:
-        code: CodeType = loads(run.read(path))
+        compiled: Compiled = loads(run.read(path))
     except (OSError, EOFError, ValueError, TypeError):
         return None
-    return code
+    return compiled
 
 
-def _write_cached(path: str, code: CodeType) -> None:
+def _write_cached(path: str, compiled: Compiled) -> None:
     unfinished = f"{path}.{getpid()}-{get_ident()}"
     try:
         with FileIO(unfinished, "w") as file:
-            data = dumps(code)
+            data = dumps(compiled)
             is_whole = file.write(data) == len(data)
         if is_whole:
             replace(unfinished, path)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from _frozen_importlib_external import SourceFileLoader
+from os import fspath
 
 from . import append, children, linker, note, run, serialising, under_unittest
 from .imports import after_import, as_import_machinery
@@ -30,14 +30,16 @@ def install() -> None:
 
 @as_import_machinery
 def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
-    path = os.fspath(self.path)
+    path = fspath(self.path)
     unit = run.unit_at(path) if isinstance(path, str) else None
     if unit is None:
         note_import(fullname, path)
     elif _changes_the_source(self):
         note("skip", unit.path, "1", "file", f"{type(self).__name__} rewrites it on import; turn that hook off")
-    elif code := linker.load(unit, self.get_filename(fullname)):
-        return code
+    else:
+        usual = as_import_machinery(lambda: _plain_get_code(self, fullname))
+        if code := linker.load(unit, self.get_filename(fullname), usual):
+            return code
     return _plain_get_code(self, fullname)
 
 
@@ -61,7 +63,7 @@ def _patch_runpy(runpy: Any) -> None:
         found = plain(*arguments)
         path = (found[0] if isinstance(found, tuple) else found).co_filename
         unit = run.unit_at(path)
-        code = unit and linker.load(unit, path)
+        code = unit and linker.load(unit, path, usual=lambda: None)
         if not code:
             return found
         return (code, *found[1:]) if isinstance(found, tuple) else code

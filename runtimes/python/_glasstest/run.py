@@ -2,7 +2,7 @@
 
 import os
 from _io import FileIO
-from os import getpid, lstat, stat
+from os import getpid, stat
 
 from . import LANE_VARIABLE, _native, inherited_lane, run_folder
 
@@ -27,8 +27,8 @@ def read(path: str) -> bytes:
 
 
 _first_lane, _units_folder, _import_names, *_fields = os.fsdecode(read(f"{run_folder}/python.index")).split("\0")
-_entries = dict(zip(_fields[::2], _fields[1::2], strict=False))
-_file_names = {path.rpartition("/")[2] for path in _entries}
+_entries = dict(zip(_fields[0::3], _fields[2::3], strict=False))
+_entries_by_inode = dict(zip(_fields[1::3], _fields[2::3], strict=False))
 _units: list[Unit] = []
 _bases: dict[str, int] = {}
 import_names = frozenset(_import_names.split())
@@ -36,17 +36,15 @@ Probe, Keeper = _native.open_lane(os.fsencode(inherited_lane))
 
 
 def unit_at(path: str) -> Unit | None:
+    """Finds a measured file by any path to it."""
     entry = _entries.get(path)
-    try:
-        if entry is None and (path.rpartition("/")[2] in _file_names or _is_link(path)):
-            entry = _entries.get(os.path.realpath(path))
-    except (OSError, ValueError):
-        return None
+    if entry is None:
+        try:
+            status = stat(path)
+        except (OSError, ValueError):
+            return None
+        entry = _entries_by_inode.get(f"{status.st_dev} {status.st_ino}")
     return None if entry is None else Unit(entry)
-
-
-def _is_link(path: str) -> bool:
-    return lstat(path).st_mode & 0o170000 == 0o120000
 
 
 def unit_of(flag: int) -> Unit:

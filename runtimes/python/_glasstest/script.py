@@ -30,7 +30,11 @@ def _claim(path: str) -> Any:
     if is_asked_by_the_interpreter:
         sys.path_hooks.remove(_claim)
         unit = run.unit_at(path)
-        if code := unit and linker.load(unit, path):
+        try:
+            code = unit and linker.load(unit, path, lambda: linker.compile_plainly(path))
+        except SyntaxError:
+            code = None  # A warning was made an error, which the interpreter will report.
+        if code:
             _stand_in_for_runpy(path, code)
             return _claim
         return None  # Nothing to import from, so the interpreter runs the file itself.

@@ -64,9 +64,9 @@ def _without_probes(value: Any) -> Any:
     if type(value) is not linker.CodeType or not (unit := run.unit_at(value.co_filename)):
         return value
     path = value.co_filename
-    plain = compile(run.read(path), path, "exec", dont_inherit=True)
+    plain = linker.compile_plainly(path)
     # Both trees have the same shape, and probes for one flag have one number.
-    pairs = zip(_nested(linker.load(unit, path) or plain), _nested(plain), strict=False)
+    pairs = zip(_nested(linker.load(unit, path, usual=lambda: None) or plain), _nested(plain), strict=False)
     return next((original for measured, original in pairs if _identity(measured) == _identity(value)), value)
 
 

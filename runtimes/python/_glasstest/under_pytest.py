@@ -65,7 +65,14 @@ def patch_rewriter(module: Any) -> None:
             return plain_read(source, *arguments, **options)
         reports_passes = config is not None and config.getini("enable_assertion_pass_hook")
         variant = f"-{module.PYTEST_TAG}-{reports_passes}"
-        code = linker.load(unit, path, variant, lambda tree, text: module.rewrite_asserts(tree, text, path, config))
+
+        def rewrite(tree: Any, text: bytes) -> None:
+            module.rewrite_asserts(tree, text, path, config)
+
+        def usual() -> object:
+            return plain_read(source, *arguments, **options) or linker.compile_plainly(path)
+
+        code = linker.load(unit, path, usual, variant, rewrite)
         return code or plain_read(source, *arguments, **options)
 
     hook.create_module, module._read_pyc = create_module, read_pyc

@@ -18,19 +18,19 @@ impl<'s> Lowerer<'s> {
         span: Span,
     ) -> ExprId {
         let (test, then) = (self.test(test), self.suite(body).block);
-        let otherwise = self.otherwise(clauses).map(|suite| suite.block);
+        let otherwise = self.otherwise(clauses);
         self.add(Kind::If { test, then, otherwise }, span)
     }
 
     /// Lowers the `elif` and `else` clauses of an `if`.
-    pub(super) fn otherwise(&mut self, clauses: &'s [ElifElseClause]) -> Option<Suite> {
+    pub(super) fn otherwise(&mut self, clauses: &'s [ElifElseClause]) -> Option<ExprId> {
         let (clause, rest) = clauses.split_first()?;
-        let Some(test) = &clause.test else { return Some(self.suite(&clause.body)) };
+        let Some(test) = &clause.test else { return Some(self.suite(&clause.body).block) };
         let span = span_of(clause).cover(span_of(clauses.last()?));
         let body = self.if_statement(test, &clause.body, rest, span);
-        let block = self.add(Kind::Statement { body, followable: false }, span);
-        self.site(Shape::Prefix { span: span_of(test), points: vec![Point::Before(block)] });
-        Some(Suite { block, opening: None })
+        let statement = self.add(Kind::Statement { body, followable: false }, span);
+        self.site(Shape::Prefix { span: span_of(test), points: vec![Point::Before(statement)] });
+        Some(statement)
     }
 
     fn optional_suite(&mut self, statements: &'s [Stmt]) -> Option<Suite> {

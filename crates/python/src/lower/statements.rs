@@ -24,6 +24,11 @@ fn is_future_import(statement: &Stmt) -> bool {
     matches!(statement, Stmt::ImportFrom(it) if it.level == 0 && it.module.as_deref() == Some("__future__"))
 }
 
+/// True only for a type checker, so what it guards is no code.
+fn is_type_checking(test: &Expr) -> bool {
+    last_name(test) == Some("TYPE_CHECKING")
+}
+
 fn is_compound(statement: &Stmt) -> bool {
     use Stmt::*;
     matches!(statement, FunctionDef(_) | ClassDef(_) | If(_) | For(_) | While(_) | With(_) | Try(_) | Match(_))
@@ -78,8 +83,9 @@ impl<'s> Lowerer<'s> {
         let body = match statement {
             Stmt::AnnAssign(it) => self.annotated_assignment(it)?,
             _ if runs_nothing(statement) => return None,
-            Stmt::If(it) if last_name(&it.test) == Some("TYPE_CHECKING") => {
-                return self.otherwise(&it.elif_else_clauses).map(|it| it.block);
+            Stmt::If(it) if is_type_checking(&it.test) => return self.otherwise(&it.elif_else_clauses),
+            Stmt::If(it) if matches!(&*it.test, Expr::UnaryOp(not) if is_type_checking(&not.operand)) => {
+                return Some(self.suite(&it.body).block);
             }
             Stmt::Try(it) => return Some(self.try_statement(it)),
             Stmt::FunctionDef(it) => {

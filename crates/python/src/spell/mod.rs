@@ -41,12 +41,14 @@ impl Writer<'_> {
             Shape::Statement { span, indentation, before, after } => {
                 let separator = indentation.map_or("; ".to_string(), |it| format!("\n{}", it.text(self.text)));
                 let before = self.speller.statements(before).map(|probes| probes + &separator);
-                let after = self.speller.statements(after).map(|probes| separator + &probes);
+                let anchor = indentation.map(|it| positions::anchor(it.end)).unwrap_or_default();
+                let after = self.speller.statements(after).map(|probes| separator + &probes + &anchor);
                 self.edits.wrap(*span, before.unwrap_or_default(), after.unwrap_or_default());
             }
             Shape::MissingClause { statement, indentation, head, point } => {
                 if let Some(probes) = self.speller.statements(&[*point]) {
-                    self.edits.wrap(*statement, "", format!("\n{}{head}: {probes}", indentation.text(self.text)));
+                    let (anchor, indentation) = (positions::anchor(indentation.end), indentation.text(self.text));
+                    self.edits.wrap(*statement, "", format!("\n{indentation}{head}: {probes}{anchor}"));
                 }
             }
             Shape::Prefix { span, points } => {

@@ -4,6 +4,17 @@ use std::fmt::Write;
 
 use glasstest_model::{Lines, Span};
 
+const ANCHOR: &str = " # at ";
+
+/// Ends a line of probes that is to count as standing at `offset`, so that a tracer sees no line that didn't run.
+pub fn anchor(offset: u32) -> String {
+    format!("{ANCHOR}{offset} ")
+}
+
+fn anchor_in(inserted: &str) -> Option<u32> {
+    inserted.split_once(ANCHOR)?.1.trim_end().parse().ok()
+}
+
 /// Has a row for each line of `instrumented`: its original line and, if it was changed, three numbers for each stretch
 /// that was kept: its column, its original column and its length. Columns count bytes, as in Python's syntax trees.
 /// `kept` holds each span of `original` that was copied, with its offset in `instrumented`.
@@ -21,7 +32,10 @@ pub fn table(original: &str, instrumented: &str, kept: &[(Span, u32)]) -> String
             [start - line.start, span.start + start - offset, (offset + span.len()).min(line.end) - start]
         });
         let mut stretches: Vec<[u32; 3]> = on_line.collect();
-        if stretches.first().is_none_or(|first| first[0] > 0) {
+        let inserted = Span::new(line.start, stretches.first().map_or(line.end, |first| line.start + first[0]));
+        if let Some(anchor) = anchor_in(inserted.text(instrumented)) {
+            stretches = vec![[0, anchor, 0]];
+        } else if !inserted.is_empty() {
             stretches.insert(0, [0, kept[..next].last().map_or(0, |previous| previous.0.end), 0]);
         }
         let old_line = old_lines.line(stretches[0][1]);

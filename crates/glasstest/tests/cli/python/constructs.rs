@@ -265,3 +265,30 @@ fn an_indented_fragment_can_be_drawn() {
     let project = project(&[("method.py", "    def sign(self, x):\n        return -1 if x < 0 else 1\n")]);
     assert!(project.glasstest(&["graph", "method.py::sign", "--format", "dot"]).succeeded().stdout.contains("x < 0"));
 }
+
+#[test]
+fn another_tracer_sees_the_same_lines() {
+    let program = r#"
+import sys
+def traced(items):
+    def helper():
+        return 1
+    if items: helper = None
+    for item in items:
+        print(item)
+    match items:
+        case [_]:
+            print(helper)
+    return helper
+lines = []
+def tracer(frame, event, _):
+    lines.append((event, frame.f_lineno))
+    return tracer
+sys.settrace(tracer)
+traced([])
+print(lines)
+"#;
+    for version in VERSIONS {
+        assert_eq!(measure_in(version, program).figures("traced", "branch"), [3, 6]);
+    }
+}

@@ -165,3 +165,16 @@ spec.loader.exec_module(importlib.util.module_from_spec(spec))
         cover_unchanged(&project(&[("lib.py", SIGN), ("greet.py", "print('hi')")]), &["python", "-B", "-c", script]);
     assert_eq!(report.skipped("file")[0]["path"], "greet.py");
 }
+
+#[test]
+fn compiler_warnings_come_exactly_when_they_would_have() {
+    let noisy = "def noisy(x):\n    if x: return x is 1\nnoisy(1)\n";
+    for version in VERSIONS {
+        let (project, python) = (project(&[("a.py", noisy)]), python(version));
+        for arguments in [&["a.py"][..], &["-B", "-c", "import a"], &["-c", "import runpy; runpy.run_path('a.py')"]] {
+            let command = [&[python.as_str()], arguments].concat();
+            assert!(project.plain(&command).stderr.contains("a.py:2: SyntaxWarning"));
+            assert_eq!(cover_unchanged(&project, &command).figures("noisy", "branch"), [1, 2]);
+        }
+    }
+}
