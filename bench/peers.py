@@ -94,6 +94,7 @@ PEERS = (
         runners=("pytest",),
         command="coverage run --branch --source={source_list} {arguments} && coverage report",
         programs=("coverage",),
+        env={"COVERAGE_RCFILE": "/dev/null"},  # sqlparse's own settings would have it measure the tests too.
         line_report=("coverage lcov -o lcov.info", "lcov.info"),
         html_report="coverage html --directory html",
     ),
@@ -101,7 +102,7 @@ PEERS = (
         name="pytest-cov",
         measures="lines, branches, per test",
         runners=("pytest",),
-        command="{command} --cov={source_list} --cov-branch --cov-context=test",
+        command="{command} --cov={source_list} --cov-branch --cov-context=test --cov-config=/dev/null",
         programs=("pytest-cov",),
     ),
     Peer(
