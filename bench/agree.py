@@ -1,4 +1,4 @@
-"""Lists the lines of a subject on which glasstest and coverage.py, Istanbul or JaCoCo disagree.
+"""Lists the lines of a subject on which glasstest and coverage.py, Istanbul, JaCoCo or cargo-llvm-cov disagree.
 
 Exit status: 0 when they agree on every line, 1 when they don't, 2 when either tool failed.
 """

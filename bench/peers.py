@@ -41,6 +41,7 @@ PROGRAMS = {
 LANGUAGE_PROGRAMS: dict[Language, tuple[str, ...]] = {"python": ("pytest",), "javascript": ("node",)}
 
 JACOCO = "org.jacoco:jacoco-maven-plugin:0.8.13"
+CARGO_LLVM_COV = "LLVM_COV=$(command -v llvm-cov) LLVM_PROFDATA=$(command -v llvm-profdata) cargo llvm-cov"
 GCOVR = "gcovr -j2 --gcov-ignore-parse-errors=all --merge-mode-functions=separate {gcovr_filter}"
 
 
@@ -185,8 +186,9 @@ PEERS = (
         name="cargo-llvm-cov",
         measures="lines, regions; runs no doctests",
         runners=("cargo",),
-        command="LLVM_COV=$(command -v llvm-cov) LLVM_PROFDATA=$(command -v llvm-profdata) cargo llvm-cov",
+        command=CARGO_LLVM_COV,
         programs=("cargo-llvm-cov",),
+        line_report=(f"{CARGO_LLVM_COV} report --lcov --output-path lcov.info", "lcov.info"),
         caches=True,
     ),
     Peer(

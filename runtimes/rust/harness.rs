@@ -8,19 +8,47 @@
 extern crate test as libtest;
 
 use std::any::Any;
+use std::cell::Cell;
 use std::mem::transmute;
 use std::panic::catch_unwind;
 use std::thread;
 
+use __glasstest::{Enter, Unit};
 pub use libtest::*;
 
 type Verdict = Result<(), String>;
-type RunTest = unsafe extern "C" fn(*const u8, usize, extern "C" fn(*mut u8) -> u8, *mut u8);
+type RunTest = unsafe extern "C" fn(*const u8, usize, extern "C" fn(*mut u8, usize) -> u8, *mut u8);
 
 struct Attempt {
     test: fn() -> Verdict,
     should_panic: ShouldPanic,
     ending: thread::Result<Verdict>,
+}
+
+thread_local! {
+    /// From the process's lane to that of this thread's test. Here, in the program itself, it takes one instruction to
+    /// read; in the recorder it would take a call.
+    static LANE_SHIFT: Cell<usize> = const { Cell::new(0) };
+}
+
+unsafe extern "C" fn enter(unit: *mut Unit) -> *mut u8 {
+    // SAFETY: units are static.
+    unsafe {
+        match (*unit).flags {
+            0 => enter_unplaced(unit),
+            flags => flags.wrapping_add(LANE_SHIFT.with(Cell::get)) as *mut u8,
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn enter_unplaced(unit: *mut Unit) -> *mut u8 {
+    // SAFETY: the recorder has loaded, and this is the function's type there.
+    unsafe {
+        let unread = transmute::<*mut u8, Enter>(__glasstest::symbol("glasstest_enter\0"))(unit);
+        if (*unit).flags == 0 { unread } else { enter(unit) }
+    }
 }
 
 pub fn test_main_static(tests: &[&TestDescAndFn]) {
@@ -31,7 +59,7 @@ pub fn test_main_static(tests: &[&TestDescAndFn]) {
     }
     // SAFETY: these are the types in recorder.rs, and `main` has started no thread.
     let run = unsafe {
-        transmute::<*mut u8, unsafe extern "C" fn()>(open)();
+        transmute::<*mut u8, unsafe extern "C" fn(Enter)>(open)(enter);
         transmute::<*mut u8, RunTest>(run)
     };
     test_main(&arguments, tests.iter().map(|test| recorded(test, run)).collect(), None)
@@ -54,11 +82,13 @@ fn recorded(original: &TestDescAndFn, run: RunTest) -> TestDescAndFn {
 }
 
 /// Gives the outcome as a lane's log has it.
-extern "C" fn make_attempt(attempt: *mut u8) -> u8 {
+extern "C" fn make_attempt(attempt: *mut u8, lane_shift: usize) -> u8 {
     // SAFETY: the recorder passes back what `recorded` gave it.
     let attempt = unsafe { &mut *(attempt as *mut Attempt) };
     let test = attempt.test;
+    LANE_SHIFT.with(|it| it.set(lane_shift));
     attempt.ending = catch_unwind(|| __rust_begin_short_backtrace(test));
+    LANE_SHIFT.with(|it| it.set(0));
     let passed = match (&attempt.ending, attempt.should_panic) {
         (Ok(Ok(())), ShouldPanic::No) | (Err(_), ShouldPanic::Yes) => true,
         (Err(panic), ShouldPanic::YesWithMessage(expected)) => message(&**panic).contains(expected),
@@ -69,7 +99,7 @@ extern "C" fn make_attempt(attempt: *mut u8) -> u8 {
 
 /// A backtrace is printed only as far as a function of this name, so it shows nothing of glasstest's.
 #[inline(never)]
-fn __rust_begin_short_backtrace(test: fn() -> Verdict) -> Verdict {
+fn __rust_begin_short_backtrace(test: impl FnOnce() -> Verdict) -> Verdict {
     std::hint::black_box(test())
 }
 

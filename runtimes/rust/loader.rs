@@ -23,18 +23,19 @@ unsafe extern "C" {
 /// Mirrors `Unit` in recorder.rs.
 #[repr(C)]
 pub struct Unit {
-    base: usize,
+    pub flags: usize,
+    unread: usize,
     length: usize,
     key: u64,
     build: u64,
 }
 
-type Enter = unsafe extern "C" fn(*mut Unit) -> *mut u8;
+pub type Enter = unsafe extern "C" fn(*mut Unit) -> *mut u8;
 
 /// Gives a unit's flags for the test that this thread is running.
-static mut ENTER: Enter = load;
+static mut ENTER: &Enter = &(load as Enter);
 
-/// One of the recorder's functions, by a name that ends in NUL. Null if the recorder is gone.
+/// One of the recorder's symbols, by a name that ends in NUL. Null if the recorder is gone.
 pub fn symbol(name: &str) -> *mut u8 {
     unsafe {
         let library = dlopen(RECORDER.as_ptr(), RTLD_NOW);
@@ -49,20 +50,20 @@ pub fn symbol(name: &str) -> *mut u8 {
 }
 
 unsafe extern "C" fn load(unit: *mut Unit) -> *mut u8 {
-    let found = symbol("glasstest_enter\0");
+    let found = symbol("glasstest_entrance\0");
     unsafe {
-        ENTER = if found.is_null() { unrecorded } else { transmute::<*mut u8, Enter>(found) };
+        ENTER = if found.is_null() { &(unrecorded as Enter) } else { &*(found as *const Enter) };
         ENTER(unit)
     }
 }
 
-/// With no recorder the program still runs, and `base` holds the address of flags that nobody reads.
+/// With no recorder the program still runs, with flags that nobody reads.
 unsafe extern "C" fn unrecorded(unit: *mut Unit) -> *mut u8 {
     unsafe {
-        if (*unit).base == !0 {
-            (*unit).base = calloc((*unit).length, 1) as usize;
+        if (*unit).unread == 0 {
+            (*unit).unread = calloc((*unit).length, 1) as usize;
         }
-        (*unit).base as *mut u8
+        (*unit).unread as *mut u8
     }
 }
 
@@ -76,13 +77,14 @@ unsafe fn trace(unit: *mut Unit, call: usize, flag: u32) -> usize {
 macro_rules! unit {
     ($name:ident, $length:expr, $key:expr, $build:expr) => {
         pub mod $name {
-            static mut UNIT: super::Unit = super::Unit { base: !0, length: $length, key: $key, build: $build };
+            static mut UNIT: super::Unit =
+                super::Unit { flags: 0, unread: 0, length: $length, key: $key, build: $build };
 
             // Unoptimised, `&mut *` would check for null.
             #[allow(clippy::transmute_ptr_to_ref)]
             #[inline(always)]
             pub fn flags() -> &'static mut [u8; $length] {
-                unsafe { super::transmute((super::ENTER)(&mut UNIT)) }
+                unsafe { super::transmute((*super::ENTER)(&mut UNIT)) }
             }
 
             pub fn trace(call: usize, flag: u32) -> usize {

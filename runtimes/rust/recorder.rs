@@ -8,27 +8,27 @@
 mod lane;
 mod protocol;
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, OsStr, OsString, c_char};
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::sync::{Mutex, Once, PoisonError};
 
 use lane::Lane;
 
-const UNPLACED: usize = !0;
 /// In place of a flag, asks for a new call's number.
 const OPEN_TRACE: u32 = !0;
 
 /// One source file of one build.
 #[repr(C)]
 pub struct Unit {
-    base: AtomicUsize,
+    /// In the process's lane. Null until the unit is placed.
+    flags: AtomicPtr<u8>,
+    /// Flags that nobody reads, for a unit that can't be placed.
+    unread: AtomicPtr<u8>,
     length: usize,
     key: u64,
     build: u64,
@@ -48,11 +48,12 @@ struct Run {
 
 /// None outside a run.
 static RUN: Mutex<Option<Run>> = Mutex::new(None);
-static SHARED_FLAGS: AtomicPtr<u8> = AtomicPtr::new(null_mut());
 
-thread_local! {
-    static TEST_FLAGS: Cell<*mut u8> = const { Cell::new(null_mut()) };
-}
+type Enter = extern "C" fn(&Unit) -> *mut u8;
+
+/// The [`Enter`] that every measured function calls first.
+#[unsafe(export_name = "glasstest_entrance")]
+pub static ENTRANCE: AtomicPtr<()> = AtomicPtr::new(glasstest_enter as *mut ());
 
 fn with_run<T>(act: impl FnOnce(&mut Run) -> io::Result<T>) -> Option<T> {
     act(RUN.lock().unwrap_or_else(PoisonError::into_inner).as_mut()?).ok()
@@ -117,32 +118,28 @@ pub unsafe extern "C" fn glasstest_connect(variable: *const c_char, default_lane
         let [variable, lane] =
             [variable, default_lane].map(|it| OsStr::from_bytes(unsafe { CStr::from_ptr(it) }.to_bytes()));
         let run = Run::join(variable, lane.as_ref()).ok();
-        SHARED_FLAGS.store(run.as_ref().map_or(null_mut(), |run| run.shared.flags()), Ordering::Release);
         *RUN.lock().unwrap_or_else(PoisonError::into_inner) = run;
     });
 }
 
-/// The unit's flags for the test that this thread is running. Every measured function calls this once.
+/// The unit's flags in the process's lane.
 #[unsafe(no_mangle)]
 pub extern "C" fn glasstest_enter(unit: &Unit) -> *mut u8 {
-    let base = unit.base.load(Ordering::Acquire);
-    if base >= lane::CAPACITY {
-        return enter_unplaced(unit, base);
-    }
-    let flags = TEST_FLAGS.get();
-    if flags.is_null() { SHARED_FLAGS.load(Ordering::Relaxed) } else { flags }.wrapping_add(base)
+    let flags = unit.flags.load(Relaxed);
+    if flags.is_null() { enter_unplaced(unit) } else { flags }
 }
 
-/// A unit that can't be placed gets flags that nobody reads, and their address, inverted, as its base.
 #[cold]
 #[inline(never)]
-fn enter_unplaced(unit: &Unit, base: usize) -> *mut u8 {
-    if base != UNPLACED {
-        return !base as *mut u8;
+fn enter_unplaced(unit: &Unit) -> *mut u8 {
+    if unit.unread.load(Relaxed).is_null() {
+        if let Some(flags) = with_run(|run| Ok(run.shared.flags().wrapping_add(run.place(unit)?))) {
+            unit.flags.store(flags, Relaxed);
+            return flags;
+        }
+        unit.unread.store(vec![0; unit.length].leak().as_mut_ptr(), Relaxed);
     }
-    let unread = || !(vec![0_u8; unit.length].leak().as_mut_ptr() as usize);
-    unit.base.store(with_run(|run| run.place(unit)).unwrap_or_else(unread), Ordering::Release);
-    glasstest_enter(unit)
+    unit.unread.load(Relaxed)
 }
 
 #[unsafe(no_mangle)]
@@ -154,12 +151,13 @@ pub extern "C" fn glasstest_trace(unit: &Unit, call: usize, flag: u32) -> usize 
     call
 }
 
-/// Readies a test program.
+/// Readies a test program, whose `enter` moves flags to the lane of the thread's test.
 ///
 /// # Safety
 /// It changes the environment, so no other thread may have started.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn glasstest_open_tests() {
+pub unsafe extern "C" fn glasstest_open_tests(enter: Enter) {
+    ENTRANCE.store(enter as *mut (), Relaxed);
     with_run(|run| {
         protocol::announce(run.shared.run_folder(), std::env::current_exe()?.as_os_str())?;
         run.shared.make_own()?;
@@ -176,7 +174,8 @@ pub unsafe extern "C" fn glasstest_open_tests() {
     });
 }
 
-/// Records a test that `body` runs on this thread. `body` gives the outcome, and must not unwind.
+/// Records a test that `body` runs on this thread. `body` is told how far the test's lane is from the process's. It
+/// gives the outcome, and must not unwind.
 ///
 /// # Safety
 /// `name` points to `length` bytes.
@@ -184,7 +183,7 @@ pub unsafe extern "C" fn glasstest_open_tests() {
 pub unsafe extern "C" fn glasstest_run_test(
     name: *const u8,
     length: usize,
-    body: extern "C" fn(*mut u8) -> u8,
+    body: extern "C" fn(*mut u8, usize) -> u8,
     context: *mut u8,
 ) {
     // SAFETY: as the caller promises.
@@ -193,12 +192,10 @@ pub unsafe extern "C" fn glasstest_run_test(
         let own = run.idle.pop().map_or_else(|| run.shared.sibling(), Ok)?;
         own.begin_test(name)?;
         run.shared.begin_test(name)?;
-        Ok(own)
+        Ok(((own.flags() as usize).wrapping_sub(run.shared.flags() as usize), own))
     });
-    TEST_FLAGS.set(own.as_ref().map_or(null_mut(), Lane::flags));
-    let outcome = body(context);
-    TEST_FLAGS.set(null_mut());
-    let Some(own) = own else { return };
+    let outcome = body(context, own.as_ref().map_or(0, |it| it.0));
+    let Some((_, own)) = own else { return };
     with_run(|run| {
         own.end_test(name, outcome)?;
         run.idle.push(own);

@@ -98,6 +98,8 @@ impl Runtime {
                 "--crate-name=glasstest_harness",
                 "--cap-lints=allow",
             ]);
+            // Like the real crate it is optimised and has line tables, so that backtraces look the same.
+            command.args(["-Copt-level=2", "-Cdebuginfo=1", "-Ztls-model=initial-exec"]);
             // The crate `test` is unstable to all but the code that the compiler writes.
             command.env("RUSTC_BOOTSTRAP", "1").arg(file).arg("-o").arg(&library).stderr(Stdio::null()).status()?;
         }

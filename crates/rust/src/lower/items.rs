@@ -2,7 +2,7 @@
 
 use glasstest_model::{Class, ClassId, Exclusion, ExprId, Function, FunctionId, Kind, SkipKind, Span, Type};
 use ra_ap_syntax::ast::{self, AstNode, HasName};
-use ra_ap_syntax::{SyntaxKind, SyntaxNode, match_ast};
+use ra_ap_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, T, match_ast};
 
 use super::statements::Position;
 use super::{Frame, Lowerer, types};
@@ -48,7 +48,7 @@ impl Lowerer<'_> {
                     let reason = format!("the body of `{}!` is not measured: it is expanded at compile time", name_of(&it));
                     self.skip(self.span(&it), SkipKind::CompileTime, reason);
                 },
-                ast::MacroCall(it) => self.note_functions_in(&it),
+                ast::MacroCall(it) => self.note_code_in(&it),
                 _ => self.items_in(node),
             }
         }
@@ -99,14 +99,23 @@ impl Lowerer<'_> {
         self.item(value);
     }
 
-    /// Lists the functions that stand in a macro's arguments, where no probe can safely go.
-    pub(super) fn note_functions_in(&mut self, call: &ast::MacroCall) {
+    /// Lists the functions and decisions that stand in a macro's arguments, where no probe can safely go.
+    pub(super) fn note_code_in(&mut self, call: &ast::MacroCall) {
         let tokens: Vec<_> = syntax::code_tokens(call.syntax()).collect();
-        let defines =
-            tokens.windows(2).any(|it| it[0].kind() == SyntaxKind::FN_KW && it[1].kind() == SyntaxKind::IDENT);
-        if defines && !tokens.windows(2).any(|it| it[0].text() == "test" && it[1].text() == "]") {
+        let has =
+            |first: &str, second: &str| tokens.windows(2).any(|it| it[0].text() == first && it[1].text() == second);
+        let is_code = |pair: &[SyntaxToken]| match (pair[0].kind(), pair[1].kind()) {
+            (T![fn], SyntaxKind::IDENT) => true,
+            // `cfg_if!` chooses at compile time.
+            (T![if], T![#]) => false,
+            (T![if] | T![match] | T![while] | T![loop], _) => true,
+            _ => false,
+        };
+        let is_in_function = !self.frames.is_empty();
+        let branches = is_in_function && (has("&", "&") || has("|", "|") || has(">", "{") || has(")", "?"));
+        if (branches || tokens.windows(2).any(is_code)) && !has("test", "]") {
             let name = call.path().as_ref().and_then(syntax::last_name).unwrap_or_default();
-            let reason = format!("the functions inside `{name}!` are not measured: it is expanded at compile time");
+            let reason = format!("the code inside `{name}!` is not measured: it is expanded at compile time");
             self.skip(self.span(call), SkipKind::CompileTime, reason);
         }
     }

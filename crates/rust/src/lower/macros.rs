@@ -209,7 +209,7 @@ impl Lowerer<'_> {
     }
 
     fn unknown_macro(&mut self, call: &Call) -> ExprId {
-        self.note_functions_in(call.call);
+        self.note_code_in(call.call);
         self.frame().unknown_macros += 1;
         let jumps =
             syntax::tokens(call.tree.syntax()).any(|it| matches!(it.kind(), T![break] | T![continue] | T![return]));

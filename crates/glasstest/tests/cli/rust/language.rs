@@ -72,9 +72,9 @@ fn warnings_and_errors_are_the_compilers_own() {
 fn what_cant_hold_probes_is_listed() {
     let main = "const fn two() -> u8 { 2 }\nmacro_rules! twice { ($e:expr) => { $e * 2 } }\n\
                 #[cfg(windows)] fn elsewhere() {}\n#[cfg(test)] mod tests { fn helper() {} }\n\
-                fn main() { println!(\"{}\", twice!(two())); }";
+                fn main() { println!(\"{}\", twice!(two()));\nprintln!(\"{}\", twice!(if two() > 1 { 1 } else { 0 })); }";
     let report = cover_unchanged(&Project::new(&[("main.rs", main)]), "2021", "main.rs");
-    assert_eq!(places(&report, "compile-time"), ["main.rs:1", "main.rs:2", "main.rs:3"]);
+    assert_eq!(places(&report, "compile-time"), ["main.rs:1", "main.rs:2", "main.rs:3", "main.rs:6"]);
     assert_eq!(function_names(&report), ["main"]);
 }
 
@@ -97,7 +97,7 @@ fn a_library_that_is_compiled_apart_is_measured_and_then_put_back() {
     assert_eq!(project.cover(&["sh", "-c", line]).stdout, "1\n");
     assert_eq!(project.report().figures("sign", "branch"), [1, 2]);
     for (path, bytes) in project.snapshot() {
-        assert!(!String::from_utf8_lossy(&bytes).contains("glasstest_enter"), "{} has probes", path.display());
+        assert!(!String::from_utf8_lossy(&bytes).contains("glasstest_entrance"), "{} has probes", path.display());
     }
 }
 
