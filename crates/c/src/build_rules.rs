@@ -1,6 +1,8 @@
 //! What the files of Make, CMake, Meson and autotools builds are, for the private copy.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -49,7 +51,12 @@ const REPORT_EXTENSIONS: [&str; 12] =
 const SETTINGS: [&str; 11] =
     ["PATH", "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS", "LIBS", "CPATH", "MAKEFLAGS"];
 
-pub fn is_compiled(start: &[u8]) -> bool {
+pub fn is_compiled_file(path: &Path) -> bool {
+    let mut start = [0; 8];
+    path.is_file() && File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok() && is_compiled(&start)
+}
+
+fn is_compiled(start: &[u8]) -> bool {
     COMPILED.iter().any(|it| start.starts_with(it))
 }
 

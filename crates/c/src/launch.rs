@@ -59,22 +59,19 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     launch.set(FIRST_LANE_VARIABLE, launch.variable(LANE_VARIABLE).unwrap_or_default());
     // It would keep instrumented objects among the user's, and hand them out without the wrapper's knowing.
     launch.set("CCACHE_DISABLE", "1");
-    Built::register_all(session)?;
-    prebuild::rebuild(session, launch)
+    if Built::register_all(session)? { Ok(()) } else { prebuild::rebuild(session, launch) }
 }
 
 pub fn finish(session: &dyn Session) -> Result<()> {
-    let mut outside = records::read_list(&session.run_folder().join(OUTSIDE_FILE));
+    let outside = records::read_list(&session.run_folder().join(OUTSIDE_FILE));
+    // The runtime's text shows in a stripped program, and its symbol in an object that is only bitcode so far.
     let has_probes = |bytes: Vec<u8>| {
-        memchr::memmem::find(&bytes, b"glasstest_lane").is_some()
-            || memchr::memmem::find(&bytes, RUN_VARIABLE.as_bytes()).is_some()
+        [RUN_VARIABLE, "glasstest_lane"].iter().any(|it| memchr::memmem::find(&bytes, it.as_bytes()).is_some())
     };
-    let programs = outside.clone();
-    outside.retain(|path| path.is_file() && fs::read(path).is_ok_and(has_probes));
-    // The user's own build would pick these up.
-    outside
-        .iter()
-        .try_for_each(|path| fs::remove_file(path).with_context(|| format!("can't remove {}", path.display())))?;
-    attribution::credit_tests(session, &programs)?;
+    for path in outside.iter().filter(|path| path.is_file() && fs::read(path).is_ok_and(has_probes)) {
+        // The user's own build would pick it up.
+        fs::remove_file(path).with_context(|| format!("can't remove {}, which has probes in it", path.display()))?;
+    }
+    attribution::credit_tests(session, &outside)?;
     unbuilt::count_as_missed(session)
 }

@@ -11,7 +11,7 @@ use anyhow::Result;
 use glasstest_model::{Launch, Session};
 use glasstest_runner::copy;
 
-use crate::project;
+use crate::{build_rules, project, shims};
 
 /// How far below the project a build's folder or a program is looked for.
 const DEPTH: usize = 4;
@@ -20,7 +20,7 @@ const DEPTH: usize = 4;
 struct Found {
     cmake: Vec<PathBuf>,
     meson: Vec<PathBuf>,
-    /// Programs and shared libraries in neither kind of folder that are still the user's own.
+    /// Programs and shared libraries in neither kind of folder.
     programs: Vec<PathBuf>,
 }
 
@@ -46,7 +46,7 @@ pub fn rebuild(session: &dyn Session, launch: &Launch) -> Result<()> {
     if names("--no-rebuild") || !names("meson") && !names("ninja") {
         used(found.meson).iter().for_each(|folder| run(session, launch, folder, "ninja", &[]));
     }
-    if !names("make") && !names("gmake") {
+    if !names("make") && !names("gmake") && !project::words_of(&line).any(shims::is_compiler) {
         for program in &found.programs {
             let mut folders = program.ancestors().skip(1).take_while(|it| it.starts_with(session.project()));
             let Some(folder) = folders.find(|it| project::makefile_in(it).is_some()) else { continue };
@@ -70,7 +70,8 @@ impl Found {
             if metadata.is_dir() && depth > 0 && entry.file_name() != ".libs" {
                 self.search(&entry.path(), depth - 1);
             } else if metadata.permissions().mode() & 0o100 != 0
-                && metadata.modified().is_ok_and(|it| it == copy::long_ago())
+                && metadata.is_file()
+                && build_rules::is_compiled_file(&entry.path())
             {
                 self.programs.push(entry.path());
             }

@@ -15,7 +15,11 @@ const SUPPORT_WORDS: [&str; 7] = ["test", "tests", "unittest", "unittests", "fuz
 const SUPPORT_NAMES: [&str; 5] = ["conftest", "runtests", "example", "unity", "minunit"];
 const SUPPORT_FOLDERS: [&str; 9] =
     ["CMakeFiles", "contrib", "deps", "external", "extern", "ossfuzz", "subprojects", "testsuite", "unittests"];
-const BUILD_TOOLS: [&str; 9] = ["make", "gmake", "cmake", "ctest", "ninja", "meson", "configure", "scons", "CC"];
+const BUILD_TOOLS: [&str; 11] =
+    ["build_ext", "node-gyp", "make", "gmake", "cmake", "ctest", "ninja", "meson", "configure", "scons", "CC"];
+const PROCESS_WORDS: [&str; 6] = ["run(", "call(", "check_output(", "system(", "exec", "spawn"];
+/// How much of a script is searched for commands.
+const SCRIPT_BYTES: u64 = 1 << 16;
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 pub fn is_cpp(path: &str) -> bool {
@@ -80,32 +84,38 @@ pub fn command_line(command: &[OsString]) -> String {
 }
 
 /// Whether the command may build or run C: it names a compiler, a build tool or one of the project's own programs, itself
-/// or in a shell script or `package.json` script that it runs.
+/// or in a script that it names.
 pub fn may_build(project: &Path, command: &[OsString]) -> bool {
-    let names_tool = |word: &str| {
-        let name = word.rsplit('/').next().unwrap_or(word);
-        BUILD_TOOLS.contains(&name) || shims::is_compiler(name)
+    // A virtual environment's interpreter is none of the project's programs.
+    let own_file = |word: &str| {
+        let file = project.join(word).canonicalize().ok().filter(|it| it.is_file() && it.starts_with(project))?;
+        file.ancestors().all(|it| !it.join("pyvenv.cfg").exists() && !it.ends_with("node_modules")).then_some(file)
     };
-    let runs_c = |word: &str| {
-        let mut text = Vec::new();
-        let file = project.join(word);
-        let is_own = file.is_file()
-            && file.canonicalize().is_ok_and(|it| it.starts_with(project))
-            && !word.contains("/bin/python");
-        if is_own {
-            File::open(file).and_then(|it| it.take(1 << 16).read_to_end(&mut text)).ok();
-        }
-        let script = String::from_utf8_lossy(&text);
-        let is_shell =
-            word.ends_with(".sh") || script.lines().next().is_some_and(|it| it.starts_with("#!") && it.contains("sh"));
-        let mut lines = script.lines().filter(|it| is_shell && !it.trim_start().starts_with('#'));
-        build_rules::is_compiled(&text) || lines.any(|line| words_of(line).any(names_tool))
+    let is_c = |word: &str| {
+        let name = word.rsplit('/').next().unwrap_or(word);
+        BUILD_TOOLS.contains(&name)
+            || shims::is_compiler(name)
+            || own_file(word).is_some_and(|it| build_rules::is_compiled_file(&it))
+    };
+    let script_runs_c = |word: &str| {
+        let mut bytes = Vec::new();
+        own_file(word).and_then(|it| File::open(it).ok()?.take(SCRIPT_BYTES).read_to_end(&mut bytes).ok());
+        let script = String::from_utf8_lossy(&bytes);
+        let first_line = script.lines().next().unwrap_or("");
+        let is_shell = word.ends_with(".sh") || first_line.starts_with("#!") && first_line.contains("sh");
+        let mut lines = script.lines().filter(|it| !it.trim_start().starts_with('#'));
+        // In other languages a command is the start of a string, on a line that starts a process.
+        let starts_c = |line: &str| {
+            let mut strings = line.split(['"', '\'']).skip(1).step_by(2);
+            PROCESS_WORDS.iter().any(|it| line.contains(it)) && strings.any(|it| words_of(it).next().is_some_and(is_c))
+        };
+        lines.any(|line| if is_shell { words_of(line).any(is_c) } else { starts_c(line) })
     };
     let mut line = command_line(command);
     if words_of(&line).any(|it| matches!(it, "npm" | "pnpm" | "yarn")) {
         line += &package_scripts(project, &line).unwrap_or_default();
     }
-    words_of(&line).any(|word| names_tool(word) || runs_c(word))
+    words_of(&line).any(|word| is_c(word) || script_runs_c(word))
 }
 
 /// The text of the scripts that a package manager's command line names.

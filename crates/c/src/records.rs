@@ -94,8 +94,9 @@ impl Built {
     }
 
     /// Registers what earlier runs built, since the build won't compile it again. What is out of date is dated so that
-    /// the build does, even if its rules leave out a header.
-    pub fn register_all(session: &dyn Session) -> Result<()> {
+    /// the build does, even if its rules leave out a header. Returns whether there is a build and all of it is up to date.
+    pub fn register_all(session: &dyn Session) -> Result<bool> {
+        let mut is_current = Self::folder(session).exists();
         for record in fs::read_dir(Self::folder(session)).into_iter().flatten().flatten().map(|it| it.path()) {
             let Ok(built) = rmp_serde::from_slice::<Built>(&fs::read(&record)?) else { continue };
             if !(built.inputs.are_unchanged() && built.contribution.register(session)?) {
@@ -103,8 +104,9 @@ impl Built {
                     File::open(&built.output).and_then(|it| it.set_modified(copy::long_ago())).ok();
                 }
                 fs::remove_file(record)?;
+                is_current = false;
             }
         }
-        Ok(())
+        Ok(is_current)
     }
 }

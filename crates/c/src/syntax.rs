@@ -39,6 +39,8 @@ const LENIENCY: [&str; 14] = [
     "-D__builtin_va_arg_pack_len()=0",
 ];
 
+const NOT_ATOMIC: [&str; 2] = ["-D_Atomic(type)=__typeof__(type)", "-D_Atom_q=volatile"];
+
 #[derive(Debug)]
 pub struct Node {
     pub kind: CXCursorKind,
@@ -47,7 +49,7 @@ pub struct Node {
     /// The token that names a declaration or a label; for a reference, the one that names its target.
     pub name: usize,
     pub role: Role,
-    /// Of a variable, a cast or a choice of `_Generic`; for a function, what it returns.
+    /// Of a variable or a cast; for a function, what it returns.
     pub ty: Type,
     /// Set for a constant expression, unless it is a part of a larger one.
     pub value: Option<Literal>,
@@ -91,10 +93,13 @@ pub fn parse(unit: &Preprocessed, flags: &[String]) -> Result<Syntax, String> {
     // Where the compiler has no such types, the C library defines them.
     let defines_floats = unit.text.contains("typedef float _Float32;");
     let lenient = LENIENCY.into_iter().filter(|it| !(defines_floats && it.starts_with("-D_Float")));
+    let text = without_atomics(unit);
+    let lenient = lenient.chain(text.iter().flat_map(|_| NOT_ATOMIC)).chain(unit.is_c23.then_some("-std=gnu2x"));
+    let text = text.as_ref().unwrap_or(&unit.text);
     let flags: Vec<CString> = lenient.chain(flags.iter().map(String::as_str)).flat_map(CString::new).collect();
     let flags: Vec<_> = flags.iter().map(|it| it.as_ptr()).collect();
     let name = c"glasstest.c".as_ptr();
-    let mut file = CXUnsavedFile { Filename: name, Contents: unit.text.as_ptr().cast(), Length: unit.text.len() as _ };
+    let mut file = CXUnsavedFile { Filename: name, Contents: text.as_ptr().cast(), Length: text.len() as _ };
     // SAFETY: the name, flags and text outlive the translation unit, and no cursor or diagnostic outlives that.
     unsafe {
         let index = clang_createIndex(0, 0);
@@ -104,6 +109,17 @@ pub fn parse(unit: &Preprocessed, flags: &[String]) -> Result<Syntax, String> {
         clang_disposeIndex(index);
         syntax.ok_or_else(|| "libclang can't read it".to_string())
     }
+}
+
+/// gcc's `<stdatomic.h>` passes atomic objects to built-ins that clang allows only plain ones. This gives the text in
+/// which [`NOT_ATOMIC`] makes them plain, with every token where it was.
+fn without_atomics(unit: &Preprocessed) -> Option<String> {
+    let mut text = (unit.text.contains("_Atomic") && !unit.text.contains("__c11_atomic")).then(|| unit.text.clone())?;
+    for token in (0..unit.tokens.len()).filter(|&it| unit.word(it) == "_Atomic" && unit.word(it + 1) != "(") {
+        let span = unit.tokens[token].span;
+        text.replace_range(span.start as usize..span.end as usize, "_Atom_q");
+    }
+    Some(text)
 }
 
 /// Only made while a translation unit is alive, which is all that the calls to libclang below require.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use anyhow::Result;
-use glasstest_model::{Module, Session, Skip, SkipKind, Source, UnitKey};
+use glasstest_model::{Lines, Module, Session, Skip, SkipKind, Source, UnitKey};
 use glasstest_runner::files;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,7 @@ const NOT_C: &str = "C++ is compiled as usual, but not measured";
 /// Gives no graph to a function that libclang could read only in part.
 pub fn lower_for_reading(source: &Source) -> Result<Module, Skip> {
     let Lowered { mut module, stray_error, .. } = lower_alone(source, Path::new("."), &BTreeSet::new())?.0;
-    let lines = glasstest_model::Lines::of(&source.text);
+    let lines = Lines::of(&source.text);
     let mut first_error = None;
     for function in &mut module.functions {
         if let Some((_, reason)) = function.unmeasured.as_ref().filter(|it| it.1.starts_with(lower::UNREADABLE)) {
@@ -69,7 +69,8 @@ pub fn count_as_missed(session: &dyn Session) -> Result<()> {
 
 fn plan(session: &dyn Session, source: &Source, header_folders: &BTreeSet<PathBuf>, record: &Path) -> Result<()> {
     let lowered = match may_define_functions(&source.text) || project::is_cpp(&source.path) {
-        true => lower_alone(source, session.project(), header_folders).map(|(it, headers)| (it.into_module(), headers)),
+        true => lower_alone(source, session.project(), header_folders)
+            .map(|(it, headers)| (it.into_module(source), headers)),
         false => Ok((Ok(Module::default()), Inputs::default())),
     };
     // What is missing from the machine may be there next time, so it is not remembered.
@@ -93,8 +94,8 @@ fn plan(session: &dyn Session, source: &Source, header_folders: &BTreeSet<PathBu
 }
 
 impl Lowered {
-    /// A file of which nothing can be read is listed once.
-    fn into_module(self) -> Result<Module, Skip> {
+    /// A file of which nothing can be read is listed once. Otherwise each function counts, as far as it could be read.
+    fn into_module(mut self, source: &Source) -> Result<Module, Skip> {
         let is_unread = self.module.functions.iter().all(|it| it.unmeasured.is_some());
         let has_lost =
             self.module.skipped.iter().any(|it| it.kind == SkipKind::Function) || !self.module.functions.is_empty();
@@ -102,7 +103,21 @@ impl Lowered {
             Some(error) => {
                 Err(Skip::file(error.line, format!("it was never compiled, and is no C on its own ({})", error.reason)))
             }
-            None => Ok(self.module),
+            None => {
+                let lines = Lines::of(&source.text);
+                for function in &mut self.module.functions {
+                    if let Some((_, why)) = function.unmeasured.take() {
+                        let reason =
+                            format!("`{}` was never compiled, and may have more to miss: {why}", function.name);
+                        self.module.skipped.push(Skip {
+                            line: lines.line(function.head.start),
+                            kind: SkipKind::Criterion,
+                            reason,
+                        });
+                    }
+                }
+                Ok(self.module)
+            }
         }
     }
 }

@@ -160,6 +160,8 @@ struct Lowerer<'u> {
     breakables: Vec<Breakable>,
     /// The latest macro invocation that has been counted as a statement.
     counted_invocation: Option<Span>,
+    /// Where the statement ends that gives the innermost `({ … })` its value.
+    value_end: Option<usize>,
 }
 
 impl<'u> Lowerer<'u> {
@@ -180,6 +182,7 @@ impl<'u> Lowerer<'u> {
             variables: FxHashMap::default(),
             breakables: Vec::new(),
             counted_invocation: None,
+            value_end: None,
         };
         (lowerer.function.span, lowerer.function.head) = (lowerer.span(&node.tokens), lowerer.origin(node.name).span);
         lowerer

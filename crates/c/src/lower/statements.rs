@@ -22,7 +22,7 @@ pub enum Breakable {
 #[derive(Default)]
 pub struct OpenSwitch {
     cases: Vec<Case>,
-    /// The statement that each case labels, and that statement's place among the sites.
+    /// For each case, the position of its statement among the sites.
     labelled: Vec<usize>,
     has_default: bool,
 }
@@ -42,7 +42,7 @@ impl Lowerer<'_> {
             (CXCursor_DeclStmt, _) if !node.children.iter().any(|it| self.runs_something(it)) => {
                 return self.declarations(node);
             }
-            _ => return self.executable(node, &tokens, true),
+            _ => return self.executable(node, &tokens),
         };
         self.add(kind, &tokens)
     }
@@ -50,7 +50,7 @@ impl Lowerer<'_> {
     /// An unexposed statement is one with attributes. Probes go before those.
     fn block(&mut self, node: &Node, inner: &[Node], tokens: &Range<usize>) -> ExprId {
         if let (CXCursor_UnexposedStmt, [returns @ Node { kind: CXCursor_ReturnStmt, .. }]) = (node.kind, inner) {
-            return self.executable(returns, tokens, false);
+            return self.executable(returns, tokens);
         }
         let statements = inner.iter().map(|it| self.statement(it)).collect();
         self.add(Kind::Block(statements), tokens)
@@ -58,12 +58,16 @@ impl Lowerer<'_> {
 
     /// The block of `({ … })`. Nothing may follow its last statement, which gives the value.
     pub(super) fn block_with_value(&mut self, node: &Node) -> ExprId {
-        let Some((last, earlier)) = node.children.split_last().filter(|it| it.0.kind < CXCursor_UnexposedStmt) else {
-            return self.statement(node);
-        };
-        let mut statements: Vec<_> = earlier.iter().map(|it| self.statement(it)).collect();
-        statements.push(self.executable(last, &(last.tokens.start..self.end_of(last)), false));
-        self.add(Kind::Block(statements), &node.tokens)
+        let last = node.children.iter().rfind(|it| it.kind != CXCursor_NullStmt).map(|it| self.end_of(it));
+        let opening = self.origin(node.tokens.start);
+        if opening.writer != Writer::Source {
+            // The invocation is a part of the statement around it.
+            self.counted_invocation = Some(opening.invocation);
+        }
+        let outer = std::mem::replace(&mut self.value_end, last);
+        let block = self.statement(node);
+        self.value_end = outer;
+        block
     }
 
     /// The position after a statement's last token.
@@ -86,19 +90,18 @@ impl Lowerer<'_> {
     }
 
     /// An invocation is one statement, however many its macro writes. The others are clauses of it.
-    fn executable(&mut self, node: &Node, tokens: &Range<usize>, may_be_followed: bool) -> ExprId {
+    fn executable(&mut self, node: &Node, tokens: &Range<usize>) -> ExprId {
         let (first, last) = (self.origin(tokens.start), self.origin(tokens.end.saturating_sub(1)));
         let in_invocation = first.writer != Writer::Source || first.invocation != first.span;
         let is_argument =
             first.writer == Writer::Source && last.writer == Writer::Source && last.invocation == first.invocation;
         let is_clause = in_invocation && !is_argument && self.counted_invocation == Some(first.invocation);
-        let opens_invocation = in_invocation && !is_argument;
-        if opens_invocation {
+        if in_invocation && !is_argument {
             self.counted_invocation = Some(first.invocation);
         }
         let body = self.action(node, tokens);
         let is_simple = node.kind < CXCursor_UnexposedStmt || node.kind == CXCursor_DeclStmt;
-        let followable = may_be_followed && is_simple && !is_clause;
+        let followable = is_simple && !is_clause && self.value_end != Some(tokens.end);
         let id = self.add(if is_clause { Kind::Clause(body) } else { Kind::Statement { body, followable } }, tokens);
         self.site(tokens, Site::Preceded(Point::Before(id)));
         if followable {

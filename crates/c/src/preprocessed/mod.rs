@@ -68,6 +68,8 @@ pub struct Preprocessed {
     pub inclusions: Vec<usize>,
     /// Where OpenMP and OpenACC pragmas stand.
     pub parallel_pragmas: Vec<u32>,
+    /// Whether the compiler's standard is later than C17, as it is by default from gcc 15.
+    pub is_c23: bool,
 }
 
 /// A line such as `# 7 "a.h" 1 3`.
@@ -181,7 +183,13 @@ impl Preprocessed {
             copied = span.end;
         }
         cleaned.push_str(&text[copied as usize..]);
-        Self { text: cleaned, tokens, inclusions, parallel_pragmas }
+        Self {
+            text: cleaned,
+            tokens,
+            inclusions,
+            parallel_pragmas,
+            is_c23: text.contains("#define __STDC_VERSION__ 202"),
+        }
     }
 
     /// The braces in measured files that may open a function's body.

@@ -70,6 +70,7 @@ const FOR_PARSING: [&str; 9] = [
     "-fsigned-char",
     "-funsigned-char",
 ];
+const STRICT: [&str; 3] = ["-Werror", "-pedantic", "--pedantic"];
 const STANDARDS: [&str; 7] = ["89", "90", "99", "11", "17", "18", "2x"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,8 +175,8 @@ impl Arguments {
 
     /// Without those that make an error of a warning.
     pub fn lenient_flags(&self) -> impl Iterator<Item = &OsString> {
-        self.words(Purpose::Flag)
-            .filter(|it| !it.as_bytes().starts_with(b"-Werror") && !it.to_string_lossy().contains("-pedantic"))
+        let is_strict = |flag: &OsString| STRICT.iter().any(|it| flag.as_bytes().starts_with(it.as_bytes()));
+        self.items.iter().filter(move |it| it.0 == Purpose::Flag && !is_strict(&it.1[0])).flat_map(|it| &it.1)
     }
 
     pub fn parser_flags(&self) -> Vec<String> {

@@ -136,7 +136,9 @@ impl PrivateCopy {
         let mut copies = Listing::new();
         for (path, entry) in &originals {
             let (copied, now) = (earlier.copies.get(path), present.get(path));
-            if !has_changed(path, entry) && now.is_some() && (keeps_build || now == copied) {
+            // Nothing may be written through a link that the command put in a folder's place.
+            let is_there = now.is_some_and(|now| (*now == Entry::Folder) == (*entry == Entry::Folder));
+            if !has_changed(path, entry) && is_there && (keeps_build || now == copied) {
                 copies.extend(copied.map(|it| (path.clone(), *it)));
             } else {
                 self.copy_in(path, *entry).with_context(|| format!("can't copy {}", path.display()))?;
@@ -150,7 +152,9 @@ impl PrivateCopy {
 
     fn kind_of(&self, root: &Path, path: &OsStr) -> BuildFile {
         let mut start = Vec::new();
-        File::open(root.join(path)).and_then(|file| file.take(8).read_to_end(&mut start)).ok();
+        if root.join(path).is_file() {
+            File::open(root.join(path)).and_then(|file| file.take(8).read_to_end(&mut start)).ok();
+        }
         self.rules.classify(Path::new(path), &start)
     }
 
