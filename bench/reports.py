@@ -123,7 +123,7 @@ def _beside(subject: Subject, binary: Path, runs: int) -> Iterator[Row]:
         theirs.close()
     own, other = (statistics.median(times) for times in zip(*rounds, strict=True))
     name = " ".join(word for word in their_line.split()[:2] if not word.startswith("-"))
-    result = f"{own / other:.2f} ({own:.3f} s ÷ {other:.3f} s)"
+    result = f"{own / other:.3f} ({own:.3f} s ÷ {other:.3f} s)"
     yield Row(f"html ÷ `{name}`", result, str(SHARE_OF_PEER), own < other * SHARE_OF_PEER)
 
 

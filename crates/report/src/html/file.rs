@@ -83,9 +83,11 @@ struct Function {
     tests: usize,
     /// Each one's role, line and text, and whether it was reached.
     nodes: Vec<(Role, u32, String, Option<bool>)>,
-    /// Each one's ends and label, whether it counts, and whether it was taken.
-    edges: Vec<(usize, usize, Option<String>, bool, Option<bool>)>,
+    edges: Vec<Edge>,
 }
+
+/// Its ends and label, whether it counts, and whether it was taken.
+type Edge = (usize, usize, Option<String>, bool, Option<bool>);
 
 /// Turns what the criteria say about a file into the page's terms.
 pub struct Translator<'r> {
