@@ -136,7 +136,7 @@ fn merge(mut views: Vec<MeasuredFile>, base: u32, numbers: &mut [Option<u32>]) -
     (0..merged.checklist.flags).for_each(|flag| numbers[(merged.base + flag) as usize] = Some(base + flag));
     for view in views {
         if view.checklist.source == merged.checklist.source {
-            merged.checklist.absorb(&view.checklist, &view.hits);
+            merged.checklist.absorb(&merged.hits, &view.checklist, &view.hits);
         }
         let renumbering = Renumbering::between(&view.checklist, &merged.checklist);
         for (old, new) in view.hits.iter().filter_map(|old| Some((old, renumbering.apply(old)?))) {

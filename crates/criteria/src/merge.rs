@@ -19,7 +19,10 @@ impl Renumbering {
         let mut moves = Vec::new();
         for function in &from.functions {
             let twins = unmatched.get_mut(&identity(function));
-            if let Some(twin) = twins.and_then(|twins| twins.pop_if(|twin| twin.facts == function.facts)) {
+            let take = |twins: &mut Vec<_>| {
+                Some(twins.remove(twins.iter().rposition(|it: &&FunctionChecks| it.facts == function.facts)?))
+            };
+            if let Some(twin) = twins.and_then(take) {
                 moves.push((function.first_flag..function.first_flag + function.flags, twin.first_flag));
             }
         }
@@ -40,24 +43,28 @@ fn identity(function: &FunctionChecks) -> (&str, &str, u64, u32) {
 
 impl Checklist {
     /// Takes in another view of the same text, such as a header under other compiler flags. Functions that only `other`
-    /// has are added. Where the views of a function differ this one's stands, and the loss is listed if the other's ran.
-    pub fn absorb(&mut self, other: &Checklist, other_hits: &Hits) {
+    /// has are added. Where the views of a function differ, each that ran is kept, so that no line that ran is missed.
+    pub fn absorb(&mut self, own_hits: &Hits, other: &Checklist, other_hits: &Hits) {
         let shared = Renumbering::between(other, self);
+        let ran =
+            |it: &FunctionChecks, hits: &Hits| hits.range_cardinality(it.first_flag..it.first_flag + it.flags) > 0;
         for function in other.functions.iter().filter(|it| shared.apply(it.first_flag).is_none()) {
-            if !self.functions.iter().any(|own| own.span == function.span && own.name == function.name) {
-                let class = function.class.filter(|_| self.classes == other.classes);
-                self.functions.push(FunctionChecks { first_flag: self.flags, class, ..function.clone() });
-                self.flags += function.flags;
-            } else if other_hits.range_cardinality(function.first_flag..function.first_flag + function.flags) > 0 {
+            let is_version = |own: &FunctionChecks| own.span == function.span && own.name == function.name;
+            if ran(function, other_hits) {
+                self.functions.retain(|own| !is_version(own) || ran(own, own_hits));
+            } else if self.functions.iter().any(is_version) {
+                continue;
+            }
+            if self.functions.iter().any(is_version) {
                 self.skipped.push(Skip {
                     line: Lines::of(&self.source.text).line(function.head.start),
                     kind: SkipKind::Criterion,
-                    reason: format!(
-                        "`{}` is built in several ways, and only the one that ran most is counted",
-                        function.name
-                    ),
+                    reason: format!("`{}` is built in several ways, which are counted apart", function.name),
                 });
             }
+            let class = function.class.filter(|_| self.classes == other.classes);
+            self.functions.push(FunctionChecks { first_flag: self.flags, class, ..function.clone() });
+            self.flags += function.flags;
         }
         self.functions.sort_by_key(|it| (it.span.start, std::cmp::Reverse(it.span.end)));
         self.list(other.skipped.iter().cloned());
