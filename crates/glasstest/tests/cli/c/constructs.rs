@@ -128,6 +128,27 @@ fn files_included_more_than_once_are_merged() {
 }
 
 #[test]
+fn no_line_is_missed_that_ran_in_some_version_of_its_function() {
+    let header = "static inline int both(int a) {\n  if (TEST(a))\n    return 1;\n  return 0;\n}\n\
+                  static inline int second(int a) { return TEST(a); }\n";
+    let files = [
+        ("shared.h", header),
+        (
+            "a.c",
+            "#define TEST(a) (a && a < 9)\n#include \"shared.h\"\nint b(void);\nint main(void) { return both(0) + both(9) + b(); }\n",
+        ),
+        ("b.c", "#define TEST(a) a\n#include \"shared.h\"\nint b(void) { return both(1) - 1; }\n"),
+        (
+            "c.c",
+            "#define TEST(a) !a\n#include \"shared.h\"\n__attribute__((constructor)) void c(void) { second(1); }\n",
+        ),
+    ];
+    let report = measure("", &files);
+    assert_eq!(["covered", "total"].map(|it| report.0["coverage"]["line"][it].clone()), [7, 7]);
+    assert_eq!(["both", "second"].map(|name| report.functions().filter(|it| it["name"] == name).count()), [2, 1]);
+}
+
+#[test]
 fn lines_are_the_files_own_however_it_is_saved_or_numbered() {
     let program = "\u{feff}#define ONE \\\r\n 1\r\nint f(int a)\r\n{\r\n#line 900 \"grammar.y\"\r\n\tif (a) /* é */\r\n\
                    #if 0\r\n\t\treturn 5;\r\n#else\r\n\t\treturn ONE;\r\n#endif\r\n\u{c}\r\n\treturn 0;\r\n}\r\n\
