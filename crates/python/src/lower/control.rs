@@ -117,6 +117,7 @@ impl<'s> Lowerer<'s> {
         let head_end = handler.name.as_ref().map(span_of).or(caught.map(span_of));
         let label = self.label(span.start, head_end.map_or(span.start + "except".len() as u32, |it| it.end));
         let mut parts = Vec::from_iter(caught.map(|caught| self.untouched(IN_A_HEAD, |this| this.expression(caught))));
+        parts.iter().for_each(|&caught| self.take_as_types(caught));
         parts.extend(handler.name.as_ref().map(|name| self.bind(name, span_of(name))));
         let pattern = (!parts.is_empty()).then(|| self.add(Kind::Pattern(parts), label));
 
@@ -128,6 +129,15 @@ impl<'s> Lowerer<'s> {
         let block_span = self.function()[suite.block].span;
         let catches_all = caught.is_none_or(|caught| self.names.is_builtin(caught, "BaseException"));
         (Handler { label, pattern, body: self.sequence(body, block_span), catches_all }, suite)
+    }
+
+    /// The classes that a handler names are no reads, just as in other languages.
+    fn take_as_types(&mut self, caught: ExprId) {
+        match self.function()[caught].kind.clone() {
+            Kind::Name(_) => self.function().replace(caught, Kind::Constant),
+            Kind::List(members) => members.into_iter().for_each(|it| self.take_as_types(it)),
+            _ => {}
+        }
     }
 
     /// From a clause's keyword to `end`, with any parentheses that close there.
