@@ -26,7 +26,8 @@ const OUTCOMES = { passed: "P", failed: "F", skipped: "S", unknown: "?" };
 // The program may replace any of these, and tests often do.
 const { dlopen, env } = process;
 const { parse } = JSON;
-const Flags = Uint8Array;
+const { is } = Object;
+const [Flags, Count] = [Uint8Array, Uint32Array];
 
 let lanePath = env[LANE_VARIABLE] ?? "";
 const folder = dirname(lanePath);
@@ -99,7 +100,25 @@ function flagsOf(key) {
   const flags = new Flags(mapped.flags, unit.base, unit.length);
   /** @type {(call: number, flag: number) => void} */
   const trace = (call, flag) => mapped.trace(call, unit.base + flag);
-  return Object.assign(flags, { openTrace: mapped.nextCall, trace });
+  return Object.assign(flags, { openTrace: mapped.nextCall, trace, rounds: new Count(mapped.flags, 0, 1), compare });
+}
+
+/**
+ * Raises a flag for each other operation, unless it gives plain operands the same result as the original.
+ * @this {Uint8Array}
+ * @param {number} first
+ * @param {unknown} left
+ * @param {unknown} right
+ * @param {(a: unknown, b: unknown) => unknown} original
+ * @param {...typeof original} others
+ */
+function compare(first, left, right, original, ...others) {
+  const arePlain = (typeof left === "number" || typeof left === "string") && typeof right === typeof left;
+  for (let index = 0; index < others.length; index++) {
+    if (!this[first + index] && !(arePlain && is(original(left, right), others[index](left, right))))
+      this[first + index] = 1;
+  }
+  return right;
 }
 
 /** Gives this thread, and the processes that it starts from now on, a lane apart from other threads' tests. */

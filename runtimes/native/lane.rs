@@ -16,6 +16,11 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// Holds the path of the lane's flags. The folder that they are in is the run's.
 pub const LANE_VARIABLE: &str = "GLASSTEST_LANE";
+/// Under `mutate`, these hold the paths of the project and of the copy that the command runs in.
+pub const ORIGINAL_VARIABLE: &str = "GLASSTEST_ORIGINAL";
+pub const COPY_VARIABLE: &str = "GLASSTEST_COPY";
+/// Holds the path of a socket, if a test runner is to connect to it and serve as a warm worker.
+pub const WORKER_VARIABLE: &str = "GLASSTEST_WORKER";
 /// The size of each lane's file, which is sparse: the most flags that a run can have.
 pub const CAPACITY: usize = 1 << 26;
 pub const FLAGS_EXTENSION: &str = "flags";
@@ -28,6 +33,11 @@ pub const EXTENT_FILE: &str = "extent";
 /// Lists `skip PATH LINE KIND REASON` and `warn MESSAGE`, with tabs between the fields.
 pub const NOTES_FILE: &str = "notes";
 
+/// Present in a run of a build for mutation, whose lanes begin with a four-byte count of the rounds of loops.
+pub const MUTATION_FILE: &str = "mutation";
+/// Present when flags are mutants' switches. Every process then stays in the one lane, and no flag is lowered.
+pub const SWITCHED_FILE: &str = "switched";
+
 /// A log record is one of these tags, the length of its payload as four bytes, little-endian, and the payload.
 pub mod tag {
     /// A test began. The payload is its name.
@@ -36,6 +46,8 @@ pub mod tag {
     pub const END: u8 = b'E';
     /// Flags raised since the last record, as four bytes each.
     pub const FLAGS: u8 = b'F';
+    /// The rounds since the last record, as four bytes; then the time in microseconds, as eight.
+    pub const WORK: u8 = b'W';
 }
 
 pub mod outcome {
@@ -57,6 +69,8 @@ unsafe extern "C" {
 pub struct Lane {
     path: PathBuf,
     flags: *mut u8,
+    counts_rounds: bool,
+    is_switched: bool,
 }
 
 // SAFETY: the mapping is never removed, and `Lane` itself only touches it through atomics.
@@ -71,18 +85,23 @@ impl Lane {
 
     pub fn open(path: PathBuf) -> io::Result<Lane> {
         let flags = map(&OpenOptions::new().read(true).write(true).open(&path)?, std::ptr::null_mut())?;
-        Ok(Lane { path, flags })
+        let counts_rounds = path.with_file_name(MUTATION_FILE).exists();
+        let is_switched = counts_rounds && path.with_file_name(SWITCHED_FILE).exists();
+        Ok(Lane { path, flags, counts_rounds, is_switched })
     }
 
     /// A new lane in the same run, mapped apart from this one: for a thread that runs tests of its own.
     pub fn sibling(&self) -> io::Result<Lane> {
         let (path, file) = create_lane(self.run_folder())?;
-        Ok(Lane { path, flags: map(&file, std::ptr::null_mut())? })
+        Ok(Lane { path, flags: map(&file, std::ptr::null_mut())?, ..*self })
     }
 
     /// Moves to a new lane at the same address, so that loaded probes follow. Do this before a process's first test, and
     /// then set [`LANE_VARIABLE`] to [`Lane::path`] for its children.
     pub fn make_own(&mut self) -> io::Result<()> {
+        if self.is_switched {
+            return Ok(());
+        }
         let (path, file) = create_lane(self.run_folder())?;
         map(&file, self.flags)?;
         self.path = path;
@@ -120,6 +139,8 @@ impl Lane {
     /// Logs before it lowers, and lowers only what it logged, so neither a kill nor a racing probe loses a flag.
     fn boundary(&self, tag: u8, payload: &[&[u8]]) -> io::Result<()> {
         let extent = (fs::metadata(self.run_folder().join(EXTENT_FILE))?.len() as usize).min(CAPACITY);
+        let extent = if self.is_switched { 0 } else { extent };
+        let work = self.counts_rounds.then(|| self.take_work());
         // SAFETY: the mapping is page-aligned, and `CAPACITY` is a whole number of words.
         let words = unsafe { std::slice::from_raw_parts(self.flags.cast::<AtomicU64>(), extent.div_ceil(8)) };
         let raised: Vec<(usize, u64)> =
@@ -131,7 +152,9 @@ impl Lane {
             }
         }
         let mut records = Vec::with_capacity(flags.len() + 256);
-        for (tag, parts) in [(tag::FLAGS, &[flags.as_slice()][..]), (tag, payload)] {
+        let work = work.as_deref().map(|work| [work]);
+        let work = work.as_ref().map(|parts| (tag::WORK, &parts[..]));
+        for (tag, parts) in work.into_iter().chain([(tag::FLAGS, &[flags.as_slice()][..]), (tag, payload)]) {
             records.push(tag);
             records.extend((parts.iter().map(|part| part.len()).sum::<usize>() as u32).to_le_bytes());
             parts.iter().for_each(|part| records.extend_from_slice(part));
@@ -141,6 +164,13 @@ impl Lane {
             words[index].fetch_and(!word, Relaxed);
         }
         Ok(())
+    }
+
+    fn take_work(&self) -> Vec<u8> {
+        // SAFETY: the mapping is page-aligned.
+        let rounds = unsafe { &*self.flags.cast::<AtomicU32>() }.swap(0, Relaxed);
+        let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+        [&rounds.to_le_bytes()[..], &time.to_le_bytes()].concat()
     }
 
     /// Appends a call's number and a flag to this process's trace.

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_long, c_uint, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use lane::Lane;
@@ -65,6 +65,7 @@ unsafe extern "C" {
 const SUBSCRIPT: c_int = 5;
 const INVERT: c_int = 27;
 const NEGATIVE: c_int = 30;
+const POSITIVE: c_int = 32;
 const CONTAINS: c_int = 41;
 const TAKES_TUPLE: c_int = 1;
 const MULTIPLE_INTERPRETERS: c_int = 3;
@@ -111,6 +112,18 @@ unsafe extern "C" fn mark<const RESULT: bool>(probe: Object) -> Object {
     unsafe {
         raise(probe, 0);
         owned(if RESULT { &raw mut _Py_TrueStruct } else { &raw mut _Py_FalseStruct })
+    }
+}
+
+unsafe extern "C" fn read(probe: Object) -> Object {
+    unsafe { PyLong_FromLong((*FLAGS.load(Relaxed).add(*number_of(probe) % lane::CAPACITY)).load(Relaxed).into()) }
+}
+
+unsafe extern "C" fn tick(_: Object, _: Object) -> Object {
+    unsafe {
+        let rounds = &*FLAGS.load(Relaxed).cast::<AtomicU32>();
+        rounds.store(rounds.load(Relaxed).saturating_add(1), Relaxed);
+        none()
     }
 }
 
@@ -184,6 +197,7 @@ unsafe extern "C" fn open_lane(_: Object, arguments: Object) -> Object {
     let probe = [
         Slot(NEGATIVE, mark::<false> as _),
         Slot(INVERT, mark::<true> as _),
+        Slot(POSITIVE, read as _),
         Slot(CONTAINS, mark_at as _),
         Slot(SUBSCRIPT, count_and_mark as _),
         Slot(0, null()),
@@ -284,6 +298,7 @@ unsafe extern "C" fn PyInit__native() -> Object {
         method(c"begin_test", Some(begin_test)),
         method(c"end_test", Some(end_test)),
         method(c"next_call", Some(next_call)),
+        method(c"tick", Some(tick)),
         method(c"trace", Some(trace)),
         method(c"run_script", Some(run_script)),
         Method { name: null(), function: None, flags: 0, doc: null() },

@@ -1,8 +1,8 @@
 bin=$TOOLS/python/venv/bin
 runtime=runtimes/python
 
-"$bin/ruff" check --quiet "$runtime" bench examples crates/python
-"$bin/ruff" format --quiet --check "$runtime" bench examples crates/python
+"$bin/ruff" check --quiet "$runtime" bench examples crates/python tests/consumers
+"$bin/ruff" format --quiet --check "$runtime" bench examples crates/python tests/consumers
 "$bin/mypy" --strict --no-error-summary "$runtime" bench/*.py examples crates/python/tests
 
 checked=$(mktemp -d)

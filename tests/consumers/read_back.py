@@ -84,7 +84,9 @@ def cobertura(folder):
 
 def jacoco(folder):
     root = etree.parse(saved("jacoco", folder / "jacoco.xml")).getroot()
-    rules = etree.DTD(io.BytesIO(zipfile.ZipFile(TOOLS / "org.jacoco.report.jar").read("org/jacoco/report/xml/report.dtd")))
+    rules = etree.DTD(
+        io.BytesIO(zipfile.ZipFile(TOOLS / "org.jacoco.report.jar").read("org/jacoco/report/xml/report.dtd"))
+    )
     assert rules.validate(root), rules.error_log
     found = {it.get("type"): covered_and_total([it], "covered", "missed") for it in root.findall("counter")}
     lines = root.findall(".//line")
@@ -132,7 +134,23 @@ def sarif(folder):
 
 def markdown(_):
     page = etree.HTML(MarkdownIt("commonmark").enable("table").render(report("markdown")))
-    tags = "html body h2 p ul li details summary table thead tbody tr th td code".split()
+    tags = [
+        "html",
+        "body",
+        "h2",
+        "p",
+        "ul",
+        "li",
+        "details",
+        "summary",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+        "code",
+    ]
     assert {element.tag for element in page.iter()} <= set(tags), "text became markup"
     rows = [[cell.text for cell in row] for row in page.find(".//tbody")]
     found = {row[0]: [int(count) for count in re.findall(r"\d+", row[1])[1:]] or [0, 0] for row in rows}

@@ -119,6 +119,7 @@ impl FunctionSpeller<'_> {
             Op::Add(register, value) => format!("glasstest_r{} += {value}", register.0),
             Op::Count(register) => format!("glasstest_r{0} = 1 + (glasstest_r{0} != 0)", register.0),
             Op::OpenTrace(register) => format!("glasstest_r{} = glasstest_next_call()", register.0),
+            Op::Tick => String::new(),
             Op::Trace(register, flag) => {
                 let call = register.map_or("0".to_string(), |it| format!("glasstest_r{}", it.0));
                 format!("glasstest_trace({call}, glasstest_base_{key}, {})", flag.0)

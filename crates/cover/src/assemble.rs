@@ -32,7 +32,7 @@ impl Measured {
         };
         let (recording, checklists) =
             rayon::join(|| Recording::read(folder.path()), || units.par_iter().map(load).collect::<Result<Vec<_>>>());
-        let Recording { tests, mut outside_tests } = recording?;
+        let Recording { tests, mut outside_tests, .. } = recording?;
         if setup.traced {
             outside_tests |= replay::flags_from_traces(&setup.cache, folder.path(), &units)?;
         }

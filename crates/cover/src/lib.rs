@@ -23,7 +23,9 @@ use glasstest_runner::process;
 use glasstest_runner::run_folder::RunFolder;
 use glasstest_store::{Results, Run, Store};
 
-use progress::Progress;
+pub use limits::read_source;
+pub use progress::Progress;
+pub use session::build_id;
 use session::{LanguageSession, Setup};
 
 pub struct Request {
@@ -64,7 +66,7 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
     for session in &sessions {
         session.language.prepare(session, &mut launch)?;
     }
-    let (started, commit) = (jiff::Timestamp::now(), project.commit());
+    let run = describe_run(project, &request.command);
     let ending = process::run_in_foreground(&launch)?;
     for session in &sessions {
         // What was recorded is kept whatever goes wrong now.
@@ -79,16 +81,8 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
     }
     let mut measured = assemble::Measured::read(&setup, &folder, project)?;
     let measured_anything = measured.raised_any_flag();
-    let mut run = Run {
-        command: request.command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-        started: started.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
-        commit,
-        status: ending.status,
-        interrupted: ending.interrupted,
-        version: env!("CARGO_PKG_VERSION").to_string(),
-        excluded: project.settings.exclude.clone(),
-        warnings: diagnose::warnings(&measured, ending, request.append),
-    };
+    let warnings = diagnose::warnings(&measured, ending, request.append);
+    let mut run = Run { status: ending.status, interrupted: ending.interrupted, warnings, ..run };
     measured.count_as_one_test_if_none(&run);
     let results = store.save(request.append, |earlier| {
         let mut runs = Vec::new();
@@ -123,6 +117,20 @@ fn private_copy(
         }
     }
     Ok(None)
+}
+
+/// A run that starts now, as it will be recorded if all goes well.
+pub fn describe_run(project: &Project, command: &[OsString]) -> Run {
+    Run {
+        command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+        started: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+        commit: project.commit(),
+        status: 0,
+        interrupted: false,
+        version: env!("CARGO_PKG_VERSION").to_string(),
+        excluded: project.settings.exclude.clone(),
+        warnings: Vec::new(),
+    }
 }
 
 /// Those asked for, or else those of the results appended to, the settings' or the default.

@@ -1,11 +1,21 @@
 //! How large and how deeply nested a source file may be. Past these it is listed, and runs as it is.
 
-use glasstest_model::{Lines, Skip};
+use std::path::Path;
+
+use glasstest_model::{Language, Lines, Skip};
 
 const MOST_BYTES: u64 = 16 << 20;
 const MOST_NESTING: usize = 5_000;
 
-pub fn check_size(bytes: u64) -> Result<(), Skip> {
+/// A file's text, if it is within the limits.
+pub fn read_source(file: &Path, language: &dyn Language) -> Result<String, Skip> {
+    let unreadable = |error: std::io::Error| Skip::file(1, format!("it can't be read: {error}"));
+    check_size(file.metadata().map_err(unreadable)?.len())?;
+    let text = language.decode(std::fs::read(file).map_err(unreadable)?)?;
+    check_nesting(&text).map(|()| text)
+}
+
+fn check_size(bytes: u64) -> Result<(), Skip> {
     match bytes > MOST_BYTES {
         true => Err(Skip::file(1, format!("it is larger than {} MB; split it, or exclude it", MOST_BYTES >> 20))),
         false => Ok(()),
@@ -13,7 +23,7 @@ pub fn check_size(bytes: u64) -> Result<(), Skip> {
 }
 
 /// Parsers recurse, so this goes before them. It counts brackets in strings and comments too, which the limit allows for.
-pub fn check_nesting(text: &str) -> Result<(), Skip> {
+fn check_nesting(text: &str) -> Result<(), Skip> {
     let mut depth = 0_usize;
     for (offset, byte) in text.bytes().enumerate() {
         match byte {

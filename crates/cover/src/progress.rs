@@ -19,6 +19,10 @@ impl Progress {
         self.start(Some(steps as u64), "{msg} {wide_bar} {pos}/{len}").with_message(message)
     }
 
+    pub fn bar_with_time_left(&self, message: &'static str, steps: usize) -> ProgressBar {
+        self.start(Some(steps as u64), "{msg} {wide_bar} {pos}/{len}, {eta} left").with_message(message)
+    }
+
     pub fn spinner(&self, message: &'static str) -> ProgressBar {
         self.start(None, "{msg} {spinner}").with_message(message)
     }

@@ -28,28 +28,26 @@ pub struct Setup {
     pub cache: PathBuf,
     criteria: String,
     pub traced: bool,
-    /// Tells this build of glasstest from others, whose units may differ.
     build: String,
     /// By the name of their language.
     pub sources: BTreeMap<String, Vec<String>>,
 }
 
+/// Tells this build of glasstest from others, whose units may differ.
+pub fn build_id() -> Result<String> {
+    let program = std::env::current_exe().and_then(fs::metadata).context("can't find glasstest's own file")?;
+    Ok(format!("{} {} {} {}", env!("CARGO_PKG_VERSION"), program.len(), program.mtime(), program.mtime_nsec()))
+}
+
 impl Setup {
     pub fn new(project: &Project, cache: &Path, criteria: Criteria, traced: bool, sources: Sources) -> Result<Self> {
-        let program = std::env::current_exe().and_then(fs::metadata).context("can't find glasstest's own file")?;
         Ok(Self {
             project: project.root.clone(),
             original: project.root.clone(),
             cache: cache.into(),
             criteria: criteria.to_string(),
             traced,
-            build: format!(
-                "{} {} {} {}",
-                env!("CARGO_PKG_VERSION"),
-                program.len(),
-                program.mtime(),
-                program.mtime_nsec()
-            ),
+            build: build_id()?,
             sources: project.languages.iter().map(|it| it.name().to_string()).zip(sources.by_language).collect(),
         })
     }
@@ -95,15 +93,6 @@ impl<'r> LanguageSession<'r> {
         let criteria = setup.criteria.parse().map_err(|error: String| anyhow!(error))?;
         Ok(Self { language, setup, folder, progress, criteria, cache })
     }
-
-    fn decode(&self, path: &str) -> Result<String, Skip> {
-        let file = self.setup.project.join(path);
-        let unreadable = |error: std::io::Error| Skip::file(1, format!("it can't be read: {error}"));
-        limits::check_size(file.metadata().map_err(unreadable)?.len())?;
-        let text = self.language.decode(fs::read(&file).map_err(unreadable)?)?;
-        limits::check_nesting(&text)?;
-        Ok(text)
-    }
 }
 
 impl Session for LanguageSession<'_> {
@@ -128,7 +117,9 @@ impl Session for LanguageSession<'_> {
     }
 
     fn read(&self, path: &str) -> Option<Source> {
-        let text = self.decode(path).map_err(|skip| self.skip(path, skip)).ok()?;
+        let text = limits::read_source(&self.setup.project.join(path), self.language)
+            .map_err(|skip| self.skip(path, skip))
+            .ok()?;
         Some(Source { path: path.to_string(), text })
     }
 

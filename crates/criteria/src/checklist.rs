@@ -71,7 +71,7 @@ pub struct FunctionChecks {
 
 impl FunctionChecks {
     pub fn qualified_name(&self) -> String {
-        if self.scope.is_empty() { self.name.clone() } else { format!("{}.{}", self.scope, self.name) }
+        glasstest_model::qualified_name(&self.scope, &self.name)
     }
 }
 

@@ -12,7 +12,9 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
       | (?i-u:pragma[:\ ]?[\ ]*no[\ ]*(?<pragma>cover|branch))
       | (?<js>istanbul|c8|v8|node:coverage)[\ ]+(?:ignore[\ ]+(?<js_what>next|if|else|file|start|stop)|(?<switch>disable|enable))
         (?:[\ ]+(?<count>[0-9]+))?
-      | (?:LCOV|GCOVR?)_EXCL_(?<branches>BR_)?(?<lcov>LINE|START|STOP)";
+      | (?:LCOV|GCOVR?)_EXCL_(?<branches>BR_)?(?<lcov>LINE|START|STOP)
+      | (?<mutation>pragma:[\ ]*no[\ ]*mutate(?::?[\ ]*(?<mutmut>start|end)\b)?
+          | Stryker[\ ]+(?:disable[\ ]+(?<next_line>next-line)|(?<stryker>disable|restore)))";
     Regex::new(pattern).expect("the marker pattern is valid")
 });
 
@@ -28,22 +30,30 @@ pub struct Exclusions {
 }
 
 impl Exclusions {
-    pub fn of(text: &str, lines: &Lines, module: &Module) -> Self {
+    /// The markers of mutation tools count only `for_mutation`. Those of coverage tools always do.
+    pub fn of(text: &str, lines: &Lines, module: &Module, for_mutation: bool) -> Self {
         let mut found = Self::default();
         module.exclusions.iter().for_each(|it| found.exclude(it.span, &it.marker, false));
         let mut comments = module.comments.clone();
         comments.retain(|it| {
-            ["ignore", "EXCL", "pragma", "PRAGMA", "node:cov"].iter().any(|word| it.text(text).contains(word))
+            ["ignore", "EXCL", "pragma", "PRAGMA", "node:cov", "Stryker"]
+                .iter()
+                .any(|word| it.text(text).contains(word))
         });
         comments.sort();
         let mut layout = None;
         let mut open: [Option<(u32, &str)>; 2] = [None, None];
         for comment in comments {
             let Some(marker) = MARKER.captures(comment.text(text)) else { continue };
+            if marker.name("mutation").is_some() && !for_mutation {
+                continue;
+            }
             let layout = layout.get_or_insert_with(|| Layout::of(text, lines, module));
             let part = |name: &str| marker.name(name).map(|it| it.as_str());
             let name = marker.get(0).map_or("", |it| it.as_str());
-            let what = ["own_what", "pragma", "js_what", "switch", "lcov"].into_iter().find_map(part);
+            let what = ["own_what", "pragma", "js_what", "switch", "lcov", "mutmut", "next_line", "stryker"]
+                .into_iter()
+                .find_map(part);
             let what = what.unwrap_or("").to_ascii_lowercase();
             let only_branches = part("branches").is_some() || what == "branch";
             let line = lines.line(comment.start);
@@ -54,13 +64,15 @@ impl Exclusions {
                     open[usize::from(only_branches)].get_or_insert((lines.span(line).start, name));
                     continue;
                 }
-                "stop" | "end" | "enable" => {
+                "stop" | "end" | "enable" | "restore" => {
                     if let Some((start, name)) = open[usize::from(only_branches)].take() {
                         found.exclude(Span::new(start, comment.end), name, only_branches);
                     }
                     continue;
                 }
                 "line" | "branch" => vec![lines.span(line)],
+                "next-line" => vec![lines.span(line + 1)],
+                "" if part("mutation").is_some() => vec![lines.span(line)],
                 "if" | "else" => {
                     let Some((test, arms)) = layout.next_if(comment) else { continue };
                     let result = usize::from(what == "if");

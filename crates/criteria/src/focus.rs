@@ -73,22 +73,8 @@ impl FileResult<'_> {
     }
 
     fn owners(&self) -> &[String] {
-        self.focus.owners.get_or_init(|| {
-            let mut seen: FxHashMap<String, u32> = FxHashMap::default();
-            let owner = |function: &crate::checklist::FunctionChecks| {
-                let name = format!(
-                    "{}::{}@{:08x}",
-                    self.checklist.source.path,
-                    function.qualified_name(),
-                    function.body_hash as u32
-                );
-                match *seen.entry(name.clone()).and_modify(|twins| *twins += 1).or_insert(1) {
-                    1 => name,
-                    twin => format!("{name}~{twin}"),
-                }
-            };
-            self.checklist.functions.iter().map(owner).collect()
-        })
+        let functions = self.checklist.functions.iter().map(|it| (it.qualified_name(), it.body_hash));
+        self.focus.owners.get_or_init(|| glasstest_model::lasting_names(&self.checklist.source.path, functions))
     }
 
     /// Justifies the missed requirements with these ids, and what follows from them. Gives the status that each id had;

@@ -18,14 +18,15 @@ mod result;
 mod survey;
 pub mod trace;
 
-use glasstest_model::{Graph, Lines, Module, Plan, Skip, Source};
+use glasstest_model::{Graph, Lines, Module, Plan, Source};
 
 pub use checklist::Checklist;
 pub use criterion::{Cause, Criteria, Criterion, Requirement, Status};
 pub use each::mcdc::{VARIANT as MCDC_VARIANT, completing_evaluation, independence_pair};
+pub use exclusions::Exclusions;
 pub use gaps::Gap;
 pub use merge::Renumbering;
-pub use result::{ClassResult, Coverage, FileResult, FunctionResult, LineState, Tally};
+pub use result::{ClassResult, Coverage, FileResult, FunctionResult, LineState, Tally, quote};
 
 /// The flags of one file that were raised.
 pub type Hits = roaring::RoaringBitmap;
@@ -39,18 +40,20 @@ pub fn plan(
     mut script: Option<&mut trace::Script>,
 ) -> (Checklist, Plan) {
     let lines = Lines::of(&source.text);
-    let exclusions = exclusions::Exclusions::of(&source.text, &lines, module);
-    let file = survey::File { source, lines: &lines, module, exclusions: &exclusions, criteria };
+    let exclusions = exclusions::Exclusions::of(&source.text, &lines, module, false);
+    let file = survey::File { lines: &lines, exclusions: &exclusions, criteria };
     let mut checklist = Checklist::empty(source.clone(), language);
     checklist.classes = module.classes.clone();
     checklist.exclusions = exclusions.listed();
     let mut plan = Plan { functions: vec![Default::default(); module.functions.len()], flags: 0 };
 
-    for (index, body_hash) in survey::functions_in_order(&file) {
+    for (index, body_hash) in module.functions_in_order(&source.text) {
         let function = &module.functions[index];
-        if let Some((kind, reason)) = &function.unmeasured {
-            let reason = format!("`{}` is not measured: {reason}", function.name);
-            checklist.skipped.push(Skip { line: lines.line(function.head.start), kind: *kind, reason });
+        if exclusions.covers_function(function) {
+            continue;
+        }
+        if let Some(skip) = function.skip(&lines) {
+            checklist.skipped.push(skip);
             continue;
         }
         let graph = Graph::of(function, module.semantics);

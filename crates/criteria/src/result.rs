@@ -199,20 +199,24 @@ impl<'a> FileResult<'a> {
         states
     }
 
-    /// The code under a span, on one line, in backticks and cut if it is long.
     pub fn quote(&self, span: Span) -> String {
-        let mut quoted = String::new();
-        for word in span.text(&self.checklist.source.text).split_whitespace() {
-            if !quoted.is_empty() {
-                quoted.push(' ');
-            }
-            quoted.extend(word.chars().take(LONGEST_QUOTE + 1));
-            if quoted.chars().count() > LONGEST_QUOTE {
-                return format!("`{}…`", quoted.chars().take(LONGEST_QUOTE - 1).collect::<String>());
-            }
-        }
-        format!("`{quoted}`")
+        quote(span.text(&self.checklist.source.text))
     }
+}
+
+/// Code on one line, in backticks, and cut if it is long.
+pub fn quote(code: &str) -> String {
+    let mut quoted = String::new();
+    for word in code.split_whitespace() {
+        if !quoted.is_empty() {
+            quoted.push(' ');
+        }
+        quoted.extend(word.chars().take(LONGEST_QUOTE + 1));
+        if quoted.chars().count() > LONGEST_QUOTE {
+            return format!("`{}…`", quoted.chars().take(LONGEST_QUOTE - 1).collect::<String>());
+        }
+    }
+    format!("`{quoted}`")
 }
 
 #[derive(Clone, Copy)]

@@ -71,7 +71,7 @@ pub(crate) fn place(
     writer.accesses();
 
     let call = keeps_state.then_some(Register(0));
-    let mut plan = FunctionPlan { probes: Default::default(), registers: u32::from(keeps_state) };
+    let mut plan = FunctionPlan { registers: u32::from(keeps_state), ..FunctionPlan::default() };
     plan.probes.insert(Point::Entry, call.map(Op::OpenTrace).into_iter().collect());
     let stateless = stateless_points(graph);
     let mut flags = questions.facts.len() as u32;

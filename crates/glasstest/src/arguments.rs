@@ -38,6 +38,8 @@ pub struct Common {
 pub enum Command {
     /// Run the tests and measure what they cover
     Cover(Cover),
+    /// Find the faults that the tests would miss
+    Mutate(crate::mutate::Options),
     /// Show the latest results
     Report(Report),
     /// Draw the flow graphs of functions

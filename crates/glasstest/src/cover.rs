@@ -1,29 +1,26 @@
 //! `glasstest cover`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glasstest_cover::Request;
 use glasstest_project::Project;
-use glasstest_report::Report;
+use glasstest_report::{Gate, Report};
 use glasstest_store::Store;
 
+use crate::COULD_NOT;
 use crate::arguments::{Common, Cover};
 use crate::standards::{self, Standards};
-use crate::{COULD_NOT, say};
 
 pub fn run(project: &Project, common: &Common, options: Cover) -> Result<i32> {
     let sources = project.sources(&options.paths)?;
-    let mut command = options.command;
-    if command.is_empty() {
-        let usual = project.test_command(&sources)?;
-        if !common.quiet {
-            say(&format!("running `{}`", shlex::try_join(usual.iter().map(String::as_str))?));
-        }
-        command = usual.into_iter().map(Into::into).collect();
-    }
+    let command = crate::test_command(project, common, options.command, &sources)?;
     let mut store = Store::create(&common.store)?;
     let criteria = glasstest_cover::choose_criteria(project, options.criteria, options.append.then_some(&store))?;
-    let standards = Standards::new(project, options.standards)?;
-    glasstest_report::check_measured(criteria, standards.gates.iter().map(|it| it.criterion))?;
+    let standards = Standards::new(project, options.standards, |it| !it.is_for_mutation())?;
+    ensure!(
+        !standards.gates.iter().any(Gate::is_for_mutation),
+        "the gate for `mutation` belongs to `glasstest mutate` or `report`"
+    );
+    glasstest_report::check_measured(criteria, standards.gates.iter().filter_map(|it| it.criterion))?;
     let request = Request {
         sources,
         command,

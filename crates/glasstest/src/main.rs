@@ -4,6 +4,7 @@ mod arguments;
 mod cover;
 mod graph;
 mod languages;
+mod mutate;
 mod report;
 mod standards;
 
@@ -13,9 +14,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use glasstest_project::Project;
+use glasstest_project::{Project, Sources};
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, Common};
 
 /// The exit status when glasstest couldn't do its job.
 const COULD_NOT: i32 = 2;
@@ -55,8 +56,21 @@ fn run() -> Result<i32> {
     match command {
         Command::Cover(options) => cover::run(&project, &common, options),
         Command::Graph(options) => graph::run(&project, options),
+        Command::Mutate(options) => mutate::run(&project, &common, options),
         Command::Report(options) => report::run(&project, &common, options),
     }
+}
+
+/// The command that was given, or else the project's usual one.
+fn test_command(project: &Project, common: &Common, given: Vec<OsString>, sources: &Sources) -> Result<Vec<OsString>> {
+    if !given.is_empty() {
+        return Ok(given);
+    }
+    let usual = project.test_command(sources)?;
+    if !common.quiet {
+        say(&format!("running `{}`", shlex::try_join(usual.iter().map(String::as_str))?));
+    }
+    Ok(usual.into_iter().map(Into::into).collect())
 }
 
 /// Writes a line to standard error, if that is still open.

@@ -13,9 +13,12 @@ use crate::arguments::{self, Common};
 use crate::standards::{self, Standards};
 
 pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Result<i32> {
-    let results = load(&common.store, options.by_test || options.format == Format::Html)?;
-    let baseline = options.baseline.as_deref().map(|store| load(store, false)).transpose()?;
-    let standards = Standards::new(project, options.standards)?;
+    let mutation = Store::open(&common.store)?.map(|mut store| store.mutation()).transpose()?.flatten();
+    let results = load(&common.store, options.by_test || options.format == Format::Html, mutation.is_some())?;
+    let baseline = options.baseline.as_deref().map(|store| load(store, false, false)).transpose()?;
+    let standards = Standards::new(project, options.standards, |it| {
+        if it.is_for_mutation() { mutation.is_some() } else { !results.runs.is_empty() }
+    })?;
     let target = |target: &String| {
         let (path, function) =
             target.split_once("::").map_or((target.as_str(), None), |it| (it.0, Some(it.1.to_string())));
@@ -26,6 +29,7 @@ pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Re
         targets: &targets,
         criteria: options.criteria,
         baseline: baseline.as_ref(),
+        mutation: mutation.as_ref(),
         ..standards.selection(project)
     };
     let report = Report::select(&results, &selection)?;
@@ -52,7 +56,9 @@ pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Re
     Ok(standards::conclude(&report))
 }
 
-fn load(store: &Path, with_test_flags: bool) -> Result<Results> {
+fn load(store: &Path, with_test_flags: bool, may_be_empty: bool) -> Result<Results> {
     let results = Store::open(store)?.map(|mut store| store.load(with_test_flags)).transpose()?.flatten();
-    results.with_context(|| format!("there are no results in {}; run `glasstest cover` first", store.display()))
+    results
+        .or_else(|| may_be_empty.then(Results::default))
+        .with_context(|| format!("there are no results in {}; run `glasstest cover` first", store.display()))
 }

@@ -12,12 +12,13 @@ const MISSED_A_GATE: i32 = 1;
 
 pub struct Standards {
     pub gates: Vec<Gate>,
-    since: Option<Since>,
+    pub since: Option<Since>,
 }
 
 impl Standards {
+    /// Of the settings' gates, only those count that `applies` to the kinds of result at hand.
     /// A gate on the command line takes the place of the settings' gate on the whole project for that criterion.
-    pub fn new(project: &Project, options: arguments::Standards) -> Result<Self> {
+    pub fn new(project: &Project, options: arguments::Standards, applies: impl Fn(&Gate) -> bool) -> Result<Self> {
         let mut gates = Vec::new();
         for (key, threshold) in &project.settings.fail_under {
             match threshold {
@@ -32,6 +33,7 @@ impl Standards {
         }
         let gates: Result<Vec<Gate>, String> = gates.into_iter().collect();
         let mut gates = gates.map_err(|error| anyhow!("glasstest.toml, under fail-under: {error}"))?;
+        gates.retain(applies);
         gates
             .retain(|gate| !gate.path.is_empty() || options.fail_under.iter().all(|it| it.criterion != gate.criterion));
         gates.extend(options.fail_under);
@@ -49,6 +51,7 @@ impl Standards {
             justifications: project.settings.justify.iter().map(|it| (it.id.as_str(), it.reason.as_str())).collect(),
             gates: &self.gates,
             baseline: None,
+            mutation: None,
             has_changed: Box::new(|source| project.has_changed(source)),
         }
     }

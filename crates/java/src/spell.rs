@@ -181,6 +181,7 @@ impl Speller<'_> {
     /// An operation as a statement, without the semicolon.
     fn statement(&self, op: Op) -> String {
         match op {
+            Op::Tick => String::new(),
             Op::Mark(flag) => format!("{PROBE}.mark({})", address(flag)),
             Op::MarkAt(flag, register) => format!("{PROBE}.mark({}+{})", address(flag), self.register(register)),
             Op::Set(register, value) => format!("{}={value}", self.register(register)),

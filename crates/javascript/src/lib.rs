@@ -7,6 +7,7 @@
 mod copies;
 mod launch;
 mod lower;
+mod notation;
 mod parse;
 mod project;
 mod runtime;
@@ -18,7 +19,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
-use glasstest_model::{Language, Launch, Module, Role, Session, Skip, Source, UnitKey};
+use glasstest_model::{Language, Launch, Module, Notation, Role, Session, Skip, Source, UnitKey};
 use glasstest_runner::Planner;
 
 pub struct JavaScript;
@@ -58,6 +59,10 @@ impl Language for JavaScript {
 
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
         &[["async function* fragment() { ", "\n}"], ["class Fragment extends Object { ", "\n}"]]
+    }
+
+    fn notation(&self) -> Option<&'static Notation> {
+        Some(&notation::NOTATION)
     }
 
     fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {

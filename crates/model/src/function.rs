@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, ExprId, Kind, Span, index_type};
+use crate::{Expr, ExprId, Kind, Lines, Span, index_type};
 
 index_type!(
     /// A position in [`Module::functions`].
@@ -130,6 +130,20 @@ impl Function {
         }
     }
 
+    /// Its entry in the list of what is skipped, if it is not measured.
+    pub fn skip(&self, lines: &Lines) -> Option<Skip> {
+        let (kind, reason) = self.unmeasured.as_ref()?;
+        Some(Skip {
+            line: lines.line(self.head.start),
+            kind: *kind,
+            reason: format!("`{}` is not measured: {reason}", self.name),
+        })
+    }
+
+    pub fn qualified_name(&self) -> String {
+        qualified_name(&self.scope, &self.name)
+    }
+
     /// Adds a node to the tree, assuming that it [may throw](Kind::may_throw) if nodes of its kind can.
     pub fn add(&mut self, kind: Kind, span: Span) -> ExprId {
         let may_throw = kind.may_throw();
@@ -138,7 +152,7 @@ impl Function {
 
     /// Adds a node for which the front end knows better whether it [may throw](Expr::may_throw).
     pub fn add_throwing(&mut self, kind: Kind, span: Span, may_throw: bool) -> ExprId {
-        self.exprs.push(Expr { kind, span, may_throw });
+        self.exprs.push(Expr { kind, span, may_throw, can_be_replaced: false });
         ExprId::new(self.exprs.len() - 1)
     }
 
@@ -150,6 +164,11 @@ impl Function {
     /// Gives a node another meaning.
     pub fn replace(&mut self, expr: ExprId, kind: Kind) {
         self.exprs[expr.index()].kind = kind;
+    }
+
+    /// Says whether a node [can be replaced](Expr::can_be_replaced).
+    pub fn set_replaceable(&mut self, expr: ExprId, can_be_replaced: bool) {
+        self.exprs[expr.index()].can_be_replaced = can_be_replaced;
     }
 
     pub fn declare(&mut self, variable: Variable) -> VariableId {
@@ -170,6 +189,10 @@ impl Function {
             _ => false,
         }
     }
+}
+
+pub fn qualified_name(scope: &str, name: &str) -> String {
+    if scope.is_empty() { name.to_string() } else { format!("{scope}.{name}") }
 }
 
 impl Index<ExprId> for Function {

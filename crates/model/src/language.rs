@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::{Lines, Module, Plan, Skip, Source};
+use crate::{Lines, Module, Notation, Plan, Skip, Source};
 
 pub trait Language: Sync {
     /// In lower case, as reports give it and as `glasstest hook NAME` takes it.
@@ -48,6 +48,11 @@ pub trait Language: Sync {
     /// Every language then works on that copy.
     fn private_copy(&self, _request: &CopyRequest) -> Result<Option<Box<dyn BuildRules>>> {
         Ok(None)
+    }
+
+    /// None if the language can't be mutated.
+    fn notation(&self) -> Option<&'static Notation> {
+        None
     }
 
     /// Gets the session's sources measured when `launch` runs: registers a unit for each, here or from a hook, and

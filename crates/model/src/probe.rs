@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{ExprId, Function, Kind, index_type};
+use crate::{ExprId, Function, Kind, Wrapping, index_type};
 
 index_type!(
     /// A byte in the file's flags.
@@ -43,7 +43,7 @@ pub enum Point {
 
 /// One step of a probe. With structured flow a register is always set before it is read; where `goto` can get round
 /// that, registers must start at 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// `flags[flag] = 1`
     Mark(Flag),
@@ -60,6 +60,8 @@ pub enum Op {
     /// Has the runtime append the call's number and `flag`, plus the file's base, to the process's trace. Code without
     /// registers has no number and sends 0.
     Trace(Option<Register>, Flag),
+    /// Adds one to the lane's count of rounds. Only planned for a language that has a [`crate::Notation`].
+    Tick,
 }
 
 /// The probes of one file.
@@ -76,6 +78,8 @@ pub struct FunctionPlan {
     pub probes: FxHashMap<Point, SmallVec<[Op; 2]>>,
     /// How many registers the function needs.
     pub registers: u32,
+    /// Inner before outer. Only planned for a language that has a [`crate::Notation`].
+    pub wrappings: Vec<(ExprId, Wrapping)>,
 }
 
 impl FunctionPlan {

@@ -20,6 +20,9 @@ pub struct Expr {
     /// crashing, blocking or suspending. Probes are left out on the strength of a "no", so it must be certain. Running
     /// out of memory or stack and signals from outside don't count.
     pub may_throw: bool,
+    /// Whether its span is a whole expression or simple statement, around which the front end can spell a
+    /// [`crate::Wrapping`].
+    pub can_be_replaced: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -366,4 +369,50 @@ pub enum Jump {
     Goto(Name),
     /// Never comes back, and is no `throw`: a call that can't return, a computed `goto`.
     Halt,
+}
+
+impl Kind {
+    /// The nodes directly inside this one.
+    pub fn children(&self) -> Vec<ExprId> {
+        use Kind::*;
+        let listed = |children: &[Option<ExprId>]| children.iter().flatten().copied().collect::<Vec<_>>();
+        match *self {
+            Literal(_) | Constant | Read(_) | Bind(_) | Unset(_) | Captured { .. } | Name(_) | Subject => Vec::new(),
+            Function(_) | Case(_) | Label { .. } => Vec::new(),
+            Member { object: only, .. } | Unary { operand: only, .. } | Cast { value: only, .. } => vec![only],
+            Not(only) | Truth(only) | Clause(only) => vec![only],
+            Statement { body, .. } | Labelled { body, .. } | Maybe { body, .. } | WithoutRegisters { body, .. } => {
+                vec![body]
+            }
+            Index { object: left, index: right } | Binary { left, right, .. } | And(left, right) | Or(left, right) => {
+                vec![left, right]
+            }
+            Range { start, end, .. } => vec![start, end],
+            Matches { value, pattern: target } | Assign { value, target, .. } => vec![value, target],
+            Call { callee, ref arguments } => [&[callee], &arguments[..]].concat(),
+            List(ref items) | Pattern(ref items) | Opaque(ref items) | Block(ref items) => items.clone(),
+            If { test, then, otherwise } => listed(&[Some(test), Some(then), otherwise]),
+            Presence { subject, present, absent, .. } => listed(&[Some(subject), present, absent]),
+            Jump { value, .. } => listed(&[value]),
+            Loop(ref it) => match it.head {
+                LoopHead::While { test, step } => listed(&[test, Some(it.body), step, it.otherwise]),
+                LoopHead::DoWhile { test } => listed(&[Some(it.body), Some(test), it.otherwise]),
+                LoopHead::Each { iterable, target } => {
+                    listed(&[Some(iterable), Some(target), Some(it.body), it.otherwise])
+                }
+            },
+            Match(ref it) => {
+                let arms = it.arms.iter().flat_map(|arm| listed(&[Some(arm.pattern), arm.guard, Some(arm.body)]));
+                std::iter::once(it.subject).chain(arms).collect()
+            }
+            Switch(ref it) => {
+                let values = it.cases.iter().flat_map(|case| case.values.iter().copied());
+                std::iter::once(it.subject).chain(values).chain([it.body]).collect()
+            }
+            Try(ref it) => {
+                let handlers = it.handlers.iter().flat_map(|handler| listed(&[handler.pattern, Some(handler.body)]));
+                std::iter::once(it.body).chain(handlers).chain(listed(&[it.otherwise, it.finally])).collect()
+            }
+        }
+    }
 }

@@ -7,7 +7,7 @@ use glasstest_model::Role;
 use ignore::WalkBuilder;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::Project;
+use crate::{Changes, Project};
 
 /// Folders of installed packages, and that of an HTML report's scripts, which are never entered.
 const INSTALLED: [&str; 5] = ["node_modules", "bower_components", "site-packages", "__pycache__", "glasstest-data"];
@@ -85,6 +85,29 @@ impl Project {
             paths.dedup();
         }
         Ok(Sources { by_language })
+    }
+
+    /// For targets of the form `PATH`, `PATH:LINE` or `PATH:FROM-TO`: the project's source with theirs, and their lines.
+    pub fn sources_and_lines(&self, targets: &[String]) -> Result<(Sources, Option<Changes>)> {
+        let (mut sources, mut lines) = (self.sources(&[])?, Changes::new());
+        for target in targets {
+            let number = |digits: &str| digits.parse::<u32>().ok();
+            let ranged = target.rsplit_once(':').filter(|_| !self.root.join(target).exists());
+            let range = ranged.map_or(Some(1..=u32::MAX), |(_, range)| {
+                let (from, to) = range.split_once('-').unwrap_or((range, range));
+                Some(number(from)?..=number(to)?).filter(|it| !it.is_empty())
+            });
+            let range =
+                range.with_context(|| format!("{target} is no file, and no range of lines such as src/a.py:10-25"))?;
+            let named = self.sources(&[ranged.map_or(target.as_str(), |it| it.0).into()])?;
+            for (all, named) in sources.by_language.iter_mut().zip(named.by_language) {
+                named.iter().for_each(|path| lines.entry(path.clone()).or_default().push(range.clone()));
+                all.extend(named);
+                all.sort();
+                all.dedup();
+            }
+        }
+        Ok((sources, (!targets.is_empty()).then_some(lines)))
     }
 
     fn exclusions(&self) -> Result<Gitignore> {

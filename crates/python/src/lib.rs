@@ -7,6 +7,7 @@ mod copies;
 mod decode;
 mod launch;
 mod lower;
+mod notation;
 mod project;
 mod sites;
 mod spell;
@@ -14,7 +15,7 @@ mod spell;
 use std::path::Path;
 
 use anyhow::Result;
-use glasstest_model::{Language, Launch, Module, Role, Session, Skip, Source};
+use glasstest_model::{Language, Launch, Module, Notation, Role, Session, Skip, Source};
 use glasstest_runner::Planner;
 
 pub struct Python;
@@ -26,7 +27,7 @@ impl Python {
             Ok(lowered) => lowered,
             Err(skip) => return Ok(Err(skip)),
         };
-        Ok(Ok(spell::unit(&source.text, &layout, &plan(&module)?)))
+        Ok(Ok(spell::unit(&source.text, &module, &layout, &plan(&module)?)))
     }
 }
 
@@ -54,6 +55,10 @@ impl Language for Python {
     /// Unindented statements are a file already. Indented ones, a pasted method among them, need something to be inside.
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
         &[["def fragment():\n", ""]]
+    }
+
+    fn notation(&self) -> Option<&'static Notation> {
+        Some(&notation::NOTATION)
     }
 
     fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {

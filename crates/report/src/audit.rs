@@ -38,14 +38,24 @@ impl<'r> Justification<'r> {
         entries.iter().map(|&(id, reason)| Self { id, reason, state: State::NotMeasured }).collect()
     }
 
+    pub(crate) fn is_in(&self, path: &str) -> bool {
+        self.id.strip_prefix(path).is_some_and(|rest| rest.starts_with("::"))
+    }
+
+    pub(crate) fn is_for_a_mutant(&self) -> bool {
+        self.id.rsplit_once('#').is_some_and(|it| it.1.starts_with("mutation:"))
+    }
+
     /// Applies those that are about this file, and notes how they stand.
     pub(crate) fn apply(all: &mut [Self], file: &mut FileResult, measured: Criteria) {
-        let is_here =
-            |id: &str| id.strip_prefix(&file.checklist.source.path).is_some_and(|rest| rest.starts_with("::"));
         let criterion = |id: &str| Criterion::named(id.rsplit_once('#')?.1.split_once(':')?.0);
         let own: Vec<_> = all
             .iter_mut()
-            .filter(|it| is_here(it.id) && criterion(it.id).is_none_or(|it| measured.contains(it)))
+            .filter(|it| {
+                it.is_in(&file.checklist.source.path)
+                    && !it.is_for_a_mutant()
+                    && criterion(it.id).is_none_or(|it| measured.contains(it))
+            })
             .collect();
         let statuses = file.justify(measured, &own.iter().map(|it| it.id).collect::<Vec<_>>());
         for (entry, status) in own.into_iter().zip(statuses) {
@@ -133,16 +143,21 @@ pub fn circumstances(run: &Run) -> String {
 
 /// Reasons to doubt the figures.
 pub fn notices(report: &Report) -> Vec<String> {
-    let runs = &report.results.runs;
+    let runs: Vec<_> = report.results.runs.iter().chain(report.mutation.iter().map(|it| &it.results.run)).collect();
     let mut notices: Vec<String> = runs.iter().flat_map(|run| run.warnings.clone()).collect();
     if runs.iter().any(|run| run.interrupted) {
         notices.push("the run was interrupted; the results are what it had recorded by then".to_string());
     }
-    let changed: Vec<&str> = report.files.iter().filter(|it| it.has_changed).map(|it| it.path()).collect();
-    if let Some(first) = changed.first() {
+    let measured: Vec<&str> = report.files.iter().filter(|it| it.has_changed).map(|it| it.path()).collect();
+    let mutated: Vec<&str> =
+        report.mutation.iter().flat_map(|it| &it.files).filter(|it| it.has_changed).map(|it| it.path()).collect();
+    for (changed, command) in [(measured, "cover"), (mutated, "mutate")] {
+        let Some(first) = changed.first() else { continue };
         let others =
             if changed.len() > 1 { format!(" and {} more have", changed.len() - 1) } else { " has".to_string() };
-        notices.push(format!("{first}{others} changed since the run; the results are for the source as it was. Run `glasstest cover` again"));
+        notices.push(format!(
+            "{first}{others} changed since the run; the results are for the source as it was. Run `glasstest {command}` again"
+        ));
     }
     for lapsed in report.justifications.iter().filter(|it| it.state == State::Lapsed) {
         notices.push(format!(

@@ -30,6 +30,8 @@ struct Document<'r> {
     since: Option<&'r str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mcdc_variant: Option<&'r str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mutation: Option<crate::mutation::data::Document<'r>>,
     runs: &'r [Run],
     tests: Vec<Test<'r>>,
 }
@@ -102,7 +104,7 @@ pub fn write(report: &Report, by_test: bool, out: &mut dyn Write) -> std::io::Re
     });
     let gates = report.gates.iter().map(|it| Gate {
         path: &it.gate.path,
-        criterion: it.gate.criterion.name(),
+        criterion: it.gate.name(),
         percent: it.gate.percent,
         passed: it.passed(),
         shortfall: it.shortfall(),
@@ -118,6 +120,7 @@ pub fn write(report: &Report, by_test: bool, out: &mut dyn Write) -> std::io::Re
         lost: report.losses.as_ref().map(|it| it.0.as_slice()),
         since: report.since,
         mcdc_variant: report.mcdc_variant(),
+        mutation: report.mutation.as_ref().map(crate::mutation::data::of),
         runs: &report.results.runs,
         tests: report.results.tests.iter().map(|it| Test { name: &it.name, outcome: it.outcome }).collect(),
     };

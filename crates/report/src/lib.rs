@@ -10,6 +10,7 @@ mod graph;
 mod html;
 mod json;
 mod markdown;
+mod mutation;
 mod selection;
 mod text;
 
@@ -21,7 +22,7 @@ pub use audit::notices;
 pub use gates::Gate;
 pub use graph::{Drawing, GraphFormat};
 pub use selection::{FileReport, Report, Selection, Since, Target, check_measured, is_named, nearest};
-pub use text::summary;
+pub use text::{counted, summary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -35,6 +36,7 @@ pub enum Format {
     Jacoco,
     Sonar,
     Istanbul,
+    Stryker,
     Sarif,
 }
 
@@ -50,6 +52,7 @@ impl Format {
         ("jacoco", Format::Jacoco),
         ("sonar", Format::Sonar),
         ("istanbul", Format::Istanbul),
+        ("stryker", Format::Stryker),
         ("sarif", Format::Sarif),
     ];
 }
@@ -58,8 +61,14 @@ impl Report<'_> {
     /// Refuses a format that can't be written from these results, before any file is touched.
     pub fn check_format(&self, format: Format, by_test: bool) -> Result<()> {
         use Format::*;
-        if by_test && matches!(format, Lcov | Cobertura | Jacoco | Sonar | Istanbul | Sarif) {
+        if by_test && matches!(format, Lcov | Cobertura | Jacoco | Sonar | Istanbul | Stryker | Sarif) {
             bail!("--by-test needs the format text, markdown, csv or json");
+        }
+        if format == Stryker && self.mutation.is_none() {
+            bail!("this format lists mutants, and none were judged; run `glasstest mutate` first");
+        }
+        if self.results.runs.is_empty() && !matches!(format, Text | Json | Markdown | Stryker | Sarif) {
+            bail!("this format needs coverage, and none was measured; run `glasstest cover` first");
         }
         if matches!(format, Lcov | Cobertura | Jacoco | Sonar | Istanbul)
             && self.results.criteria.find("line").is_none()
@@ -83,9 +92,23 @@ impl Report<'_> {
             Format::Jacoco => exchange::jacoco::write(self, out)?,
             Format::Sonar => exchange::sonar::write(self, out)?,
             Format::Istanbul => exchange::istanbul::write(self, out)?,
+            Format::Stryker => {
+                self.mutation.iter().try_for_each(|it| mutation::stryker::write(it, self.project, out))?
+            }
             Format::Sarif => exchange::sarif::write(self, out)?,
         }
         Ok(out.flush()?)
+    }
+
+    /// Every mutant, whatever its verdict: as a line, or `in_full` as a diff with the reason.
+    pub fn write_mutants(&self, in_full: bool, out: &mut dyn Write) -> std::io::Result<()> {
+        self.mutation.iter().try_for_each(|report| match in_full {
+            true => report
+                .files
+                .iter()
+                .try_for_each(|file| file.mutants.iter().try_for_each(|it| mutation::text::show(file, it, out))),
+            false => mutation::text::catalogue(report, out),
+        })
     }
 
     /// Each missed gate and each loss against the baseline, with what would mend it.

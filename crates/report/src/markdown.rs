@@ -26,9 +26,10 @@ pub fn write(report: &Report, by_test: bool, out: &mut dyn Write) -> Result<()> 
             code(gate.describe().lines().next().unwrap_or_default().trim_end_matches(". Start with"))
         )?;
     }
-    let totals = report.coverage.0.iter().map(|(criterion, tally)| {
-        vec![criterion.name().to_string(), figure(*tally), tally.infeasible.to_string(), tally.justified.to_string()]
-    });
+    let of_criteria = report.coverage.0.iter().map(|(criterion, tally)| (criterion.name(), *tally));
+    let totals = of_criteria.chain(report.mutation.iter().map(|it| ("mutation", it.score.tally())));
+    let totals = totals
+        .map(|(name, it)| vec![name.to_string(), figure(it), it.infeasible.to_string(), it.justified.to_string()]);
     table(out, &["Criterion", "Covered", "Infeasible", "Justified"], totals)?;
 
     let lost =
@@ -37,6 +38,18 @@ pub fn write(report: &Report, by_test: bool, out: &mut dyn Write) -> Result<()> 
     let (gaps, total) = report.best_gaps(GAPS_SHOWN);
     let gaps = gaps.iter().map(|(path, gap)| vec![place(path, gap.line), code(&gap.message)]).collect();
     section(out, &format!("The most useful gaps, of {total}"), true, &["Place", "Gap"], gaps)?;
+    let survivors = report.mutation.as_ref().map(|it| it.survivors()).unwrap_or_default();
+    let rows = survivors
+        .iter()
+        .take(GAPS_SHOWN)
+        .map(|(file, it)| vec![place(file.path(), it.mutant.line), code(&file.change(it.mutant)), code(&it.reason())]);
+    section(
+        out,
+        &format!("The most useful survivors, of {}", survivors.len()),
+        true,
+        &["Place", "Mutant", "Why"],
+        rows.collect(),
+    )?;
     files(report, out)?;
     audit_trail(report, out)?;
     if by_test {
@@ -68,7 +81,7 @@ fn audit_trail(report: &Report, out: &mut dyn Write) -> Result<()> {
     let justified =
         report.justifications.iter().map(|it| vec![code(it.id), code(it.reason), it.state.name().to_string()]);
     section(out, "Justifications", false, &["Gap", "Reason", "State"], justified.collect())?;
-    for run in &report.results.runs {
+    for run in report.results.runs.iter().chain(report.mutation.iter().map(|it| &it.results.run)) {
         writeln!(out, "- From {} {}", code(&audit::command_line(run)), audit::circumstances(run))?;
     }
     writeln!(out, "- {}", report.test_outcomes())?;

@@ -7,12 +7,13 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use glasstest_criteria::{Coverage, Criteria, Criterion, FileResult, Gap};
 use glasstest_model::{Exclusion, Skip, Source, Span};
-use glasstest_store::{MeasuredFile, Results};
+use glasstest_store::{MeasuredFile, Mutation, Results};
 use rayon::prelude::*;
 
 use crate::audit::Justification;
 use crate::baseline::Losses;
 use crate::gates::{Gate, GateResult};
+use crate::mutation::MutationReport;
 
 /// So that one poor file doesn't fill a list of gaps while others have some too.
 const GAPS_PREFERRED_PER_FILE: usize = 4;
@@ -30,6 +31,7 @@ pub struct Selection<'s> {
     pub justifications: Vec<(&'s str, &'s str)>,
     pub gates: &'s [Gate],
     pub baseline: Option<&'s Results>,
+    pub mutation: Option<&'s Mutation>,
     /// Whether a file on disk is no longer the one that was measured.
     pub has_changed: Box<dyn Fn(&Source) -> bool + Sync + 's>,
 }
@@ -60,6 +62,7 @@ pub struct Report<'r> {
     pub since: Option<&'r str>,
     pub(crate) justifications: Vec<Justification<'r>>,
     pub(crate) gates: Vec<GateResult<'r>>,
+    pub(crate) mutation: Option<MutationReport<'r>>,
     pub(crate) losses: Option<Losses>,
 }
 
@@ -76,8 +79,18 @@ pub struct FileReport<'r> {
 impl<'r> Report<'r> {
     pub fn select(results: &'r Results, selection: &Selection<'r>) -> Result<Self> {
         let (criteria, targets) = (selection.criteria.unwrap_or(results.criteria), selection.targets);
-        check_measured(results.criteria, criteria.iter().chain(selection.gates.iter().map(|it| it.criterion)))?;
-        targets.iter().try_for_each(|target| target.check(results))?;
+        check_measured(results.criteria, criteria.iter().chain(selection.gates.iter().filter_map(|it| it.criterion)))?;
+        let is_mutated = |target: &&Target| {
+            let mut files = selection
+                .mutation
+                .iter()
+                .flat_map(|it| &it.files)
+                .filter(|it| Path::new(&it.source.path).starts_with(&target.path));
+            files.any(|file| {
+                file.mutants.iter().any(|it| target.function.as_ref().is_none_or(|name| is_named(&it.function, name)))
+            })
+        };
+        targets.iter().filter(|it| !is_mutated(it)).try_for_each(|target| target.check(results))?;
 
         let mut justifications = Justification::unmatched(&selection.justifications);
         let mut whole_files: Vec<_> =
@@ -93,7 +106,12 @@ impl<'r> Report<'r> {
         let files: Vec<_> = whole_files.into_par_iter().filter_map(narrow).collect();
         let mut coverage = Coverage::empty(criteria);
         files.iter().for_each(|file| coverage += &file.coverage);
-        let is_narrow = |target: &Target| target.function.is_some() || files.iter().any(|it| it.path() == target.path);
+        let mutation = selection.mutation.map(|it| MutationReport::select(it, selection, &mut justifications));
+        let is_narrow = |target: &Target| {
+            target.function.is_some()
+                || selection.project.join(&target.path).is_file()
+                || files.iter().any(|it| it.path() == target.path)
+        };
         Ok(Self {
             results,
             project: selection.project,
@@ -102,7 +120,12 @@ impl<'r> Report<'r> {
             is_close_up: !targets.is_empty() && targets.iter().all(is_narrow),
             since: selection.since.map(|it| it.reference.as_str()),
             justifications,
-            gates: selection.gates.iter().map(|gate| gate.judge(results, &files)).collect::<Result<_>>()?,
+            gates: selection
+                .gates
+                .iter()
+                .map(|gate| gate.judge(results, &files, mutation.as_ref()))
+                .collect::<Result<_>>()?,
+            mutation,
             losses,
             files,
         })

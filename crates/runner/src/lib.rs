@@ -1,15 +1,19 @@
 //! Child processes, the cache folder, private copies, and what runtimes record. It knows no criterion.
 
+pub mod background;
 pub mod cache;
 pub mod copy;
+mod family;
 pub mod files;
 mod instrument;
 #[path = "../../../runtimes/native/lane.rs"]
 pub mod lane;
+pub mod log;
 pub mod process;
 pub mod recording;
 mod roll_back;
 pub mod run_folder;
+pub mod sandbox;
 
 pub use instrument::{Instrumented, Planner, instrument_sources};
 pub use roll_back::{CompileError, RollBacks};

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,8 @@ use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, c_int, pid_t};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::{Cause, Origin};
+
+use crate::family;
 
 /// A signal that a program sent may have gone to the whole group. It is passed on only if the command outlives this.
 const RELAY_DELAY: Duration = Duration::from_millis(250);
@@ -31,16 +33,7 @@ pub struct Ending {
 /// until this returns. From then on the interrupting signals are ignored, so that the results get saved.
 pub fn run_in_foreground(launch: &Launch) -> Result<Ending> {
     let signals = listen()?;
-    let (program, arguments) = launch.command.split_first().context("the command is empty")?;
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(&launch.folder).envs(&launch.environment);
-    adopt_orphans_of(&mut command);
-    let name = program.to_string_lossy();
-    let child = command.spawn().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => anyhow!("can't run `{name}`: there is no such program; check its name, and your PATH"),
-        _ => anyhow!("can't run `{name}`: {error}"),
-    })?;
-
+    let child = spawn(launch, |_| {})?;
     let mut family = Family { command: child.id() as pid_t, status: None, signals };
     let interruption = family.wait(None, Family::command_ended);
     // A terminal signals the command too, and the command can be the quicker to act on it.
@@ -48,13 +41,32 @@ pub fn run_in_foreground(launch: &Launch) -> Result<Ending> {
     if let Some(origin) = &interruption {
         family.wind_up(origin);
     }
-    let status = family.status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
-    Ok(Ending { status: status.unwrap_or(128 + SIGKILL), interrupted: interruption.is_some() })
+    Ok(Ending { status: family.status.map_or(128 + SIGKILL, shell_status), interrupted: interruption.is_some() })
+}
+
+pub(crate) fn spawn(launch: &Launch, set_up: impl FnOnce(&mut Command)) -> Result<Child> {
+    let (program, arguments) = launch.command.split_first().context("the command is empty")?;
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(&launch.folder).envs(&launch.environment);
+    adopt_orphans_of(&mut command);
+    set_up(&mut command);
+    let name = program.to_string_lossy();
+    command.spawn().map_err(|error| match error.kind() {
+        ErrorKind::NotFound => anyhow!("can't run `{name}`: there is no such program; check its name, and your PATH"),
+        _ => anyhow!("can't run `{name}`: {error}"),
+    })
+}
+
+pub(crate) fn shell_status(status: ExitStatus) -> i32 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(SIGKILL))
+}
+
+pub(crate) fn interrupting_signals() -> impl Iterator<Item = c_int> {
+    [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|&signal| !is_ignored(signal))
 }
 
 fn listen() -> Result<Receiver<Origin>> {
-    let interrupting = [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|&signal| !is_ignored(signal));
-    let mut signals = SignalsInfo::<WithOrigin>::new(interrupting.chain([SIGCHLD]))?;
+    let mut signals = SignalsInfo::<WithOrigin>::new(interrupting_signals().chain([SIGCHLD]))?;
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || signals.forever().for_each(|origin| drop(sender.send(origin))));
     Ok(receiver)
@@ -82,7 +94,7 @@ impl Family {
     }
 
     fn is_gone(&self) -> bool {
-        self.command_ended() && descendants().is_empty()
+        self.command_ended() && family::descendants(family::own_id()).is_empty()
     }
 
     /// Waits until `done`, the time limit, or an interrupting signal, which it returns.
@@ -116,56 +128,15 @@ impl Family {
     fn wind_up(&mut self, origin: &Origin) {
         if matches!(origin.cause, Cause::Sent(_)) {
             self.wait(Some(RELAY_DELAY), Self::command_ended);
-            signal_descendants(origin.signal);
+            family::signal_descendants(family::own_id(), origin.signal);
         }
         self.wait(Some(GRACE), Self::command_ended);
         // Killing is repeated because a process may fork as the signal arrives.
         for signal in [SIGTERM, SIGKILL, SIGKILL, SIGKILL] {
-            signal_descendants(signal);
+            family::signal_descendants(family::own_id(), signal);
             self.wait(Some(LAST_CHANCE), Self::is_gone);
         }
     }
-}
-
-fn signal_descendants(signal: c_int) {
-    for process in descendants() {
-        // SAFETY: `kill` takes no pointers.
-        unsafe { libc::kill(process, signal) };
-    }
-}
-
-fn descendants() -> Vec<pid_t> {
-    let parents = parents();
-    let mut family = vec![std::process::id() as pid_t];
-    let mut next = 0;
-    while let Some(&parent) = family.get(next) {
-        family.extend(parents.iter().filter(|it| it.1 == parent).map(|it| it.0));
-        next += 1;
-    }
-    family.split_off(1)
-}
-
-/// Each process with its parent.
-#[cfg(target_os = "linux")]
-fn parents() -> Vec<(pid_t, pid_t)> {
-    let with_parent = |entry: std::fs::DirEntry| {
-        let process = entry.file_name().to_str()?.parse().ok()?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // The line reads "PID (NAME) STATE PARENT …", and the name can hold anything.
-        Some((process, String::from_utf8_lossy(&stat).rsplit(')').next()?.split_whitespace().nth(1)?.parse().ok()?))
-    };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent).collect()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn parents() -> Vec<(pid_t, pid_t)> {
-    let listing =
-        Command::new("ps").args(["-A", "-o", "pid=,ppid=,comm="]).output().map(|it| it.stdout).unwrap_or_default();
-    let with_parent = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [process, parent, name, ..] if name != "ps" => Some((process.parse().ok()?, parent.parse().ok()?)),
-        _ => None,
-    };
-    String::from_utf8_lossy(&listing).lines().filter_map(with_parent).collect()
 }
 
 /// Also has the command told to stop if this process is killed.

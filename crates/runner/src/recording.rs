@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 use glasstest_model::TestOutcome;
 use roaring::RoaringBitmap;
 
-use crate::lane::{self, outcome, tag};
+use crate::lane::{self, tag};
+use crate::log::{Log, Record, Work};
 
 /// Flags are numbered as in the lanes.
 #[derive(Debug, Default)]
@@ -18,6 +19,9 @@ pub struct Recording {
     pub tests: BTreeMap<String, (TestOutcome, RoaringBitmap)>,
     /// Raised while no test was running: by imports, set-up, or a command that is no test runner.
     pub outside_tests: RoaringBitmap,
+    /// By test. Only builds for mutation record work.
+    pub work: BTreeMap<String, Work>,
+    pub work_outside_tests: Work,
 }
 
 impl Recording {
@@ -31,34 +35,29 @@ impl Recording {
     }
 
     fn read_lane(&mut self, path: &Path, extent: u64) -> std::io::Result<()> {
-        let mut running: Vec<String> = Vec::new();
-        let mut payload = Vec::new();
-        let mut log = File::open(path.with_extension(lane::LOG_EXTENSION)).ok().map(BufReader::new);
-        while let Some(tag) = log.as_mut().and_then(|log| next_record(log, &mut payload)) {
-            match (tag, payload.as_slice()) {
-                (tag::FLAGS, flags) => {
-                    self.credit(&running, flags.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)))
+        let mut log = Log::of_lane(path);
+        while let Some(record) = log.next_record() {
+            match record {
+                Record::Flags(flags) => self.credit(log.running(), flags),
+                Record::Work(work) if log.running().is_empty() => self.work_outside_tests += work,
+                Record::Work(work) => {
+                    log.running().iter().for_each(|it| *self.work.entry(it.clone()).or_default() += work)
                 }
-                (tag::BEGIN, name) => running.push(String::from_utf8_lossy(name).into_owned()),
-                (tag::END, [outcome, name @ ..]) => {
-                    let name = String::from_utf8_lossy(name).into_owned();
-                    if let Some(position) = running.iter().position(|it| *it == name) {
-                        running.swap_remove(position);
-                    }
-                    self.conclude(name, *outcome);
-                }
-                _ => {}
+                Record::Began => {}
+                Record::Ended(name, outcome) => self.conclude(name, outcome),
             }
         }
-        payload.clear();
-        File::open(path)?.take(extent).read_to_end(&mut payload)?;
-        self.credit(&running, raised_in(&payload));
-        running.into_iter().for_each(|name| self.conclude(name, outcome::UNKNOWN));
+        let mut flags = Vec::new();
+        File::open(path)?.take(extent).read_to_end(&mut flags)?;
+        if let Some(rounds) = flags.first_chunk_mut().filter(|_| path.with_file_name(lane::MUTATION_FILE).exists()) {
+            self.work_outside_tests.rounds += u64::from(u32::from_le_bytes(std::mem::take(rounds)));
+        }
+        self.credit(log.running(), raised_in(&flags).collect());
+        log.running().iter().for_each(|name| self.conclude(name.clone(), TestOutcome::Unknown));
         Ok(())
     }
 
-    fn credit(&mut self, running: &[String], flags: impl Iterator<Item = u32>) {
-        let flags: RoaringBitmap = flags.collect();
+    fn credit(&mut self, running: &[String], flags: RoaringBitmap) {
         if running.is_empty() {
             self.outside_tests |= &flags;
         }
@@ -67,13 +66,7 @@ impl Recording {
         }
     }
 
-    fn conclude(&mut self, name: String, code: u8) {
-        let outcome = match code {
-            outcome::PASSED => TestOutcome::Passed,
-            outcome::FAILED => TestOutcome::Failed,
-            outcome::SKIPPED => TestOutcome::Skipped,
-            _ => TestOutcome::Unknown,
-        };
+    fn conclude(&mut self, name: String, outcome: TestOutcome) {
         let worst = &mut self.tests.entry(name).or_default().0;
         *worst = outcome.max(*worst);
     }
@@ -99,17 +92,7 @@ pub fn traces(run_folder: &Path) -> Result<impl Iterator<Item = impl Iterator<It
     }))
 }
 
-/// None at the end of the log, and at a record that a kill cut short, whose flags are still raised.
-fn next_record(log: &mut impl Read, payload: &mut Vec<u8>) -> Option<u8> {
-    let mut header = [0; 5];
-    log.read_exact(&mut header).ok()?;
-    let [tag, length @ ..] = header;
-    let length = u64::from(u32::from_le_bytes(length));
-    payload.clear();
-    (log.take(length).read_to_end(payload).ok()? as u64 == length).then_some(tag)
-}
-
-fn raised_in(flags: &[u8]) -> impl Iterator<Item = u32> {
+pub fn raised_in(flags: &[u8]) -> impl Iterator<Item = u32> {
     const QUIET: [u8; 256] = [0; 256];
     let busy = flags.chunks(QUIET.len()).enumerate().filter(|(_, chunk)| *chunk != QUIET);
     busy.flat_map(|(index, chunk)| {

@@ -156,6 +156,7 @@ impl Speller<'_> {
     fn probe(&self, point: Point) -> String {
         let (flags, unit) = (&self.flags, self.unit);
         let statement = |op: &Op| match *op {
+            Op::Tick => String::new(),
             Op::Mark(Flag(flag)) => format!("{flags}[{flag}] = 1;"),
             Op::MarkAt(Flag(flag), at) => format!("{flags}[{flag} + {}] = 1;", register(at)),
             Op::Set(to, value) => format!("{} = {value};", register(to)),

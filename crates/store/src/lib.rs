@@ -1,7 +1,9 @@
 //! Results on disk: one SQLite file in a folder that git ignores.
 
+mod mutation;
 mod results;
 mod sqlite;
 
+pub use mutation::{Finding, Grounds, MutatedFile, Mutation};
 pub use results::{MeasuredFile, Results, Run, Test};
 pub use sqlite::{FOLDER, Store};

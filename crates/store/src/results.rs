@@ -32,6 +32,13 @@ pub struct Run {
     pub warnings: Vec<String>,
 }
 
+/// Those of no run.
+impl Default for Results {
+    fn default() -> Self {
+        Self { criteria: std::iter::empty().collect(), runs: Vec::new(), files: Vec::new(), tests: Vec::new() }
+    }
+}
+
 #[derive(Debug)]
 pub struct MeasuredFile {
     pub checklist: Checklist,

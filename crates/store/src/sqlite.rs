@@ -22,11 +22,13 @@ const MIGRATIONS: [&str; 1] = ["
     CREATE TABLE coverage_runs (id INTEGER PRIMARY KEY, criteria TEXT NOT NULL, run BLOB NOT NULL);
     CREATE TABLE coverage_files (path TEXT PRIMARY KEY, base INTEGER NOT NULL, hits BLOB NOT NULL, checklist BLOB NOT NULL);
     CREATE TABLE coverage_tests (name TEXT PRIMARY KEY, outcome BLOB NOT NULL, flags BLOB NOT NULL);
+    CREATE TABLE mutation_run (id INTEGER PRIMARY KEY, run BLOB NOT NULL);
+    CREATE TABLE mutation_verdicts (id TEXT PRIMARY KEY, is_current INTEGER NOT NULL, judgement BLOB NOT NULL, grounds BLOB NOT NULL);
 "];
 
 pub struct Store {
     file: PathBuf,
-    connection: Connection,
+    pub(crate) connection: Connection,
 }
 
 impl Store {
@@ -71,20 +73,31 @@ impl Store {
 
     /// None if no coverage is stored. Each test's flags are read only `with_test_flags`.
     pub fn load(&mut self, with_test_flags: bool) -> Result<Option<Results>> {
-        let transaction = self.connection.transaction()?;
-        read(&transaction, with_test_flags).with_context(|| unusable(&self.file))
+        self.reading(|connection| read(connection, with_test_flags))
     }
 
     /// Replaces the coverage with what `make` gives. It is handed the stored coverage if `keep` asks for that.
     pub fn save(&mut self, keep: bool, make: impl FnOnce(Option<Results>) -> Result<Results>) -> Result<Results> {
-        let unwritten = || format!("can't save the results in {}, which is as it was", self.file.display());
-        let transaction =
-            self.connection.transaction_with_behavior(TransactionBehavior::Immediate).with_context(unwritten)?;
-        let earlier = if keep { read(&transaction, true).with_context(|| unusable(&self.file))? } else { None };
-        let results = make(earlier)?;
-        write(&transaction, &results).with_context(unwritten)?;
-        transaction.commit().with_context(unwritten)?;
-        Ok(results)
+        let unusable = unusable(&self.file);
+        self.writing(|connection| {
+            let results = make(if keep { read(connection, true).context(unusable)? } else { None })?;
+            write(connection, &results).map(|()| results)
+        })
+    }
+
+    pub(crate) fn reading<T>(&mut self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let transaction = self.connection.transaction()?;
+        read(&transaction).with_context(|| unusable(&self.file))
+    }
+
+    pub(crate) fn writing<T>(&mut self, write: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let attempt = || -> Result<T> {
+            let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let written = write(&transaction)?;
+            transaction.commit()?;
+            Ok(written)
+        };
+        attempt().with_context(|| format!("can't save the results in {}, which is as it was", self.file.display()))
     }
 }
 
@@ -138,7 +151,7 @@ fn read(connection: &Connection, with_test_flags: bool) -> Result<Option<Results
     }))
 }
 
-fn rows<T>(connection: &Connection, query: &str) -> rusqlite::Result<Vec<T>>
+pub(crate) fn rows<T>(connection: &Connection, query: &str) -> rusqlite::Result<Vec<T>>
 where
     T: for<'row> TryFrom<&'row rusqlite::Row<'row>, Error = rusqlite::Error>,
 {
@@ -166,13 +179,13 @@ fn write(connection: &Connection, results: &Results) -> Result<()> {
 }
 
 /// MessagePack, then a checksum: SQLite doesn't notice damage inside a value.
-fn pack(value: &impl serde::Serialize) -> Result<Vec<u8>> {
+pub(crate) fn pack(value: &impl serde::Serialize) -> Result<Vec<u8>> {
     let mut bytes = rmp_serde::to_vec(value)?;
     bytes.extend(xxhash_rust::xxh3::xxh3_64(&bytes).to_le_bytes());
     Ok(bytes)
 }
 
-fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+pub(crate) fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let (value, checksum) = bytes.split_last_chunk().context("a record is cut short")?;
     ensure!(xxhash_rust::xxh3::xxh3_64(value) == u64::from_le_bytes(*checksum), "a record is damaged");
     Ok(rmp_serde::from_slice(value)?)

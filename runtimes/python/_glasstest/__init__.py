@@ -11,6 +11,10 @@ OLDEST = (3, 10)
 #: In compiled code, a string that starts like this stands for one of the runtime's objects.
 PLACEHOLDER = "\0glasstest "
 
+#: Under `glasstest mutate`, the project that the command runs in a copy of.
+ORIGINAL = os.environ.get("GLASSTEST_ORIGINAL", "")
+IS_MUTATING = bool(ORIGINAL)
+
 inherited_lane = os.environ.get(LANE_VARIABLE, "")
 run_folder = os.path.dirname(inherited_lane)
 # Tests may replace any of these, or the whole file system.

@@ -9,7 +9,7 @@ from _thread import get_ident
 from marshal import dumps, loads
 from os import getpid, replace
 
-from . import PLACEHOLDER, _native, note, run
+from . import IS_MUTATING, PLACEHOLDER, _native, note, run
 from .imports import as_import_machinery
 
 TYPE_CHECKING = False
@@ -39,6 +39,10 @@ class TopLevel:
 
 KEEPERS = [_native.make(run.Keeper, number) for number in range(3)]
 _SHARED = {"keep_false": KEEPERS[0], "keep_true": KEEPERS[1], "keep": KEEPERS[2], "trace": Trace}
+if IS_MUTATING:
+    from . import mutants
+
+    _SHARED["mutants"] = mutants.Probes
 
 
 @as_import_machinery

@@ -5,7 +5,7 @@ from __future__ import annotations
 from _frozen_importlib_external import SourceFileLoader
 from os import fspath
 
-from . import append, children, linker, note, run, serialising, under_unittest
+from . import IS_MUTATING, append, children, linker, note, run, serialising, under_unittest
 from .imports import after_import, as_import_machinery
 
 TYPE_CHECKING = False
@@ -26,6 +26,9 @@ def install() -> None:
     after_import("unittest.result", under_unittest.patch_result)
     after_import("_pytest.config", lambda module: linker.own_module("under_pytest").patch_config(module))
     after_import("_pytest.assertion.rewrite", lambda module: linker.own_module("under_pytest").patch_rewriter(module))
+    if IS_MUTATING:
+        linker.own_module("mutants").redirect_imports()
+        after_import("unittest.main", lambda module: linker.own_module("worker").patch_unittest(module))
 
 
 @as_import_machinery

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import _ast
 
-from . import linker, loaders, run
+from . import IS_MUTATING, linker, loaders, run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ def patch_config(module: Any) -> None:
     def get_config(*arguments: Any, **options: Any) -> Any:
         config = plain(*arguments, **options)
         config.pluginmanager.register(Boundaries(config.pluginmanager), "glasstest")
+        if IS_MUTATING:
+            config.pluginmanager.register(linker.own_module("worker").PytestWorker(), "glasstest-worker")
         return config
 
     module.get_config = get_config

@@ -5,9 +5,8 @@ mod decisions;
 mod loops;
 
 use glasstest_model::graph::{self, HolderId, HolderKind, NodeId, NodeKind};
-use glasstest_model::{Function, Graph, Kind, Lines, Module, Point, Skip, SkipKind, Source, Span};
+use glasstest_model::{Function, Graph, Kind, Lines, Point, Skip, SkipKind, Span};
 use smallvec::{SmallVec, smallvec};
-use xxhash_rust::xxh3::Xxh3;
 
 use crate::checklist::*;
 use crate::criterion::{Criteria, Need};
@@ -15,38 +14,9 @@ use crate::event::{Event, Questions};
 use crate::exclusions::Exclusions;
 
 pub struct File<'a> {
-    pub source: &'a Source,
     pub lines: &'a Lines,
-    pub module: &'a Module,
     pub exclusions: &'a Exclusions,
     pub criteria: Criteria,
-}
-
-/// The functions that are not excluded, the enclosing before the enclosed, each with the hash of its own text.
-pub fn functions_in_order(file: &File) -> Vec<(usize, u64)> {
-    let functions = &file.module.functions;
-    let mut order: Vec<usize> = (0..functions.len()).collect();
-    order
-        .sort_by_key(|&it| (functions[it].span.start, std::cmp::Reverse(functions[it].span.end), functions[it].parent));
-    let mut inner_spans = vec![Vec::new(); functions.len()];
-    for &index in &order {
-        if let Some(spans) = functions[index].parent.and_then(|parent| inner_spans.get_mut(parent.index())) {
-            spans.push(functions[index].span);
-        }
-    }
-    order.retain(|&index| !file.exclusions.covers_function(&functions[index]));
-    order.into_iter().map(|it| (it, hash_without(&file.source.text, functions[it].span, &inner_spans[it]))).collect()
-}
-
-/// Line ends are left out, so that checkouts with LF and CRLF agree.
-fn hash_without(text: &str, span: Span, holes: &[Span]) -> u64 {
-    let mut hasher = Xxh3::new();
-    let mut from = span.start;
-    for hole in holes.iter().chain([&Span::at(span.end)]) {
-        Span::new(from, hole.start).text(text).split('\r').for_each(|piece| hasher.update(piece.as_bytes()));
-        from = from.max(hole.end);
-    }
-    hasher.digest()
 }
 
 pub fn function(

@@ -6,6 +6,7 @@ mod graph;
 mod html;
 mod java;
 mod javascript;
+mod mutation;
 mod python;
 mod rust;
 mod support;

@@ -113,6 +113,12 @@ impl Project {
         )
     }
 
+    pub fn commit_all(&self) {
+        let commit =
+            "git init -q -b main . && git add -A && git -c user.name=t -c user.email=t@example.com commit -qm Test";
+        self.plain(&["sh", "-c", commit]).succeeded();
+    }
+
     /// Every file outside `.glasstest`, with its bytes.
     pub fn snapshot(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let (mut files, mut folders) = (BTreeMap::new(), vec![self.root.clone()]);
@@ -206,4 +212,15 @@ pub fn assert_behaviour_cases(language: &str, may_skip: &[&str], command: impl F
         assert!(report.skipped("file").is_empty(), "{name}: {}", report.0["skipped"]);
         assert!(may_skip.contains(&name) || report.skipped("function").is_empty(), "{name}: {}", report.0["skipped"]);
     }
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, phrases: &[&str]) {
+    phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "no `{phrase}` in:\n{text}"));
+}
+
+#[track_caller]
+pub fn assert_fails(output: Output, status: i32, phrases: &[&str]) {
+    assert_eq!(output.status, Some(status), "{}", output.stderr);
+    assert_says(&output.stderr, phrases);
 }

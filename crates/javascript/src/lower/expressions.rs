@@ -16,6 +16,12 @@ impl Lowerer<'_> {
 
     /// Lowers an expression that is reported under `name` if it is an anonymous function or class.
     pub(super) fn named(&mut self, expression: &Expression, name: Option<&str>) -> ExprId {
+        let expr = self.value(expression, name);
+        self.function().set_replaceable(expr, true);
+        expr
+    }
+
+    fn value(&mut self, expression: &Expression, name: Option<&str>) -> ExprId {
         let span = span_of(expression);
         let literal = match expression {
             Expression::NullLiteral(_) => Literal::Null,
@@ -165,6 +171,7 @@ impl Lowerer<'_> {
                                 Heading { name: &name, span: span_of(&**property), head: span_of(&property.key) };
                             self.method(method, heading, false)
                         }
+                        value if property.shorthand => self.value(value, None),
                         value => self.named(value, Some(&name)),
                     });
                 }

@@ -31,7 +31,9 @@ impl Lowerer<'_> {
                 return expr;
             }
         };
-        self.add(kind, span_of(expression))
+        let expr = self.add(kind, span_of(expression));
+        self.function().set_replaceable(expr, true);
+        expr
     }
 
     /// Takes the verdict that alone gives a test this result, if one does, for the caller to place in the arm.

@@ -184,6 +184,12 @@ impl Lowerer<'_> {
             | Statement::ExportFromDeclaration(_) => Lowered::unmarked(self.opaque(Vec::new(), span)),
             Statement::TSNamespaceExportDeclaration(_) => Lowered::default(),
         };
+        // Compilers want the call of `super` at the top level of its constructor.
+        let is_fixed =
+            matches!(statement, Statement::ExpressionStatement(it) if it.expression.is_super_call_expression());
+        if let Some(expr) = lowered.expr.filter(|_| !is_fixed && !statement.is_module_declaration()) {
+            self.function().set_replaceable(expr, true);
+        }
         self.terminate(span);
         lowered
     }

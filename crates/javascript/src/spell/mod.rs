@@ -5,6 +5,7 @@
 //! runtimes/javascript/probes.cjs.
 
 mod expressions;
+mod mutants;
 
 use glasstest_model::{Edits, Function, FunctionPlan, Lines, Module, Op, Plan, Point, Skip, Source, Span, UnitKey};
 
@@ -73,6 +74,7 @@ struct Speller<'a, 'f> {
 
 impl Speller<'_, '_> {
     fn spell_all(mut self) {
+        self.wrappings();
         self.layout.sites.iter().for_each(|site| self.spell(site));
         let mark = |text: String| if text.is_empty() { text } else { format!("{OPENING_MARK}{text}{CLOSING_MARK}") };
         for (span, before, after) in self.wraps.into_iter().rev() {
@@ -176,6 +178,7 @@ impl Speller<'_, '_> {
             Op::Set(register, value) => format!("{FLAGS}{}={value}", register.0),
             Op::Add(register, value) => format!("{FLAGS}{}+={value}", register.0),
             Op::Count(register) => format!("{FLAGS}{0}={FLAGS}{0}?2:1", register.0),
+            Op::Tick => format!("{flags}.rounds&&{flags}.rounds[0]++"),
             Op::OpenTrace(register) => format!("{FLAGS}{}={flags}.openTrace?.()", register.0),
             Op::Trace(Some(register), flag) => format!("{flags}.trace?.({FLAGS}{},{})", register.0, flag.0),
             Op::Trace(None, flag) => format!("{flags}.trace?.(0,{})", flag.0),

@@ -7,6 +7,17 @@ use super::{Lowerer, TOP_LEVEL, names, span_of};
 
 impl<'s> Lowerer<'s> {
     pub(super) fn expression(&mut self, expression: &'s Expr) -> ExprId {
+        let expr = self.value(expression);
+        self.allow_replacing(expr)
+    }
+
+    pub(super) fn allow_replacing(&mut self, expr: ExprId) -> ExprId {
+        let can_be_replaced = self.context.untouchable.is_none();
+        self.function().set_replaceable(expr, can_be_replaced);
+        expr
+    }
+
+    fn value(&mut self, expression: &'s Expr) -> ExprId {
         let span = span_of(expression);
         let kind = match expression {
             Expr::Name(name) => return self.name(expression, name),

@@ -46,10 +46,14 @@ impl<'s> Lowerer<'s> {
     fn operand(&mut self, expression: &'s Expr, chosen: Option<Chosen>, parts: &mut Parts) -> ExprId {
         let span = span_of(expression);
         let expr = match expression {
-            Expr::BoolOp(logic) => return self.operands(logic, chosen, parts),
+            Expr::BoolOp(logic) => {
+                let whole = self.operands(logic, chosen, parts);
+                return self.allow_replacing(whole);
+            }
             Expr::UnaryOp(negation) if negation.op == UnaryOp::Not => {
                 let operand = self.operand(&negation.operand, None, parts);
-                self.add(Kind::Not(operand), span)
+                let negation = self.add(Kind::Not(operand), span);
+                self.allow_replacing(negation)
             }
             _ => {
                 let expr = self.expression(expression);

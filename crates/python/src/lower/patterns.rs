@@ -40,7 +40,7 @@ struct Compared<'l, 's> {
 
 impl<'s> Visitor<'s> for Compared<'_, 's> {
     fn visit_expr(&mut self, expression: &'s Expr) {
-        self.values.push(self.lowerer.expression(expression));
+        self.values.push(self.lowerer.untouched("it is in a pattern", |this| this.expression(expression)));
     }
 
     fn visit_pattern(&mut self, pattern: &'s Pattern) {

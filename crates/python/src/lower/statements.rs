@@ -129,7 +129,18 @@ impl<'s> Lowerer<'s> {
             }
         };
         let followable = !is_compound(statement) || matches!(statement, Stmt::FunctionDef(_) | Stmt::ClassDef(_));
-        Some(self.add(Kind::Statement { body, followable }, span))
+        let expr = self.add(Kind::Statement { body, followable }, span);
+        let can_be_replaced = !is_compound(statement) && self.has_lines_to_itself(span);
+        self.function().set_replaceable(expr, can_be_replaced);
+        Some(expr)
+    }
+
+    /// Only such a statement can be put under an `if`.
+    fn has_lines_to_itself(&self, span: Span) -> bool {
+        let (before, after) =
+            (self.text[..span.start as usize].trim_end_matches([' ', '\t']), &self.text[span.end as usize..]);
+        let starts_a_line = before.is_empty() || before.ends_with(['\n', '\r']) && !before.trim_end().ends_with('\\');
+        starts_a_line && !after.trim_start_matches([' ', '\t']).starts_with([';', '\\'])
     }
 
     fn jump(&mut self, jump: Jump, values: &[&'s Expr], span: Span) -> ExprId {

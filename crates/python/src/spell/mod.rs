@@ -3,17 +3,20 @@
 //! The text may gain lines: the runtime gives each node of its syntax tree the [`positions`] of the original before it
 //! compiles it. runtimes/python/_glasstest/compiler.py reads the result.
 
+mod mutants;
 mod ops;
 mod positions;
 
-use glasstest_model::{Edits, ExprId, Plan, Point, Span};
+use std::collections::BTreeMap;
+
+use glasstest_model::{Edits, ExprId, Module, Plan, Point, Span};
 
 use crate::lower::TOP_LEVEL;
 use crate::sites::{Chosen, Layout, Operand, Shape};
 use ops::{PREFIX, Speller};
 
 /// The original text, the text with probes and the table of positions, with a null character between them.
-pub fn unit(text: &str, layout: &Layout, plan: &Plan) -> String {
+pub fn unit(text: &str, module: &Module, layout: &Layout, plan: &Plan) -> String {
     let mut edits = Edits::default();
     for (index, (sites, plan)) in layout.iter().zip(&plan.functions).enumerate().filter(|it| !it.1.1.probes.is_empty())
     {
@@ -21,8 +24,11 @@ pub fn unit(text: &str, layout: &Layout, plan: &Plan) -> String {
         for (iterable, clause) in speller.comprehension_clauses() {
             edits.wrap(iterable, "", clause);
         }
-        let mut writer = Writer { text, speller, edits: &mut edits };
+        let function = &module.functions[index];
+        let mut writer =
+            Writer { text, speller, edits: &mut edits, switched: mutants::switched_statements(text, function, plan) };
         sites.iter().rev().for_each(|site| writer.site(&site.shape));
+        plan.wrappings.iter().rev().for_each(|(expr, wrapping)| writer.wrapping(function, *expr, wrapping));
     }
     let mut kept = Vec::new();
     let instrumented = edits.apply_mapped(text, |span, offset| kept.push((span, offset)));
@@ -33,12 +39,15 @@ struct Writer<'w> {
     text: &'w str,
     speller: Speller<'w>,
     edits: &'w mut Edits,
+    /// The simple statements that a switch makes compound, each with its indentation.
+    switched: BTreeMap<Span, Span>,
 }
 
 impl Writer<'_> {
     fn site(&mut self, shape: &Shape) {
         match shape {
             Shape::Statement { span, indentation, before, after } => {
+                let indentation = indentation.or(self.switched.get(span).copied());
                 let separator = indentation.map_or("; ".to_string(), |it| format!("\n{}", it.text(self.text)));
                 let before = self.speller.statements(before).map(|probes| probes + &separator);
                 let anchor = indentation.map(|it| positions::anchor(it.end)).unwrap_or_default();

@@ -2,7 +2,8 @@
 //!
 //! Names that start with [`PREFIX`] stand for objects that the runtime puts among the code's constants, so no namespace
 //! holds them. The object for a flag raises it on `-flag` (which gives false), on `~flag` (true), on `offset in flag`
-//! (true), and on `flag[rounds]`, which counts a round first and gives the count. No probe holds a quote or a backslash,
+//! (true), and on `flag[rounds]`, which counts a round first and gives the count. `+flag` reads it.
+//! No probe holds a quote or a backslash,
 //! since it may stand in an f-string.
 
 use std::collections::BTreeMap;
@@ -29,13 +30,13 @@ enum Storage {
 
 fn register_of(op: Op) -> Option<Register> {
     match op {
-        Op::Mark(_) => None,
+        Op::Mark(_) | Op::Tick => None,
         Op::MarkAt(_, it) | Op::Set(it, _) | Op::Add(it, _) | Op::Count(it) | Op::OpenTrace(it) => Some(it),
         Op::Trace(call, _) => call,
     }
 }
 
-fn flag(flag: Flag) -> String {
+pub fn flag(flag: Flag) -> String {
     format!("{PREFIX}{}", flag.0)
 }
 
@@ -116,6 +117,7 @@ impl<'p> Speller<'p> {
                 let call = call.map_or("0".to_string(), |call| self.value(call));
                 format!("{PREFIX}trace.send({call}, {}) {if_none}", flag(traced))
             }
+            (Op::Tick, _) => format!("{PREFIX}mutants.tick() {if_none}"),
             (Op::Mark(marked), _) => format!("{}{}", if result { '~' } else { '-' }, flag(marked)),
             (Op::Set(..) | Op::Add(..) | Op::Count(_) | Op::OpenTrace(_), None) => unreachable!("these assign"),
         }
@@ -128,7 +130,7 @@ impl<'p> Speller<'p> {
             Op::Add(register, value) => Some((register, format!("{} + {value}", self.value(register)))),
             Op::Count(register) => Some((register, format!("2 if {} else 1", self.value(register)))),
             Op::OpenTrace(register) => Some((register, format!("{PREFIX}trace.open()"))),
-            Op::Mark(_) | Op::MarkAt(..) | Op::Trace(..) => None,
+            Op::Mark(_) | Op::MarkAt(..) | Op::Trace(..) | Op::Tick => None,
         }
     }
 

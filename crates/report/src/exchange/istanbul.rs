@@ -79,7 +79,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
 fn describe(result: &FileResult, path: String) -> File {
     let range = |span: Span| {
         let [start, end] = [span.start, span.end]
-            .map(|it| super::position(result, it))
+            .map(|it| super::position(&result.checklist.source.text, &result.lines, it))
             .map(|(line, column)| Position { line, column });
         Range { start, end }
     };

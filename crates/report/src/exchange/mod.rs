@@ -12,7 +12,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{BufWriter, Result, Write};
 
-use glasstest_criteria::{Criterion, FileResult, Tally};
+use glasstest_criteria::{Criterion, Tally};
+use glasstest_model::{Lines, Span};
 use glasstest_store::Run;
 use rayon::prelude::*;
 
@@ -25,7 +26,7 @@ pub fn buffered(out: &mut dyn Write) -> impl Write {
 }
 
 /// Renders the items in parallel, a batch at a time, and writes those that give anything in order.
-fn write_each<T: Sync>(
+pub fn write_each<T: Sync>(
     items: &[T],
     separator: &str,
     out: &mut dyn Write,
@@ -69,9 +70,9 @@ fn milliseconds_since_1970(run: &Run) -> i64 {
 }
 
 /// A line counted from 1, and a column in UTF-16 units counted from 0.
-fn position(file: &FileResult, offset: u32) -> (u32, usize) {
-    let line = file.lines.line(offset);
-    let before = glasstest_model::Span::new(file.lines.span(line).start, offset).text(&file.checklist.source.text);
+pub fn position(text: &str, lines: &Lines, offset: u32) -> (u32, usize) {
+    let line = lines.line(offset);
+    let before = Span::new(lines.span(line).start, offset).text(text);
     (line, if before.is_ascii() { before.len() } else { before.encode_utf16().count() })
 }
 

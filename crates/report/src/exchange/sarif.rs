@@ -1,20 +1,23 @@
-//! SARIF 2.1.0. Each criterion is a rule, and each gap is a result.
+//! SARIF 2.1.0. Each criterion is a rule, and each gap is a result; so are mutation, and each survivor.
 
 use std::io::{Result, Write};
 
-use glasstest_criteria::Gap;
+use glasstest_model::{Lines, Source, Span};
+use glasstest_mutants::Verdict;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
-use crate::{FileReport, Report, audit};
+use crate::{Report, audit};
 
+const MUTATION: &str = "mutation";
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 /// Gaps worth at least this, which is a missed branch, are warnings. Lesser ones are notes.
 const WORTH_A_WARNING: u32 = 9;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let rule = |name: &str| json!({ "id": name, "shortDescription": { "text": format!("A gap in {name} coverage") } });
-    let rules: Vec<_> = report.criteria.iter().map(|it| rule(it.name())).collect();
+    let names = report.criteria.iter().map(|it| it.name()).chain(report.mutation.iter().map(|_| MUTATION));
+    let rules: Vec<_> = names.map(rule).collect();
     let tool = json!({ "driver": { "name": "glasstest", "version": env!("CARGO_PKG_VERSION"), "rules": rules } });
     let root = format!("file://{}/", uri(&report.project.to_string_lossy()).trim_end_matches('/'));
     let notices: Vec<_> =
@@ -25,21 +28,40 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
         r#"{{"version":"2.1.0","runs":[{{"tool":{tool},"invocations":{invocations},"columnKind":"utf16CodeUnits","#
     )?;
     writeln!(out, r#""originalUriBaseIds":{},"results":["#, json!({ "SRCROOT": { "uri": root } }))?;
-    super::write_each(&report.files, ",\n", out, |file, out| {
-        let uri = uri(file.path());
-        for (index, gap) in file.result.gaps(report.criteria).iter().enumerate() {
-            out.extend(if index == 0 { &b""[..] } else { b",\n" });
-            result(file, &uri, gap, out)?;
-        }
-        Ok(())
+    let mutated = report.mutation.iter().flat_map(|it| &it.files).map(Err);
+    let files: Vec<_> = report.files.iter().map(Ok).chain(mutated).collect();
+    super::write_each(&files, ",\n", out, |file, out| match file {
+        Ok(file) => file.result.gaps(report.criteria).into_iter().try_for_each(|gap| {
+            let (rule, is_warning) = (gap.criterion.name(), gap.worth >= WORTH_A_WARNING);
+            let finding = Finding { rule, is_warning, id: &gap.id, message: gap.message, span: gap.span };
+            result(&file.stored.checklist.source, &file.result.lines, finding, out)
+        }),
+        Err(file) => file.mutants.iter().filter(|it| it.is_open()).try_for_each(|it| {
+            let (id, span, is_warning) = (&it.mutant.id, it.mutant.span, it.verdict() != Some(Verdict::Unreached));
+            let message = format!("{} survived: {}", file.change(it.mutant), it.reason());
+            result(&file.stored.source, &file.lines, Finding { rule: MUTATION, is_warning, id, message, span }, out)
+        }),
     })?;
     writeln!(out, "\n]}}]}}")
 }
 
-fn result(file: &FileReport, uri: &str, gap: &Gap, out: &mut Vec<u8>) -> Result<()> {
-    let (rule, level) = (gap.criterion.name(), if gap.worth >= WORTH_A_WARNING { "warning" } else { "note" });
-    let (message, id) = (json!(literal(&gap.message)), json!(gap.id));
-    let [start, end] = [gap.span.start, gap.span.end].map(|offset| super::position(&file.result, offset));
+struct Finding<'f> {
+    rule: &'f str,
+    is_warning: bool,
+    id: &'f str,
+    message: String,
+    span: Span,
+}
+
+/// Adds one to a file's results.
+fn result(source: &Source, lines: &Lines, finding: Finding, out: &mut Vec<u8>) -> Result<()> {
+    let (rule, level, uri) = (finding.rule, if finding.is_warning { "warning" } else { "note" }, uri(&source.path));
+    let (message, id) = (json!(literal(&finding.message)), json!(finding.id));
+    let [start, end] =
+        [finding.span.start, finding.span.end].map(|offset| super::position(&source.text, lines, offset));
+    if !out.is_empty() {
+        out.extend(b",\n");
+    }
     write!(
         out,
         r#"{{"ruleId":"{rule}","level":"{level}","message":{{"text":{message}}},"partialFingerprints":{{"gap/v1":{id}}},"#

@@ -10,7 +10,7 @@ use anstyle::{AnsiColor, Style};
 use glasstest_criteria::{Coverage, Tally};
 use glasstest_model::SkipKind;
 
-use crate::{Report, audit};
+use crate::{Report, audit, mutation};
 pub use table::{columns, worst_files};
 
 const GAPS_SHOWN: usize = 10;
@@ -18,32 +18,45 @@ const FILES_IN_SUMMARY: usize = 20;
 const SKIPS_IN_SUMMARY: usize = 3;
 const WIDTH: usize = 100;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const GOOD: Style = AnsiColor::Green.on_default();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
 const FAIR: Style = AnsiColor::Yellow.on_default();
-const POOR: Style = AnsiColor::Red.on_default();
+pub const POOR: Style = AnsiColor::Red.on_default();
 
-/// What `cover` prints when it ends.
+/// What `cover` or `mutate` prints when it ends.
 pub fn summary(report: &Report, out: &mut dyn Write) -> Result<()> {
     writeln!(out)?;
+    if let Some(mutants) = &report.mutation {
+        mutation::text::write(mutants, FILES_IN_SUMMARY, GAPS_SHOWN, out)?;
+        return writeln!(out, "\n{DIM}`glasstest report FILE` shows every survivor in a file.{DIM:#}");
+    }
     overview(report, FILES_IN_SUMMARY, out)?;
     skipped(report, SKIPS_IN_SUMMARY, out)?;
     writeln!(out, "\n{DIM}`glasstest report FILE` shows every gap in a file.{DIM:#}")
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
-    for run in &report.results.runs {
-        writeln!(out, "{DIM}From `{}` {}{DIM:#}", printable(&audit::command_line(run)), audit::circumstances(run))?;
+    let origin = |out: &mut dyn Write, run| {
+        writeln!(out, "{DIM}From `{}` {}{DIM:#}", printable(&audit::command_line(run)), audit::circumstances(run))
+    };
+    if !report.results.runs.is_empty() {
+        report.results.runs.iter().try_for_each(|run| origin(out, run))?;
+        writeln!(out)?;
+        if report.is_close_up {
+            report.files.iter().try_for_each(|file| annotated::write(report, file, out))?;
+            totals(&report.coverage, out)?;
+        } else {
+            overview(report, usize::MAX, out)?;
+        }
+        skipped(report, usize::MAX, out)?;
     }
-    writeln!(out)?;
-    if report.is_close_up {
-        report.files.iter().try_for_each(|file| annotated::write(report, file, out))?;
-        totals(&report.coverage, out)?;
-    } else {
-        overview(report, usize::MAX, out)?;
+    if let Some(mutants) = &report.mutation {
+        writeln!(out)?;
+        origin(out, &mutants.results.run)?;
+        writeln!(out)?;
+        mutation::text::write(mutants, usize::MAX, if report.is_close_up { usize::MAX } else { GAPS_SHOWN }, out)?;
     }
-    skipped(report, usize::MAX, out)?;
     list(out, "Excluded", report.excluded().iter().map(|it| (it.place(), it.marker.to_string())))?;
     let justifications =
         report.justifications.iter().map(|it| (it.id.to_string(), format!("{} ({})", it.reason, it.state.name())));
@@ -68,7 +81,7 @@ fn overview(report: &Report, most_files: usize, out: &mut dyn Write) -> Result<(
 }
 
 /// A title over places, each with what there is to say of it. Nothing, if there are none.
-fn list(out: &mut dyn Write, title: &str, entries: impl Iterator<Item = (String, String)>) -> Result<()> {
+pub fn list(out: &mut dyn Write, title: &str, entries: impl Iterator<Item = (String, String)>) -> Result<()> {
     for (index, (place, message)) in entries.enumerate() {
         if index == 0 {
             writeln!(out, "\n{BOLD}{title}{BOLD:#}")?;

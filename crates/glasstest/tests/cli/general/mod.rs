@@ -7,7 +7,7 @@ mod gates;
 mod runs;
 mod sources;
 
-use crate::support::{Output, Project};
+use crate::support::{Output, Project, assert_fails, assert_says};
 
 const FEES: &str = "\
 function fee(age, member) {
@@ -39,21 +39,4 @@ impl Project {
     fn cover_fees(&self, options: &[&str]) -> Output {
         self.glasstest(&[&["cover"], options, &["--", "node", "test/fees.js"]].concat())
     }
-
-    fn commit_all(&self) {
-        let commit =
-            "git init -q -b main . && git add -A && git -c user.name=t -c user.email=t@example.com commit -qm Test";
-        self.plain(&["sh", "-c", commit]).succeeded();
-    }
-}
-
-#[track_caller]
-fn assert_says(text: &str, phrases: &[&str]) {
-    phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "no `{phrase}` in:\n{text}"));
-}
-
-#[track_caller]
-fn assert_fails(output: Output, status: i32, phrases: &[&str]) {
-    assert_eq!(output.status, Some(status), "{}", output.stderr);
-    assert_says(&output.stderr, phrases);
 }

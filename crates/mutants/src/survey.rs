@@ -1,0 +1,192 @@
+//! Finds a file's mutants.
+
+use glasstest_criteria::Exclusions;
+use glasstest_model::{ExprId, Function, Kind, Lines, LoopHead, Module, Notation, Source, Span, lasting_names};
+use rustc_hash::FxHashSet;
+
+use crate::Mutant;
+use crate::operators::{self, Operators};
+use crate::place::{Change, Differs, Place, Role};
+
+/// A build holds a copy of the code that each mutant replaces, so longer code is only mutated in its parts.
+const LONGEST_REPLACEMENT: usize = 2_000;
+
+pub struct Survey {
+    /// Parallel to the module's functions: what the ids in each start with.
+    pub function_names: Vec<String>,
+    /// Each function's together; in a function, the inner before the outer, and those of one node together.
+    pub found: Vec<Found>,
+}
+
+pub struct Found {
+    pub mutant: Mutant,
+    /// Its position in the module.
+    pub function: usize,
+    /// The node that is replaced.
+    pub(crate) site: ExprId,
+    pub(crate) differs: Differs,
+    /// The replacement, on one line if it can be.
+    pub(crate) alternative: String,
+}
+
+impl Survey {
+    pub fn of(source: &Source, module: &Module, notation: &Notation, operators: Operators) -> Self {
+        let (lines, order) = (Lines::of(&source.text), module.functions_in_order(&source.text));
+        let exclusions = Exclusions::of(&source.text, &lines, module, true);
+        let mut comments = module.comments.clone();
+        comments.sort();
+        let names =
+            lasting_names(&source.path, order.iter().map(|&(it, hash)| (module.functions[it].qualified_name(), hash)));
+        let mut survey = Self { function_names: vec![String::new(); order.len()], found: Vec::new() };
+        for ((index, _), name) in order.into_iter().zip(names) {
+            let function = &module.functions[index];
+            let mut walk = Walk {
+                text: &source.text,
+                comments: &comments,
+                notation,
+                function,
+                ancestors: Vec::new(),
+                changes: Vec::new(),
+            };
+            function
+                .body
+                .filter(|_| function.unmeasured.is_none() && operators != Operators::NONE)
+                .into_iter()
+                .for_each(|body| walk.visit(body, Role::None));
+            let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+            for (number, (site, operator, change)) in std::mem::take(&mut walk.changes).into_iter().enumerate() {
+                let (span, first_edit) = (function[site].span, change.edits[0].0.start);
+                if !operators.includes(operator, change.is_default) || exclusions.covers(first_edit) {
+                    continue;
+                }
+                let replacement = apply(&source.text, span, &change);
+                if replacement != span.text(&source.text) && seen.insert((site, replacement.clone())) {
+                    let alternative = walk.on_one_line(span, &replacement);
+                    let (id, operator) = (format!("{name}#mutation:{number}"), operator.to_string());
+                    let (line, function) = (lines.line(first_edit), function.qualified_name());
+                    let mutant = Mutant { id, operator, span, replacement, line, function };
+                    found.push(Found { mutant, function: index, site, differs: change.differs, alternative });
+                }
+            }
+            found.sort_by_key(|it| (it.mutant.span.end, it.mutant.span.len(), it.site));
+            survey.found.extend(found);
+            survey.function_names[index] = name;
+        }
+        survey
+    }
+}
+
+fn apply(text: &str, span: Span, change: &Change) -> String {
+    let (mut changed, mut from) = (String::new(), span.start);
+    for (old, new) in &change.edits {
+        changed.extend([Span::new(from, old.start).text(text), new]);
+        from = old.end;
+    }
+    changed += Span::new(from, span.end).text(text);
+    // `return-a` must not become `returna`.
+    let is_word = |it: char| it.is_alphanumeric() || it == '_';
+    let space = |outer: bool, inner: bool| if outer && inner { " " } else { "" };
+    let before = space(text[..span.start as usize].ends_with(is_word), changed.starts_with(is_word));
+    let after = space(text[span.end as usize..].starts_with(is_word), changed.ends_with(is_word));
+    format!("{before}{changed}{after}")
+}
+
+struct Walk<'a> {
+    text: &'a str,
+    comments: &'a [Span],
+    notation: &'a Notation,
+    function: &'a Function,
+    ancestors: Vec<ExprId>,
+    /// Of every operator, each with the node that is replaced.
+    changes: Vec<(ExprId, &'static str, Change)>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, id: ExprId, role: Role) {
+        if self.is_arid(id) {
+            return;
+        }
+        let Self { text, comments, notation, function, .. } = *self;
+        let place = Place { text, comments, notation, function, id, ancestors: &self.ancestors, role };
+        let changes: Vec<_> =
+            operators::changes_at(&place).filter_map(|(name, it)| Some((self.site_of(id, &it)?, name, it))).collect();
+        self.changes.extend(changes);
+        self.ancestors.push(id);
+        for child in function[id].kind.children() {
+            self.visit(child, role_of(child, &function[id].kind, role));
+        }
+        self.ancestors.pop();
+    }
+
+    /// The node itself, or for a part of an expression such as a link of `a < b < c`, the nearest whole one.
+    fn site_of(&self, id: ExprId, change: &Change) -> Option<ExprId> {
+        let is_statement = |it: ExprId| matches!(self.function[it].kind, Kind::Statement { .. });
+        let mut outward = std::iter::once(id).chain(self.ancestors.iter().rev().copied());
+        let site = outward.find(|&it| self.function[it].can_be_replaced || is_statement(it))?;
+        let span = self.function[site].span;
+        // Where semicolons are optional, a parenthesis at the start of a statement would join it to the one before.
+        let opens_statement = matches!(&change.edits[0], (edit, text) if text.starts_with('(') && edit.start == span.start)
+            && self.ancestors.iter().any(|&it| is_statement(it) && self.function[it].span.start == span.start);
+        let kept = span.len() - change.edits.iter().map(|it| it.0.len()).sum::<u32>().min(span.len());
+        let fits = change.edits.iter().all(|it| span.encloses(it.0)) && kept as usize <= LONGEST_REPLACEMENT;
+        (self.function[site].can_be_replaced && fits && !opens_statement).then_some(site)
+    }
+
+    /// Whether the node is a call of, a value for, or a test of one of the language's arid names.
+    fn is_arid(&self, id: ExprId) -> bool {
+        match &self.function[id].kind {
+            Kind::Statement { body, .. } => {
+                !matches!(self.function[*body].kind, Kind::If { .. }) && self.is_arid(*body)
+            }
+            Kind::Call { callee: subject, .. } | Kind::Assign { target: subject, .. } => self.names_arid(*subject),
+            Kind::Binary { left, .. } => self.names_arid(*left),
+            Kind::Name(_) | Kind::Read(_) | Kind::Captured { .. } => self.names_arid(id),
+            Kind::Member { name, .. } => self.notation.arid_names.contains(&&**name),
+            _ => false,
+        }
+    }
+
+    /// `log.` is found in `log.debug` and `self.log.debug`, but not in `math.log`.
+    fn names_arid(&self, id: ExprId) -> bool {
+        let is_arid = |name: &str| self.notation.arid_names.contains(&name);
+        match self.function[id].kind {
+            Kind::Member { object, .. } => match &self.function[object].kind {
+                Kind::Member { name, .. } if is_arid(&format!("{name}.")) => true,
+                _ => is_arid(&format!("{}.", self.function[object].span.text(self.text))),
+            },
+            Kind::Name(_) | Kind::Read(_) | Kind::Bind(_) | Kind::Captured { .. } => {
+                is_arid(self.function[id].span.text(self.text))
+            }
+            _ => false,
+        }
+    }
+
+    /// Builds keep their line numbers wherever line ends are certainly just white space.
+    fn on_one_line(&self, span: Span, replacement: &str) -> String {
+        let has_comment = self
+            .comments
+            .get(self.comments.partition_point(|it| it.end <= span.start))
+            .is_some_and(|it| it.start < span.end);
+        match has_comment || ["`", "\"\"\"", "'''", "\\\n", "\\\r", "{", "</"].iter().any(|it| replacement.contains(it))
+        {
+            true => replacement.to_string(),
+            false => replacement.replace(['\r', '\n'], " "),
+        }
+    }
+}
+
+fn role_of(child: ExprId, parent: &Kind, parents_role: Role) -> Role {
+    match parent {
+        Kind::If { test, .. } if *test == child => Role::Test,
+        Kind::Match(details) if details.arms.iter().any(|arm| arm.guard == Some(child)) => Role::Test,
+        Kind::Loop(details) => match details.head {
+            LoopHead::While { test: Some(test), .. } | LoopHead::DoWhile { test } if test == child => Role::LoopTest,
+            _ => Role::None,
+        },
+        _ if parents_role == Role::None => Role::None,
+        Kind::And(..) => Role::Operand(true),
+        Kind::Or(..) => Role::Operand(false),
+        Kind::Not(_) => Role::Negated,
+        _ => Role::None,
+    }
+}

@@ -1,0 +1,233 @@
+//! What the tests do with no mutant on: which pass, what they cost, and where each mutant would matter.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use glasstest_model::TestOutcome;
+use glasstest_runner::background::Background;
+use glasstest_runner::log::Work;
+use glasstest_runner::recording::Recording;
+use roaring::RoaringBitmap;
+
+use crate::Job;
+use crate::crew::Crew;
+use crate::inventory::{Build, Candidate, Layout};
+use crate::station::Station;
+use crate::trial::{self, Ending, Runner};
+use crate::worker::{Request, Worker};
+
+const OUTPUT_LINES_SHOWN: usize = 30;
+const TESTS_NAMED: usize = 10;
+
+pub struct Baseline {
+    /// By name.
+    pub tests: Vec<Test>,
+    /// The command's.
+    pub status: i32,
+    /// The end of what it printed.
+    pub output: String,
+    pub time: Duration,
+    pub peak_bytes: u64,
+    pub outside_tests: RoaringBitmap,
+    pub rounds_outside_tests: u64,
+    /// Whether each test's flags include what it raises when no other has run first and filled a cache.
+    pub was_run_apart: bool,
+    /// Of the flags here.
+    pub layout: Layout,
+    pub warnings: Vec<String>,
+}
+
+pub struct Test {
+    pub name: String,
+    pub outcome: TestOutcome,
+    /// Whether its failing says anything about a mutant.
+    pub is_trusted: bool,
+    pub flickers: bool,
+    /// Whether it was seen to fail without the tests before it.
+    pub needs_others: bool,
+    pub flags: RoaringBitmap,
+    pub work: Work,
+}
+
+/// Where one mutant would matter.
+pub struct Reach<'b> {
+    /// The tests that reach it, each with whether it would differ there: those first, and then the lightest.
+    pub tests: Vec<(&'b Test, bool)>,
+    /// Whether it would differ outside any test; None if it isn't reached there.
+    pub outside_tests: Option<bool>,
+}
+
+/// Makes the clean run, and then runs each test by itself.
+pub fn establish<'j>(job: &'j Job, crew: &Crew<'j>) -> Result<Baseline> {
+    let mut baseline = crew.assign(0, |station| Baseline::record(job, station))()?;
+    let patience = baseline.time * 10 + Duration::from_secs(10);
+    if !baseline.tests.is_empty() {
+        let parts = crew.size();
+        let apart: Vec<_> = (0..parts)
+            .map(|part| crew.assign(part, move |station| Baseline::record_apart(job, station, [part, parts], patience)))
+            .collect();
+        if let Some(recordings) = apart.into_iter().map(|wait| wait()).collect::<Result<Option<Vec<_>>>>()? {
+            baseline.add_apart(recordings);
+        }
+    }
+    Ok(baseline)
+}
+
+impl Test {
+    pub fn can_detect(&self) -> bool {
+        self.is_trusted && self.outcome != TestOutcome::Skipped
+    }
+}
+
+impl Baseline {
+    /// Runs the command as it is, on the recording build.
+    fn record(job: &Job, station: &mut Station) -> Result<Self> {
+        let (stage, mut output, started) = (station.stage(Build::Recording)?, tempfile::tempfile()?, Instant::now());
+        let trial =
+            trial::watch(job, &stage, Runner::Cold(&mut Background::start(&stage.launch, Some(&output))?), None)?;
+        let time = started.elapsed();
+        let Recording { tests, outside_tests, mut work, work_outside_tests } = Recording::read(stage.folder.path())?;
+        let test = |(name, (outcome, flags)): (String, (TestOutcome, RoaringBitmap))| {
+            let work = work.remove(&name).unwrap_or_default();
+            Test {
+                name,
+                outcome,
+                is_trusted: outcome != TestOutcome::Failed,
+                flickers: false,
+                needs_others: false,
+                flags,
+                work,
+            }
+        };
+        let baseline = Self {
+            tests: tests.into_iter().map(test).collect(),
+            status: if let Ending::Finished { status } = trial.ending { status } else { -1 },
+            output: last_lines(&mut output)?,
+            time,
+            peak_bytes: trial.peak_bytes,
+            outside_tests,
+            rounds_outside_tests: work_outside_tests.rounds,
+            was_run_apart: false,
+            warnings: stage.folder.notes().warnings,
+            layout: stage.layout,
+        };
+        if baseline.status != 0 && baseline.tests.iter().all(|it| it.is_trusted) {
+            bail!("{}", baseline.failure(&format!("the command fails, with status {}", baseline.status)));
+        }
+        if baseline.outside_tests.is_empty() && baseline.tests.iter().all(|it| it.flags.is_empty()) {
+            let why = baseline
+                .warnings
+                .first()
+                .map_or("it may use an installed or built copy; run the tests on this folder's files", |it| it);
+            bail!("the command ran none of the source: {why}");
+        }
+        Ok(baseline)
+    }
+
+    fn failure(&self, what: &str) -> String {
+        format!(
+            "{what}, before any mutation, in a copy of the project that has no `.git`. It printed:\n{}",
+            self.output
+        )
+    }
+
+    fn names(&self, wanted: impl Fn(&Test) -> bool) -> Option<String> {
+        let names: Vec<_> = self.tests.iter().filter(|it| wanted(it)).map(|it| it.name.as_str()).collect();
+        let more = names.len().checked_sub(TESTS_NAMED + 1).map(|more| format!(" and {} more", more + 1));
+        (!names.is_empty()).then(|| names[..names.len().min(TESTS_NAMED)].join(", ") + &more.unwrap_or_default())
+    }
+
+    pub fn failing_tests(&self) -> Option<String> {
+        let names = self.names(|it| !it.is_trusted && !it.flickers)?;
+        Some(
+            self.failure(&format!(
+                "the verdicts leave out {names}, which must be mended or deselected: the command fails"
+            )),
+        )
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        let flickering = self
+            .names(|it| it.flickers)
+            .map(|it| format!("these tests both pass and fail with no mutant on, so they kill none: {it}"));
+        let failing = self
+            .names(|it| !it.is_trusted && !it.flickers)
+            .map(|it| format!("these tests fail with no mutant on, so they kill none: {it}"));
+        self.warnings.iter().cloned().chain(flickering).chain(failing).collect()
+    }
+
+    /// Runs one share of the tests, each in a fork of its own. None if the runner can't, or that takes too long.
+    fn record_apart(
+        job: &Job,
+        station: &mut Station,
+        [part, parts]: [usize; 2],
+        patience: Duration,
+    ) -> Result<Option<Recording>> {
+        if !job.inventory.files.iter().any(|it| it.language.notation().is_some_and(|it| it.workers_fork)) {
+            return Ok(None);
+        }
+        let stage = station.stage(Build::Recording)?;
+        let Some(mut worker) = Worker::start(job, &stage)?.filter(|it| it.offer.forks) else { return Ok(None) };
+        let (tests, started) = (worker.offer.groups.concat(), Instant::now());
+        worker.ask(&Request {
+            tests: &Vec::from_iter(tests.iter().skip(part).step_by(parts).map(String::as_str)),
+            bail: false,
+            apart: true,
+        })?;
+        while worker.status().is_none() {
+            job.check_interruption()?;
+            if started.elapsed() > patience {
+                return Ok(None);
+            }
+        }
+        Ok((!worker.is_spent).then_some(Recording::read(stage.folder.path())?))
+    }
+
+    fn add_apart(&mut self, mut recordings: Vec<Recording>) {
+        self.was_run_apart = true;
+        for test in &mut self.tests {
+            let apart =
+                recordings.iter_mut().find_map(|it| Some((it.tests.remove(&test.name)?, it.work.remove(&test.name))));
+            let ((outcome, flags), work) = apart.unwrap_or_default();
+            let work: Work = work.unwrap_or_default();
+            test.needs_others = outcome != test.outcome;
+            test.flags |= flags;
+            test.work = Work { rounds: test.work.rounds.max(work.rounds), time: test.work.time.max(work.time) };
+        }
+    }
+
+    /// Whether the test reaches any mutant.
+    pub fn matters(&self, job: &Job, test: &Test) -> bool {
+        self.layout.functions(job.inventory, test.flags.iter()).count() < test.flags.len() as usize
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.tests.binary_search_by(|it| it.name.as_str().cmp(name)).ok()
+    }
+
+    pub fn test(&self, name: &str) -> Option<&Test> {
+        self.position(name).map(|it| &self.tests[it])
+    }
+
+    pub fn reach(&self, file: usize, candidate: &Candidate) -> Reach<'_> {
+        let differs_in = |flags: &RoaringBitmap| {
+            let is_raised = |&flag| flags.contains(self.layout.locate(file, flag));
+            is_raised(&candidate.signs.reached).then(|| candidate.signs.differed.iter().any(is_raised))
+        };
+        let mut tests: Vec<_> = self.tests.iter().filter_map(|it| Some((it, differs_in(&it.flags)?))).collect();
+        // Time would order them differently on each run. Rounds and the code that a test runs stand in for it.
+        tests.sort_by_cached_key(|(test, differs)| (!differs, test.work.rounds.checked_ilog(8), test.flags.len()));
+        Reach { tests, outside_tests: differs_in(&self.outside_tests) }
+    }
+}
+
+fn last_lines(file: &mut File) -> Result<String> {
+    let (mut bytes, length) = (Vec::new(), file.metadata()?.len());
+    file.seek(std::io::SeekFrom::Start(length.saturating_sub(8 << 10)))?;
+    file.read_to_end(&mut bytes)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let lines: Vec<_> = text.lines().collect();
+    Ok(lines[lines.len().saturating_sub(OUTPUT_LINES_SHOWN)..].join("\n"))
+}

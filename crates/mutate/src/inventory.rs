@@ -1,0 +1,208 @@
+//! The source files, their mutants, and the plans of the two builds.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::ops::RangeInclusive;
+
+use anyhow::{Result, bail};
+use glasstest_model::{Flag, Language, Lines, Plan, Skip, Source};
+use glasstest_mutants::builds::{self, Setting, Signs};
+use glasstest_mutants::{Mutant, Operators, Survey};
+use glasstest_project::{Project, Sources};
+use glasstest_store::{MutatedFile, Mutation, Store};
+use rayon::prelude::*;
+
+/// Which mutants are wanted.
+pub struct Scope {
+    pub operators: Operators,
+    /// Each narrows the choice to some lines of some files.
+    pub limits: Vec<BTreeMap<String, Vec<RangeInclusive<u32>>>>,
+    pub id: Option<String>,
+}
+
+impl Scope {
+    fn includes_file(&self, path: &str) -> bool {
+        self.limits.iter().all(|it| it.contains_key(path))
+    }
+
+    fn includes(&self, path: &str, mutant: &Mutant) -> bool {
+        let has_line = |lines: &Vec<RangeInclusive<u32>>| lines.iter().any(|it| it.contains(&mutant.line));
+        self.limits.iter().all(|it| it.get(path).is_some_and(has_line))
+            && self.id.as_ref().is_none_or(|id| *id == mutant.id)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Build {
+    Recording,
+    Switched,
+}
+
+/// Files with no mutant are here too, so that it is known which of their functions a verdict rests on.
+pub struct Inventory {
+    /// By path.
+    pub files: Vec<File>,
+}
+
+pub struct File {
+    pub source: Source,
+    pub language: &'static dyn Language,
+    pub is_in_scope: bool,
+    pub skipped: Vec<Skip>,
+    /// What the ids in each function start with. A function's position is also its flag.
+    pub functions: Vec<String>,
+    pub candidates: Vec<Candidate>,
+    /// By build. None if the file can't be read.
+    plans: Option<[Plan; 2]>,
+}
+
+pub struct Candidate {
+    pub mutant: Mutant,
+    pub function: usize,
+    pub signs: Signs,
+    pub setting: Setting,
+}
+
+impl Inventory {
+    pub fn take(project: &Project, sources: &Sources, scope: &Scope) -> Self {
+        let languages = project.languages.iter().zip(&sources.by_language);
+        let paths: Vec<_> =
+            languages.flat_map(|(&language, paths)| paths.iter().map(move |path| (language, path))).collect();
+        let survey = |(language, path): (&'static dyn Language, &String)| {
+            let (source, is_in_scope) = (Source { path: path.clone(), text: String::new() }, scope.includes_file(path));
+            let (skipped, functions, candidates) = Default::default();
+            let mut file = File { source, language, is_in_scope, skipped, functions, candidates, plans: None };
+            if let Err(skip) = file.survey(project, scope) {
+                file.skipped.push(skip);
+            }
+            file
+        };
+        let mut files: Vec<_> = paths.into_par_iter().with_max_len(1).map(survey).collect();
+        files.sort_by(|a, b| a.source.path.cmp(&b.source.path));
+        Self { files }
+    }
+
+    /// The position of a file.
+    pub fn find(&self, path: &str) -> Option<usize> {
+        self.files.binary_search_by(|it| it.source.path.as_str().cmp(path)).ok()
+    }
+
+    /// Each with the position of its file.
+    pub fn candidates(&self) -> impl Iterator<Item = (usize, &Candidate)> {
+        self.files.iter().enumerate().flat_map(|(index, file)| file.candidates.iter().map(move |it| (index, it)))
+    }
+
+    /// Refuses to go on with no mutant, unless there `may_be_none`. `id` is the one that was asked for.
+    pub fn check(&self, id: Option<&str>, may_be_none: bool) -> Result<()> {
+        let skipped =
+            self.files.iter().filter(|it| it.is_in_scope).find_map(|it| Some((&it.source.path, it.skipped.first()?)));
+        match (id, skipped) {
+            _ if may_be_none || self.candidates().next().is_some() => Ok(()),
+            (Some(id), _) => {
+                bail!("there is no mutant {id}; its function may have changed. `glasstest mutate --list` gives the ids")
+            }
+            (None, Some((path, skip))) => bail!("there is nothing to mutate. {path}:{}: {}", skip.line, skip.reason),
+            (None, None) => {
+                bail!("there is nothing to mutate there; name source that has code, as in `glasstest mutate src`")
+            }
+        }
+    }
+
+    /// The mutants as results, with whatever verdicts they had last.
+    pub fn with_latest_verdicts(&self, project: &Project, store: &Store) -> Mutation {
+        let judgements =
+            self.candidates().filter_map(|(_, it)| store.finding(&it.mutant.id)).map(|it| (it.id, it.judgement));
+        Mutation { judgements: judgements.collect(), ..self.unjudged(project, &[]) }
+    }
+
+    pub fn unjudged(&self, project: &Project, command: &[OsString]) -> Mutation {
+        let (run, files) = (glasstest_cover::describe_run(project, command), self.mutated_files());
+        Mutation { run, files, tests: Vec::new(), has_matrix: false, judgements: Default::default() }
+    }
+
+    fn mutated_files(&self) -> Vec<MutatedFile> {
+        let describe = |file: &File| {
+            let mut mutants: Vec<_> = file.candidates.iter().map(|it| it.mutant.clone()).collect();
+            mutants.sort_by_key(|it| (it.line, it.span.start));
+            let language = file.language.dialect(&file.source.path).to_string();
+            MutatedFile {
+                source: file.source.clone(),
+                language,
+                functions: file.functions.clone(),
+                mutants,
+                skipped: file.skipped.clone(),
+            }
+        };
+        self.files
+            .iter()
+            .filter(|it| it.is_in_scope && !(it.candidates.is_empty() && it.skipped.is_empty()))
+            .map(describe)
+            .collect()
+    }
+}
+
+impl File {
+    fn survey(&mut self, project: &Project, scope: &Scope) -> Result<(), Skip> {
+        let unsupported = || Skip::file(1, format!("{} can't be mutated yet", self.language.name()));
+        let notation = self.language.notation().ok_or_else(unsupported)?;
+        self.source.text = glasstest_cover::read_source(&project.root.join(&self.source.path), self.language)?;
+        let module = self.language.lower(&self.source)?;
+        let operators = if self.is_in_scope { scope.operators } else { Operators::NONE };
+        let Survey { function_names, mut found } = Survey::of(&self.source, &module, notation, operators);
+        found.retain(|it| scope.includes(&self.source.path, &it.mutant));
+
+        let ((recording, signs), (switched, settings)) =
+            (builds::recording(&module, notation, &found), builds::switched(&module, &found));
+        let candidates = found.into_iter().zip(signs).zip(settings);
+        let candidates = candidates.map(|((it, signs), setting)| Candidate {
+            mutant: it.mutant,
+            function: it.function,
+            signs,
+            setting,
+        });
+        (self.candidates, self.functions, self.plans) =
+            (candidates.collect(), function_names, Some([recording, switched]));
+        let lines = Lines::of(&self.source.text);
+        self.skipped = module.functions.iter().filter_map(|it| it.skip(&lines)).collect();
+        Ok(())
+    }
+
+    pub fn plan(&self, build: Build) -> Option<&Plan> {
+        self.plans.as_ref().map(|plans| &plans[build as usize])
+    }
+}
+
+/// Where each file's flags start in a build's lanes. The first few are the count of rounds.
+pub struct Layout(Vec<u32>);
+
+impl Layout {
+    pub const RESERVED: u32 = 8;
+
+    pub fn of(inventory: &Inventory, build: Build) -> Self {
+        let mut bases = vec![Self::RESERVED];
+        for file in &inventory.files {
+            bases.push(bases[bases.len() - 1] + file.plan(build).map_or(0, |it| it.flags));
+        }
+        Self(bases)
+    }
+
+    pub fn locate(&self, file: usize, flag: Flag) -> u32 {
+        self.0[file] + flag.0
+    }
+
+    pub fn extent(&self) -> u32 {
+        self.0[self.0.len() - 1]
+    }
+
+    /// The names of the functions whose flags are among these.
+    pub fn functions<'i>(
+        &self,
+        inventory: &'i Inventory,
+        flags: impl Iterator<Item = u32>,
+    ) -> impl Iterator<Item = &'i String> {
+        flags.filter_map(|flag| {
+            let file = self.0.partition_point(|&base| base <= flag).checked_sub(1)?;
+            inventory.files.get(file)?.functions.get((flag - self.0[file]) as usize)
+        })
+    }
+}

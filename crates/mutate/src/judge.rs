@@ -1,0 +1,182 @@
+//! Decides what the plain test command would say of a mutant, by the shortest way that is certain to agree with it.
+
+use std::collections::BTreeSet;
+use std::sync::{PoisonError, RwLock};
+
+use anyhow::Result;
+use glasstest_model::TestOutcome;
+use glasstest_mutants::{Judgement, Verdict};
+
+use crate::Job;
+use crate::baseline::{Baseline, Reach};
+use crate::station::{Station, Subject};
+use crate::trial::{Ending, Rules, Trial};
+use crate::worker::Offer;
+
+/// How many tests a survivor names.
+const TESTS_NAMED: usize = 5;
+/// How many of the latest killers are tried first.
+const KILLERS_REMEMBERED: usize = 4;
+
+pub struct Judge<'j, 's> {
+    pub job: &'j Job<'j>,
+    pub baseline: &'s Baseline,
+    pub offer: Option<&'s Offer>,
+    pub station: &'s mut Station<'j>,
+    /// Held for reading while tests run, and for writing by whoever needs the machine alone.
+    pub machine: &'s RwLock<()>,
+    /// The tests that killed the neighbours of the next mutant, the latest first.
+    pub killers: Vec<String>,
+    /// Those that have passed in this station by themselves.
+    pub proven: BTreeSet<String>,
+}
+
+/// What some tests made of a mutant.
+enum Finding {
+    Passed,
+    Detected(Verdict, Vec<String>),
+    /// Only the whole command can tell.
+    Unclear,
+}
+
+impl Judge<'_, '_> {
+    pub fn judge(&mut self, subject: Subject, reach: &Reach) -> Result<Judgement> {
+        let differs = reach.outside_tests == Some(true) || reach.tests.iter().any(|it| it.1);
+        let survival = match (reach.tests.is_empty() && reach.outside_tests.is_none(), differs) {
+            (true, _) => Verdict::Unreached,
+            (false, false) => Verdict::NeverDiffered,
+            (false, true) => Verdict::Unnoticed,
+        };
+        let needs_no_run = survival == Verdict::Unreached || subject.1.signs.is_certain && !differs;
+        let (verdict, tests) = match if needs_no_run { Finding::Passed } else { self.try_out(subject, reach)? } {
+            Finding::Detected(verdict, tests) => (verdict, tests),
+            _ => {
+                let best_placed = reach.tests.iter().filter(|it| it.1 == differs && it.0.is_trusted).take(TESTS_NAMED);
+                (survival, best_placed.map(|it| it.0.name.clone()).collect())
+            }
+        };
+        if verdict.is_detected() {
+            tests.first().into_iter().for_each(|killer| self.prefer(killer));
+        }
+        Ok(Judgement { verdict, tests, tests_reaching: reach.tests.len() as u32 })
+    }
+
+    pub fn prefer(&mut self, test: &str) {
+        self.killers.retain(|it| it != test);
+        self.killers.insert(0, test.to_string());
+        self.killers.truncate(KILLERS_REMEMBERED);
+    }
+
+    fn try_out(&mut self, subject: Subject, reach: &Reach) -> Result<Finding> {
+        let matters = |differs: bool| differs || !subject.1.signs.is_certain;
+        let matters_outside_tests = reach.outside_tests.is_some_and(matters);
+        // A fork has loaded the source before the mutant is on.
+        let Some(offer) = self.offer.filter(|it| !(matters_outside_tests && (it.forks || self.job.matrix))) else {
+            return self.run(subject, None);
+        };
+        let baseline = self.baseline;
+        let reaching: Vec<_> = reach.tests.iter().filter(|it| matters(it.1)).map(|it| it.0).collect();
+        let mut likely: Vec<&str> =
+            reaching.iter().filter(|it| it.is_trusted && !it.needs_others).map(|it| it.name.as_str()).collect();
+        let killers = self.killers.iter().filter(|_| matters_outside_tests).filter_map(|it| baseline.test(it));
+        likely.extend(
+            killers.filter(|it| !reaching.iter().any(|other| other.name == it.name)).map(|it| it.name.as_str()),
+        );
+        likely.sort_by_key(|name| self.killers.iter().position(|it| it == name).unwrap_or(usize::MAX));
+
+        // A test can fail without reaching the mutant, on what an earlier one left behind.
+        let reaching: BTreeSet<&str> = reaching.iter().map(|it| it.name.as_str()).collect();
+        let stands_alone =
+            |name: &String| baseline.was_run_apart && baseline.test(name).is_none_or(|it| !it.needs_others);
+        let shares_state = |group: &&Vec<String>| {
+            !group.iter().all(stands_alone) && group.iter().any(|it| reaching.contains(it.as_str()))
+        };
+        let is_trusted = |name: &&str| baseline.test(name).is_none_or(|it| it.is_trusted);
+        let companions: Vec<&str> =
+            offer.groups.iter().filter(shares_state).flatten().map(String::as_str).filter(is_trusted).collect();
+
+        let rounds = match self.job.matrix && !companions.is_empty() {
+            true => [Vec::new(), companions],
+            false if companions.len() == likely.len() => [likely, Vec::new()],
+            false => [likely, companions],
+        };
+        for tests in rounds.iter().filter(|it| !it.is_empty()) {
+            match self.run(subject, Some(tests))? {
+                Finding::Passed => {}
+                Finding::Unclear => return self.run(subject, None),
+                detected => return Ok(detected),
+            }
+        }
+        if matters_outside_tests { self.run(subject, None) } else { Ok(Finding::Passed) }
+    }
+
+    /// Runs some tests in the worker, or else the whole command.
+    fn run(&mut self, subject: Subject, tests: Option<&[&str]>) -> Result<Finding> {
+        let trial = self.trial(subject.0, Some(subject), tests)?;
+        let is_trusted = |name: &&str| self.baseline.test(name).is_none_or(|it| it.is_trusted);
+        let failures: Vec<String> = trial.failures().filter(is_trusted).map(String::from).collect();
+        let finding = match trial.ending {
+            _ if !failures.is_empty() => Finding::Detected(Verdict::Killed, failures),
+            Ending::OverBudget | Ending::Stalled => Finding::Detected(Verdict::Runaway, trial.running.clone()),
+            ending => return Ok(self.without_a_failure(&trial, ending == Ending::Finished { status: 0 }, tests)),
+        };
+        let (Some(tests), Finding::Detected(_, blamed)) = (tests, &finding) else { return Ok(finding) };
+        let has_run = |name: &&str| trial.outcomes.contains_key(*name) || blamed.iter().any(|it| it == name);
+        let ran: Vec<&str> = tests.iter().copied().filter(has_run).collect();
+        Ok(if self.pass_unmutated(subject.0, if ran.is_empty() { tests } else { &ran })? {
+            finding
+        } else {
+            Finding::Unclear
+        })
+    }
+
+    fn without_a_failure(&self, trial: &Trial, succeeded: bool, asked: Option<&[&str]>) -> Finding {
+        let is_missing = |name: &str| {
+            self.baseline.test(name).is_some_and(|it| it.is_trusted && it.outcome == TestOutcome::Passed)
+                && !trial.outcomes.contains_key(name)
+        };
+        match asked {
+            Some(tests) if succeeded && !tests.iter().any(|it| is_missing(it)) => Finding::Passed,
+            Some(_) => Finding::Unclear,
+            None if succeeded => Finding::Passed,
+            // The status is that of tests which fail anyway.
+            None if trial.failures().next().is_some() && !self.baseline.tests.iter().any(|it| is_missing(&it.name)) => {
+                Finding::Passed
+            }
+            None => Finding::Detected(Verdict::Killed, trial.running.clone()),
+        }
+    }
+
+    /// A failure counts only if the same tests pass, in the same order, with no mutant on.
+    fn pass_unmutated(&mut self, file: usize, tests: &[&str]) -> Result<bool> {
+        if let [only] = tests
+            && self.proven.contains(*only)
+        {
+            return Ok(true);
+        }
+        let trial = self.trial(file, None, Some(tests))?;
+        let passed = trial.ending == Ending::Finished { status: 0 } && trial.failures().next().is_none();
+        if let ([only], true) = (tests, passed) {
+            self.proven.insert(only.to_string());
+        }
+        Ok(passed)
+    }
+
+    /// What only the clock has ended is tried again with nothing else running.
+    fn trial(&mut self, file: usize, subject: Option<Subject>, tests: Option<&[&str]>) -> Result<Trial> {
+        let spare_rounds = self.job.inventory.files[file].language.notation().map_or(0, |it| it.spare_rounds.into());
+        let rules = Rules { baseline: self.baseline, spare_rounds, bails: !self.job.matrix };
+        let mut attempt = || match tests {
+            Some(tests) => self.station.run_warm(subject, tests, rules),
+            None => self.station.run_cold(subject, rules),
+        };
+        let shared = self.machine.read().unwrap_or_else(PoisonError::into_inner);
+        let trial = attempt()?;
+        drop(shared);
+        if trial.ending != Ending::Stalled {
+            return Ok(trial);
+        }
+        let _alone = self.machine.write().unwrap_or_else(PoisonError::into_inner);
+        attempt()
+    }
+}

@@ -1,0 +1,136 @@
+//! Runs the tests as mutants will have them run, but with none on, to learn which ways of running them can be believed.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use glasstest_model::TestOutcome;
+
+use crate::Job;
+use crate::baseline::Baseline;
+use crate::crew::Crew;
+use crate::station::Station;
+use crate::trial::{Ending, Rules, Trial};
+use crate::worker::Offer;
+
+/// How often tests whose outcome has varied are run again, to see whether it varies when nothing else is running.
+const REPEATS: usize = 5;
+/// Stands for the command among the names of tests.
+const COMMAND: &str = "";
+
+/// Rehearses at every station at once. Gives what the workers offer, or None if each mutant needs the whole command.
+pub fn rehearse<'j>(job: &'j Job, crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline, Option<Offer>)> {
+    let shared = Arc::new(crew.assign(0, |station| retry_loners(station, baseline))()?);
+    let hold = |member| {
+        let baseline = shared.clone();
+        crew.assign(member, move |station| Rehearsal::hold(job, station, &baseline, !baseline.tests.is_empty()))
+    };
+    let held: Vec<_> = (0..crew.size()).map(hold).collect();
+    let held = held.into_iter().map(|wait| wait()).collect::<Result<Vec<_>>>()?;
+    let mut baseline = Arc::into_inner(shared).context("a rehearsal has not ended")?;
+    let offer = held.iter().all(|it| it.offer.is_some()).then(|| held[0].offer.clone()).flatten();
+    let together = Rehearsal { offer, odd: held.into_iter().flat_map(|it| it.odd).collect() };
+    if together.odd.is_empty() {
+        return Ok((baseline, together.offer));
+    }
+    let investigate =
+        move |station: &mut Station| together.investigate(job, station, &mut baseline).map(|it| (baseline, it));
+    let (mut baseline, (rehearsal, clashes)) = crew.assign(0, investigate)()?;
+    if clashes && crew.size() > 1 {
+        crew.shrink_to(1);
+        let warning = "the tests fail when they run beside themselves, as those on a fixed port do, so mutants were judged one at a time";
+        baseline.warnings.push(warning.to_string());
+    }
+    Ok((baseline, rehearsal.offer))
+}
+
+/// A test that failed by itself may need the others, or have met another station's, or just flicker.
+fn retry_loners(station: &mut Station, mut baseline: Baseline) -> Result<Baseline> {
+    for index in 0..baseline.tests.len() {
+        let (test, mut failures) = (&baseline.tests[index], 0);
+        if !test.needs_others || !test.is_trusted || station.warm_up()?.is_none() {
+            continue;
+        }
+        for _ in 0..REPEATS {
+            let trial = station.run_warm(None, &[&test.name], Rules::for_rehearsing(&baseline))?;
+            failures += usize::from(trial.outcomes.get(&test.name) != Some(&test.outcome));
+        }
+        let test = &mut baseline.tests[index];
+        (test.needs_others, test.flickers) = (failures == REPEATS, (1..REPEATS).contains(&failures));
+        test.is_trusted = !test.flickers;
+    }
+    Ok(baseline)
+}
+
+struct Rehearsal {
+    /// None if each mutant needs the whole command.
+    offer: Option<Offer>,
+    /// Those whose outcome was not the clean run's.
+    odd: BTreeSet<String>,
+}
+
+impl Rehearsal {
+    /// Tries a warm worker first, if `warm`.
+    fn hold(job: &Job, station: &mut Station, baseline: &Baseline, warm: bool) -> Result<Self> {
+        let rules = Rules::for_rehearsing(baseline);
+        let offers_all = |offer: &&Offer| {
+            let offered: BTreeSet<_> = offer.groups.iter().flatten().collect();
+            baseline.tests.iter().all(|it| it.outcome == TestOutcome::Skipped || offered.contains(&it.name))
+        };
+        let offer = if warm { station.warm_up()?.filter(offers_all).cloned() } else { None };
+        let (trial, asked) = match &offer {
+            Some(offer) => {
+                let matters = |group: &&Vec<String>| {
+                    group
+                        .iter()
+                        .filter_map(|it| baseline.test(it))
+                        .any(|it| !it.is_trusted || baseline.matters(job, it))
+                };
+                let tests: Vec<&str> = offer.groups.iter().filter(matters).flatten().map(String::as_str).collect();
+                (station.run_warm(None, &tests, rules)?, tests)
+            }
+            None => {
+                station.stop_worker()?;
+                (station.run_cold(None, rules)?, baseline.tests.iter().map(|it| it.name.as_str()).collect())
+            }
+        };
+        let odd = odd_ones(baseline, &trial, &asked);
+        Ok(Self { offer, odd })
+    }
+
+    /// After a rehearsal that went wrong, finds out why by repeating it alone. Gives the one to go by, and whether the
+    /// tests only fail when they run beside themselves.
+    fn investigate(self, job: &Job, station: &mut Station, baseline: &mut Baseline) -> Result<(Self, bool)> {
+        let warm = self.offer.is_some();
+        let repeats = (0..REPEATS).map(|_| Self::hold(job, station, baseline, warm)).collect::<Result<Vec<_>>>()?;
+        let is_always_odd = |name: &String| repeats.iter().all(|it| it.odd.contains(name));
+        let odd: BTreeSet<String> = repeats.iter().flat_map(|it| it.odd.iter().cloned()).collect();
+        if warm && odd.iter().any(is_always_odd) {
+            let cold = Self::hold(job, station, baseline, false)?;
+            if !odd.iter().filter(|it| is_always_odd(it)).all(|it| cold.odd.contains(it)) {
+                return if cold.odd.is_empty() { Ok((cold, false)) } else { cold.investigate(job, station, baseline) };
+            }
+        }
+        if odd.contains(COMMAND) {
+            bail!("the command passed once and then failed, with no mutant on; make it pass every time");
+        }
+        for test in baseline.tests.iter_mut().filter(|it| odd.contains(&it.name)) {
+            (test.is_trusted, test.flickers) = (false, true);
+        }
+        let clashes = self.odd.iter().any(|it| !odd.contains(it));
+        Ok((self, clashes))
+    }
+}
+
+fn odd_ones(baseline: &Baseline, trial: &Trial, asked: &[&str]) -> BTreeSet<String> {
+    let outcome = |name: &str| trial.outcomes.get(name).copied().unwrap_or_default();
+    let tests = asked.iter().filter_map(|name| baseline.test(name)).filter(|it| !it.flickers);
+    let mut odd: BTreeSet<_> = tests
+        .filter(|it| (outcome(&it.name) == TestOutcome::Failed) != (it.outcome == TestOutcome::Failed))
+        .map(|it| it.name.clone())
+        .collect();
+    if trial.ending != (Ending::Finished { status: 0 }) && trial.failures().next().is_none() {
+        odd.insert(COMMAND.to_string());
+    }
+    odd
+}

@@ -1,0 +1,153 @@
+//! Watches one run of some tests, and ends it at the first failure or when it is past its budget.
+//!
+//! Rounds of loops are the budget that counts, because they are the same under any load. Processor time and memory catch
+//! what has no probe in its loop, and the clock catches what waits for ever.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use glasstest_model::TestOutcome;
+use glasstest_runner::background::Background;
+use glasstest_runner::log::{Log, Record, Work};
+
+use crate::Job;
+use crate::baseline::Baseline;
+use crate::stage::Stage;
+use crate::worker::Worker;
+
+pub const POLL: Duration = Duration::from_millis(4);
+/// Listing processes is slower than the other checks.
+const USAGE_INTERVAL: Duration = Duration::from_millis(100);
+/// A mutant may make this many times the rounds of the clean run, besides the language's spare rounds.
+const ROUNDS_FACTOR: u64 = 30;
+const TIME_FACTOR: u32 = 5;
+const SPARE_PROCESSOR_TIME: Duration = Duration::from_secs(1);
+const SPARE_WAITING_TIME: Duration = Duration::from_secs(3);
+const SPARE_BYTES: u64 = 1 << 30;
+
+pub enum Runner<'r> {
+    Cold(&'r mut Background),
+    Warm(&'r mut Worker),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Finished {
+        status: i32,
+    },
+    /// A trusted test failed.
+    Bailed,
+    OverBudget,
+    /// Only the clock ran out, which load could explain.
+    Stalled,
+}
+
+pub struct Trial {
+    pub ending: Ending,
+    pub outcomes: BTreeMap<String, TestOutcome>,
+    /// When it ended.
+    pub running: Vec<String>,
+    pub peak_bytes: u64,
+}
+
+impl Trial {
+    pub fn failures(&self) -> impl Iterator<Item = &str> {
+        self.outcomes.iter().filter(|it| *it.1 == TestOutcome::Failed).map(|it| it.0.as_str())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Rules<'r> {
+    pub baseline: &'r Baseline,
+    pub spare_rounds: u64,
+    pub bails: bool,
+}
+
+impl<'r> Rules<'r> {
+    pub fn for_rehearsing(baseline: &'r Baseline) -> Self {
+        Self { baseline, spare_rounds: u32::MAX.into(), bails: false }
+    }
+
+    /// What the clean run did while these tests ran, with what it did outside any.
+    fn clean_work(&self, running: &[String]) -> Work {
+        let mut work = Work { rounds: self.baseline.rounds_outside_tests, time: Duration::ZERO };
+        running.iter().filter_map(|name| self.baseline.test(name)).for_each(|test| work += test.work);
+        work
+    }
+
+    fn allows(&self, rounds: u64, running: &[String]) -> bool {
+        rounds <= self.spare_rounds + ROUNDS_FACTOR * self.clean_work(running).rounds
+    }
+}
+
+/// With no rules it runs to its end.
+pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>) -> Result<Trial> {
+    let (mut log, mut outcomes, mut peak_bytes) = (Log::of_lane(&stage.lane), BTreeMap::new(), 0);
+    // Since the last test began or ended: when that was, and the processor time at the first look after it.
+    let (mut boundary, mut processor_time, mut looked) = (Instant::now(), None, Instant::now());
+    let (is_warm, mut is_over) = (matches!(runner, Runner::Warm(_)), false);
+    let ending = 'run: loop {
+        job.check_interruption()?;
+        let (status, process) = match &mut runner {
+            Runner::Warm(worker) => (worker.status(), &worker.process),
+            Runner::Cold(process) => {
+                std::thread::sleep(POLL);
+                (process.status()?, &**process)
+            }
+        };
+        is_over |= status.is_some();
+        // It is read before the log, and dropped if that has grown, so that it is never laid to the wrong test.
+        let mut rounds = stage.rounds()?;
+        while let Some(record) = log.next_record() {
+            (boundary, processor_time, rounds) = (Instant::now(), None, 0);
+            match (record, rules) {
+                (Record::Work(work), Some(rules)) if !rules.allows(work.rounds, log.running()) => {
+                    break 'run Ending::OverBudget;
+                }
+                (Record::Ended(name, outcome), _) => {
+                    let is_trusted = |it: Rules| it.bails && it.baseline.test(&name).is_some_and(|it| it.is_trusted);
+                    let bails = outcome == TestOutcome::Failed && rules.is_some_and(is_trusted);
+                    outcomes
+                        .entry(name)
+                        .and_modify(|worst: &mut TestOutcome| *worst = outcome.max(*worst))
+                        .or_insert(outcome);
+                    // A worker stops by itself.
+                    if bails && !is_warm {
+                        break 'run Ending::Bailed;
+                    }
+                }
+                _ => {}
+            }
+        }
+        if rules.is_some_and(|it| !it.allows(rounds, log.running())) {
+            break Ending::OverBudget;
+        }
+        if let Some(status) = status {
+            break Ending::Finished { status };
+        }
+        if looked.elapsed() < USAGE_INTERVAL {
+            continue;
+        }
+        let usage = process.usage();
+        (looked, peak_bytes) = (Instant::now(), usage.resident_bytes.max(peak_bytes));
+        let Some(rules) = rules else { continue };
+        // Starting up and loading are outside tests, and in a cold run can go on beside them.
+        let beside = if is_warm && !log.running().is_empty() { Duration::ZERO } else { rules.baseline.time * 2 };
+        let allowed = rules.clean_work(log.running()).time * TIME_FACTOR + beside;
+        let processors = if is_warm { 1 } else { job.processors };
+        let spent = usage.processor_time.saturating_sub(*processor_time.get_or_insert(usage.processor_time));
+        if spent > allowed * processors + SPARE_PROCESSOR_TIME
+            || usage.resident_bytes > 2 * rules.baseline.peak_bytes + SPARE_BYTES
+        {
+            break Ending::OverBudget;
+        }
+        if boundary.elapsed() > allowed * 2 + SPARE_WAITING_TIME {
+            break Ending::Stalled;
+        }
+    };
+    if let (Runner::Warm(worker), false) = (runner, is_over) {
+        worker.abandon();
+    }
+    Ok(Trial { ending, outcomes, running: log.running().to_vec(), peak_bytes })
+}

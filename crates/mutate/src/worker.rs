@@ -1,0 +1,133 @@
+//! A test runner that has started once, and runs the tests that it is asked for. docs/architecture.md gives the protocol.
+
+use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use glasstest_runner::background::Background;
+use glasstest_runner::lane;
+use serde::{Deserialize, Serialize};
+
+use crate::Job;
+use crate::stage::Stage;
+use crate::trial::POLL;
+
+/// What a worker says when it is ready.
+#[derive(Clone, Deserialize)]
+pub struct Offer {
+    /// The tests in their usual order, grouped by the state that they share.
+    pub groups: Vec<Vec<String>>,
+    /// Whether the source is loaded once, and each request runs in a fork. Otherwise each request loads it afresh.
+    pub forks: bool,
+}
+
+#[derive(Serialize)]
+pub struct Request<'r> {
+    pub tests: &'r [&'r str],
+    /// Whether to stop at the first failure.
+    pub bail: bool,
+    /// Whether each test is to run in a fork of its own.
+    pub apart: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Message {
+    Ready(Offer),
+    /// The process that runs the request, if it can be killed without the worker.
+    Process(u32),
+    /// As a command's status.
+    Done(i32),
+}
+
+pub struct Worker {
+    pub process: Background,
+    pub offer: Offer,
+    channel: Channel,
+    serving: Option<u32>,
+    /// Whether it has died, or must.
+    pub is_spent: bool,
+}
+
+impl Worker {
+    /// None if the command ends, or begins a test, without offering to serve.
+    pub fn start(job: &Job, stage: &Stage) -> Result<Option<Self>> {
+        // A socket's path must be short.
+        let folder =
+            tempfile::Builder::new().prefix("glasstest").tempdir_in("/tmp").context("can't make a folder in /tmp")?;
+        let (socket, mut launch) = (folder.path().join("worker"), stage.launch.clone());
+        let listener = UnixListener::bind(&socket)?;
+        listener.set_nonblocking(true)?;
+        launch.set(lane::WORKER_VARIABLE, socket);
+        stage.clear()?;
+        let (mut process, mut log) =
+            (Background::start(&launch, None)?, glasstest_runner::log::Log::of_lane(&stage.lane));
+        let stream = loop {
+            job.check_interruption()?;
+            match listener.accept() {
+                Ok((stream, _)) => break stream,
+                Err(_) if process.status()?.is_some() || log.next_record().is_some() => return Ok(None),
+                Err(_) => std::thread::sleep(POLL),
+            }
+        };
+        stream.set_nonblocking(false)?;
+        stream.set_read_timeout(Some(POLL))?;
+        let mut channel = Channel { stream: BufReader::new(stream), line: Vec::new() };
+        loop {
+            job.check_interruption()?;
+            match channel.receive() {
+                Ok(None) => {}
+                Ok(Some(Message::Ready(offer))) => {
+                    return Ok(Some(Self { process, offer, channel, serving: None, is_spent: false }));
+                }
+                _ => return Ok(None),
+            }
+        }
+    }
+
+    pub fn ask(&mut self, request: &Request) -> Result<()> {
+        let line = serde_json::to_string(request)? + "\n";
+        self.is_spent |= self.channel.stream.get_mut().write_all(line.as_bytes()).is_err();
+        self.serving = None;
+        Ok(())
+    }
+
+    /// Waits a moment for the request's status.
+    pub fn status(&mut self) -> Option<i32> {
+        match self.channel.receive() {
+            Ok(Some(Message::Done(status))) => Some(status),
+            Ok(Some(Message::Process(id))) => self.serving.replace(id).and(None),
+            Ok(_) => None,
+            Err(_) => {
+                self.is_spent = true;
+                Some(-1)
+            }
+        }
+    }
+
+    /// Ends the request at once.
+    pub fn abandon(&mut self) {
+        let Some(id) = self.serving else { return self.is_spent = true };
+        self.process.kill_member(id);
+        let patience = Duration::from_secs(5).div_duration_f32(POLL) as usize;
+        self.is_spent |= (0..patience).all(|_| self.status().is_none());
+    }
+}
+
+struct Channel {
+    stream: BufReader<UnixStream>,
+    /// As much of the next message as has come.
+    line: Vec<u8>,
+}
+
+impl Channel {
+    /// None if there is no message yet.
+    fn receive(&mut self) -> Result<Option<Message>> {
+        match self.stream.read_until(b'\n', &mut self.line) {
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => Ok(None),
+            Err(error) => Err(error.into()),
+            Ok(_) => Ok(Some(serde_json::from_slice(&std::mem::take(&mut self.line))?)),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Commands that run out of the terminal's reach, several at a time, and leave nothing behind.
+
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+use glasstest_model::Launch;
+use libc::{SIGKILL, pid_t};
+
+use crate::{family, process};
+
+/// While it lives, signals that would end this process are only noted. When it is dropped, all descendants are killed.
+pub struct Supervisor(Arc<AtomicUsize>);
+
+impl Supervisor {
+    pub fn start() -> Result<Self> {
+        let received = Arc::new(AtomicUsize::new(0));
+        for signal in process::interrupting_signals() {
+            signal_hook::flag::register_usize(signal, received.clone(), signal as usize)?;
+        }
+        Ok(Self(received))
+    }
+
+    /// The status that a shell would give for the interrupting signal, if there has been one.
+    pub fn interruption(&self) -> Option<i32> {
+        Some(self.0.load(Ordering::Relaxed) as i32).filter(|&signal| signal != 0).map(|signal| 128 + signal)
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        // Killing is repeated because a process may fork as the signal arrives.
+        for _ in 0..100 {
+            // SAFETY: `waitpid` accepts a null status.
+            while unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG) } > 0 {}
+            if family::descendants(family::own_id()).is_empty() {
+                return;
+            }
+            family::signal_descendants(family::own_id(), SIGKILL);
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+}
+
+/// A command in a process group of its own. It is killed, with all that it started, when dropped.
+pub struct Background(Child);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub processor_time: Duration,
+    pub resident_bytes: u64,
+}
+
+impl Background {
+    /// Both its outputs go to `output`, or nowhere. The calling thread must outlive it.
+    pub fn start(launch: &Launch, output: Option<&File>) -> Result<Self> {
+        let stream = || output.map_or(Ok(Stdio::null()), |file| file.try_clone().map(Stdio::from));
+        let (out, error) = (stream()?, stream()?);
+        process::spawn(launch, |it| _ = it.stdin(Stdio::null()).stdout(out).stderr(error).process_group(0)).map(Self)
+    }
+
+    /// As a shell would give it; None while it runs.
+    pub fn status(&mut self) -> Result<Option<i32>> {
+        Ok(self.0.try_wait()?.map(process::shell_status))
+    }
+
+    /// Of the whole family.
+    pub fn usage(&self) -> Usage {
+        family::of_leader(self.0.id() as pid_t).iter().fold(Usage::default(), |sum, it| Usage {
+            processor_time: sum.processor_time + it.processor_time,
+            resident_bytes: sum.resident_bytes + it.resident_bytes,
+        })
+    }
+
+    /// Kills one process of the family, and those that it started.
+    pub fn kill_member(&self, id: u32) {
+        if family::of_leader(self.0.id() as pid_t).iter().any(|it| it.id == id as pid_t) {
+            family::of_leader(id as pid_t).iter().for_each(|it| family::send(it.id, SIGKILL));
+        }
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        let leader = self.0.id() as pid_t;
+        let family = family::of_leader(leader);
+        family::send(-leader, SIGKILL);
+        family.iter().for_each(|it| family::send(it.id, SIGKILL));
+        self.0.wait().ok();
+        // The rest are orphans now, and so this process's to wait for.
+        for member in family.iter().filter(|it| it.id != leader) {
+            // SAFETY: `waitpid` accepts a null status.
+            unsafe { libc::waitpid(member.id, std::ptr::null_mut(), 0) };
+        }
+    }
+}
