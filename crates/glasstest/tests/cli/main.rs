@@ -8,5 +8,6 @@ mod java;
 mod javascript;
 mod mutation;
 mod python;
+mod random_programs;
 mod rust;
 mod support;

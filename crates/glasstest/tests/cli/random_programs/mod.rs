@@ -1,0 +1,87 @@
+//! Seeded random programs. Figures from flags must equal those from a full trace, those of the same program in every other
+//! language, and those that an interpreter works out straight from the definitions.
+
+mod generate;
+mod interpret;
+mod print;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::support::Project;
+use generate::{Extras, Program};
+use print::Language::{self, *};
+
+const FUNCTIONS: usize = 40;
+
+#[test]
+fn one_program_gives_the_same_figures_in_five_languages() {
+    check(1, Extras::None, &[JavaScript, Python, Java, C, Rust]);
+}
+
+#[test]
+fn so_does_one_with_for_each_loops() {
+    check(2, Extras::ForEach, &[JavaScript, Python, Java, Rust]);
+}
+
+#[test]
+fn so_does_one_with_exceptions() {
+    check(3, Extras::Exceptions, &[JavaScript, Python, Java]);
+}
+
+#[test]
+fn so_does_one_with_the_statements_of_c() {
+    check(4, Extras::CStatements, &[JavaScript, Java, C]);
+}
+
+/// Set `GLASSTEST_SEED` to try other programs.
+fn check(seed: u64, extras: Extras, languages: &[Language]) {
+    let seed = seed + std::env::var("GLASSTEST_SEED").map_or(0, |it| 10 * it.parse::<u64>().unwrap());
+    let program = Program::random(seed, extras, FUNCTIONS);
+    let expected = interpret::run(&program);
+    let mut first = None;
+    // Values reach a handler from whatever can throw, and languages differ in what that is.
+    let comparable = |figures: &BTreeMap<String, Value>| {
+        let mut figures = figures.clone();
+        figures.retain(|name, _| extras != Extras::Exceptions || !name.starts_with("all-"));
+        figures
+    };
+    for &language in languages {
+        let project = Project::new(&[(language.file(), &language.program(&program))]);
+        let measure = |options: &[&str]| {
+            let arguments = [&["cover", "--quiet"], options, &["--", "sh", "-c", language.command()]].concat();
+            assert_eq!(project.glasstest(&arguments).succeeded().stdout, expected.output, "{language:?}, seed {seed}");
+            let report = project.report();
+            let figures = |index| {
+                let function = report.function(&format!("f{index}"));
+                let mut figures: BTreeMap<String, Value> =
+                    serde_json::from_value(function["coverage"].clone()).unwrap();
+                figures
+                    .extend(["complexity", "missed_complexity"].map(|name| (name.to_string(), function[name].clone())));
+                figures
+            };
+            (0..FUNCTIONS).map(figures).collect::<Vec<_>>()
+        };
+        // Each set of criteria gets other probes, and infers other flags.
+        let from_flags = measure(&["--criteria", "all"]);
+        let others = [
+            ("a trace", measure(&["--criteria", "all", "--trace"])),
+            ("the default criteria", measure(&[])),
+            ("lines and branches alone", measure(&["--criteria", "line,branch"])),
+            ("JavaScript", first.get_or_insert_with(|| from_flags.iter().map(comparable).collect::<Vec<_>>()).clone()),
+        ];
+        for (index, figures) in from_flags.iter().enumerate() {
+            let context = format!("seed {seed}, in\n{}", language.function(&program, index));
+            for (source, other) in &others {
+                for (name, figure) in other[index].iter().filter(|it| other[index].len() > 4 || it.1.is_object()) {
+                    assert_eq!(&figures[name], figure, "{name} from flags, and from {source}; {context}");
+                }
+            }
+            for (name, expected) in &expected.figures[index] {
+                let figure = ["covered", "total"].map(|field| figures[*name][field].as_u64().unwrap() as usize);
+                assert_eq!(&figure, expected, "{name} from flags, and by its definition; {context}");
+            }
+        }
+    }
+}
