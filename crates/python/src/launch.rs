@@ -1,5 +1,6 @@
 //! Instruments the sources, and has every Python process of the command start the runtime.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -80,8 +81,13 @@ fn index(session: &dyn Session, units: &[Instrumented], stamps: &[String], first
     let names: Vec<_> = units.iter().filter_map(|unit| project::import_name(session.project(), &unit.path)).collect();
     let folder = units.first().and_then(|unit| unit.file.parent()).unwrap_or(session.cache());
     let mut fields: Vec<OsString> = vec![first_lane, folder.into(), names.join(" ").into()];
-    for Instrumented { path, key, placement, .. } in units.iter().filter(|unit| unit.placement.length > 0) {
-        let file = session.project().join(path);
+    // When the command runs in a private copy, an editable install still imports the user's own files.
+    let roots = BTreeSet::from([session.project(), session.original()]);
+    let probed = units.iter().filter(|unit| unit.placement.length > 0);
+    for (root, Instrumented { path, key, placement, .. }) in
+        probed.flat_map(|unit| roots.iter().map(move |root| (root, unit)))
+    {
+        let file = root.join(path);
         if let (Ok(metadata), Ok(at)) = (file.metadata(), session.sources().binary_search(path)) {
             let (inode, stamp) = (format!("{} {}", metadata.dev(), metadata.ino()), &stamps[at]);
             fields.extend([file.into(), inode.into(), format!("{key} {} {stamp} {path}", placement.base).into()]);
