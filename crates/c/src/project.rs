@@ -17,6 +17,7 @@ const SUPPORT_FOLDERS: [&str; 9] =
     ["CMakeFiles", "contrib", "deps", "external", "extern", "ossfuzz", "subprojects", "testsuite", "unittests"];
 const BUILD_TOOLS: [&str; 11] =
     ["build_ext", "node-gyp", "make", "gmake", "cmake", "ctest", "ninja", "meson", "configure", "scons", "CC"];
+const MAKEFILE_SIGNS: [&str; 6] = ["MAKE", "CFLAGS", "CPPFLAGS", "LDLIBS", "include", "-include"];
 const PROCESS_WORDS: [&str; 6] = ["run(", "call(", "check_output(", "system(", "exec", "spawn"];
 /// How much of a script is searched for commands.
 const SCRIPT_BYTES: u64 = 1 << 16;
@@ -91,9 +92,13 @@ pub fn may_build(project: &Path, command: &[OsString]) -> bool {
         let file = project.join(word).canonicalize().ok().filter(|it| it.is_file() && it.starts_with(project))?;
         file.ancestors().all(|it| !it.join("pyvenv.cfg").exists() && !it.ends_with("node_modules")).then_some(file)
     };
+    // Projects in any language keep their commands in a Makefile.
+    let line = command_line(command);
+    let leaves_the_top = words_of(&line).any(|it| it == "cd" || it.starts_with("-C") || it.starts_with("-f"));
+    let makes_no_c = !leaves_the_top && makefile_in(project).is_some_and(|it| !may_make_c(&it));
     let is_c = |word: &str| {
         let name = word.rsplit('/').next().unwrap_or(word);
-        BUILD_TOOLS.contains(&name)
+        BUILD_TOOLS.contains(&name) && !(makes_no_c && name == "make")
             || shims::is_compiler(name)
             || own_file(word).is_some_and(|it| build_rules::is_compiled_file(&it))
     };
@@ -111,11 +116,23 @@ pub fn may_build(project: &Path, command: &[OsString]) -> bool {
         };
         lines.any(|line| if is_shell { words_of(line).any(is_c) } else { starts_c(line) })
     };
-    let mut line = command_line(command);
+    let mut line = line.clone();
     if words_of(&line).any(|it| matches!(it, "npm" | "pnpm" | "yarn")) {
         line += &package_scripts(project, &line).unwrap_or_default();
     }
     words_of(&line).any(|word| is_c(word) || script_runs_c(word))
+}
+
+/// Whether a Makefile mentions C, or hands over to something that might.
+fn may_make_c(makefile: &str) -> bool {
+    let is_sign = |word: &str| {
+        MAKEFILE_SIGNS.contains(&word)
+            || word != "make" && BUILD_TOOLS.contains(&word.trim_start_matches("./"))
+            || shims::is_compiler(word)
+            || word.rsplit_once('.').is_some_and(|it| matches!(it.1, "c" | "o" | "a" | "so" | "sh"))
+    };
+    let mut lines = makefile.lines().filter(|it| !it.trim_start().starts_with('#'));
+    lines.any(|line| words_of(line).any(is_sign) || line.starts_with('\t') && line.contains("make "))
 }
 
 /// The text of the scripts that a package manager's command line names.

@@ -105,7 +105,7 @@ add_executable(check tests/check.c)
 target_link_libraries(check calc)
 enable_testing()
 add_test(NAME rises COMMAND check up)
-add_test(NAME falls COMMAND sh -c "$<TARGET_FILE:check> down && true")
+add_test(NAME falls COMMAND sh -c "'$<TARGET_FILE:check>' down && true")
 add_test(NAME fails COMMAND false)
 "#;
 
@@ -124,7 +124,9 @@ fn ctest_gives_each_test_its_own_coverage_and_its_reports_arrive() {
 
 #[test]
 fn a_cmake_build_that_exists_is_measured_by_ctest_alone() {
-    let project = project(&[("CMakeLists.txt", CMAKE)]);
+    let mut project = project(&[("CMakeLists.txt", CMAKE)]);
+    let awkward = project.root.with_file_name("my é project");
+    fs::rename(std::mem::replace(&mut project.root, awkward.clone()), awkward).unwrap();
     project.plain(&["sh", "-c", "CC=clang cmake -B build -G Ninja && cmake --build build"]).succeeded();
     assert_per_test(&project, &cover(&project, "ctest --test-dir build -E fails"));
     assert!(project.plain(&["ninja", "-C", "build"]).succeeded().stdout.contains("no work to do"));
@@ -193,7 +195,21 @@ fn one_command_measures_c_and_another_language() {
 
 #[test]
 fn a_command_that_builds_no_c_runs_in_the_project_itself() {
-    let project = project(&[SCRIPT]);
-    assert_eq!(project.cover(&["node", "main.js"]).stdout.trim_end(), project.root.to_str().unwrap());
-    assert_eq!(project.report().figures("up", "function"), [0, 1]);
+    let project = project(&[SCRIPT, ("Makefile", "test:\n\t@node main.js\n")]);
+    for command in [["node", "main.js"], ["make", "test"]] {
+        assert_eq!(project.cover(&command).stdout.trim_end(), project.root.to_str().unwrap());
+        assert_eq!(project.report().figures("up", "function"), [0, 1]);
+    }
+}
+
+#[test]
+fn python_that_is_imported_from_the_users_own_folder_is_measured_too() {
+    let project = project(&[("binding.py", "import ctypes\ndef rise():\n    return ctypes.CDLL('./calc.so').up(1)\n")]);
+    // As an editable install does.
+    project.write(
+        "tests/run.py",
+        format!("import sys\nsys.path.insert(0, {:?})\nimport binding\nbinding.rise()\n", project.root),
+    );
+    let report = cover(&project, "cc -shared -fPIC src/calc.c -o calc.so && python3 -B tests/run.py");
+    assert_eq!(["up", "rise"].map(|it| report.figures(it, "function")), [[1, 1], [1, 1]]);
 }
