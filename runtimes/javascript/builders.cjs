@@ -4,6 +4,7 @@
 
 const { existsSync, realpathSync } = require("node:fs");
 const { join } = require("node:path");
+const { interceptExport } = require("./intercept.cjs");
 
 /** Set in a build's own subprocesses and threads, which need no twin of their own. shim.sh sets it too. */
 const BUILDING_VARIABLE = "GLASSTEST_BUILDING";
@@ -52,10 +53,48 @@ function install() {
   // A process that replaced itself would never get to its exit.
   Reflect.set(process, "execve", undefined);
   const [cwd, env] = [process.cwd(), { ...process.env }];
-  process.on("exit", () => {
-    const hook = ["hook", "javascript", process.execPath, ...process.execArgv, script, ...twin];
-    require("node:child_process").spawnSync(env.GLASSTEST_PROGRAM ?? "", hook, { cwd, env, stdio: "ignore" });
-  });
+  process.on("exit", () => runTwin([...process.execArgv, script, ...twin], cwd, env));
 }
 
-module.exports = { install };
+/**
+ * @param {string[]} args For Node.
+ * @param {string} cwd
+ * @param {NodeJS.ProcessEnv} env
+ */
+function runTwin(args, cwd, env) {
+  const hook = ["hook", "javascript", process.execPath, ...args];
+  require("node:child_process").spawnSync(env.GLASSTEST_PROGRAM ?? "", hook, { cwd, env, stdio: "ignore" });
+}
+
+/** Takes esbuild's path, its options as JSON with an index for each text, and those texts as `--name=text`. */
+const ESBUILD_TWIN = `const [, esbuild, options, ...texts] = process.argv;
+const textAt = (_, value) => (typeof value === "string" ? texts[value].replace(/^--\\w*=/, "") : value);
+require(esbuild).buildSync(JSON.parse(options, textAt));`;
+
+/**
+ * Follows a script that calls esbuild. Only the call is repeated, which plug-ins rule out, and not the whole script.
+ * @param {{exports: any, filename: string}} module
+ */
+function adaptEsbuild(module) {
+  /** @param {any} options */
+  const repeat = (options) => {
+    if (process.env[BUILDING_VARIABLE] || options.write === false || options.plugins?.length || options.watch) return;
+    /** @type {string[]} */
+    const texts = [];
+    /** @type {(name: string, value: unknown) => unknown} */
+    const indexOf = (name, value) =>
+      typeof value === "string" ? String(texts.push(`--${name.replace(/\W/g, "")}=${value}`) - 1) : value;
+    const json = JSON.stringify(options, indexOf);
+    runTwin(["-e", ESBUILD_TWIN, "--", module.filename, json, ...texts], process.cwd(), process.env);
+  };
+  for (const name of ["build", "buildSync"]) {
+    interceptExport(module, name, (build, self, args) => {
+      const result = Reflect.apply(build, self, args);
+      if (name === "build") return result.then((/** @type {unknown} */ built) => (repeat(args[0]), built));
+      repeat(args[0]);
+      return result;
+    });
+  }
+}
+
+module.exports = { adaptEsbuild, install };

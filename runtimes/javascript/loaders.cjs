@@ -7,6 +7,7 @@
 const fs = require("node:fs");
 const Module = require("node:module");
 const { fileURLToPath } = require("node:url");
+const { adaptEsbuild } = require("./builders.cjs");
 const { callersOf, intercept } = require("./intercept.cjs");
 const otherCoverage = require("./other-coverage.cjs");
 const { hasProbes, isCommonJs } = require("./probes.cjs");
@@ -38,13 +39,14 @@ const LOADERS = [
 
 /**
  * The modules of other tools that are changed once they have loaded.
- * @type {[RegExp, (module: {exports: any}) => void][]}
+ * @type {[RegExp, (module: {exports: any, filename: string}) => void][]}
  */
 const TOOLS = [
   [/\/@jest\/transform\/build\/index\.js$/, (module) => jest().adaptTransformer(module)],
   [/\/jest-circus\/build\/(runner|legacy-code-todo-rewrite\/jestAdapter)\.js$/, (module) => jest().adaptRunner(module)],
   [/\/mocha\/lib\/runner\.c?js$/, (module) => mocha().adaptRunner(module)],
   [/\/lib\/typescript\.js$/, (module) => languageService().adapt(module)],
+  [/\/node_modules\/esbuild\/lib\/main\.js$/, adaptEsbuild],
   [/\/jest-config\/build\/index\.js$/, otherCoverage.adaptJestConfig],
   [/\/node_modules\/nyc\/index\.js$/, otherCoverage.adaptNyc],
   [/\/node_modules\/c8\/lib\/commands\/[\w-]+\.js$/, otherCoverage.adaptC8Command],
@@ -115,7 +117,7 @@ function compile(original, module, [code, file, ...rest]) {
 /**
  * Tools are adapted here and not when they are compiled, because caches of compiled code take that step over.
  * @param {Function} original
- * @param {{exports: any}} module
+ * @param {{exports: any, filename: string}} module
  * @param {any[]} args
  */
 function load(original, module, args) {

@@ -77,7 +77,10 @@ function recordSkipped(task) {
 /** @param {Task} test */
 function nameOf(test) {
   const titles = [test.name];
-  for (let suite = test.suite; suite && !suite.filepath; suite = suite.suite) titles.unshift(suite.name);
+  for (let suite = test.suite; suite && !suite.filepath; suite = suite.suite) {
+    // Vitest 1 has a suite with no name around each file's tests.
+    if (suite.name) titles.unshift(suite.name);
+  }
   return run.testName(test, test.file ?? running, test.file?.filepath, titles);
 }
 

@@ -15,6 +15,8 @@ const { textsOf, withoutByteOrderMark } = require("../sources.cjs");
 /** @param {{exports: any}} module */
 function adapt(module) {
   const { ScriptSnapshot } = module.exports;
+  // Other packages have a file of the same name.
+  if (!ScriptSnapshot) return;
   interceptExport(module, "createLanguageService", (create, self, [host, ...rest]) => {
     const checker = Reflect.apply(create, self, [viewOf(host, "original", ScriptSnapshot), ...rest]);
     const compiler = lazily(() => {

@@ -62,6 +62,15 @@ fn the_native_esbuild_is_followed_through_a_package_script() {
 }
 
 #[test]
+fn a_script_that_calls_esbuild_is_followed() {
+    let script = "import esbuild, { build } from 'esbuild'; const here = import.meta.dirname;
+        await build({ entryPoints: [`${here}/src/index.ts`], outdir: `${here}/dist`, bundle: true, format: 'esm' });
+        console.log(typeof esbuild.buildSync)";
+    let project = project("ts", &[("build.config.js", script)]);
+    assert_measured(&project, "node build.config.js && node test.js");
+}
+
+#[test]
 fn no_probe_is_written_to_a_folder_that_is_named_by_its_absolute_path() {
     let (project, elsewhere) = (project("js", &[]), Project::new(&[]));
     let (inside, outside) = (project.root.join("dist"), elsewhere.root.join("out"));

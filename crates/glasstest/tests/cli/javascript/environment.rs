@@ -58,11 +58,17 @@ fn a_runner_of_another_shape_is_followed_or_left_alone() {
         // As Jest 27 exports it.
         (adapter, "module.exports = (_, __, environment) => console.log(typeof environment.handleTestEvent)"),
         ("node_modules/mocha/lib/runner.js", "module.exports = {}"),
-        ("test.js", &format!("require('mocha/lib/runner'); require('./sign'); require('./{adapter}')(0, 0, {{}})")),
+        ("node_modules/other/lib/typescript.js", ""),
+        (
+            "test.js",
+            &format!(
+                "require('other/lib/typescript'); require('mocha/lib/runner'); require('./sign'); require('./{adapter}')(0, 0, {{}})"
+            ),
+        ),
     ]);
     let output = project.glasstest(&["cover", "--", "node", "test.js"]).succeeded();
     assert!(
-        output.stdout.starts_with("function\n") && output.stderr.contains("doesn't know this version"),
+        output.stdout.starts_with("function\n") && output.stderr.matches("doesn't know this version").count() == 1,
         "{output:?}"
     );
 }
