@@ -2,22 +2,14 @@
 command -v javac > /dev/null || debian default-jdk-headless
 command -v mvn > /dev/null || debian maven
 
-from_conda_forge() {
-  if ! command -v micromamba > /dev/null; then
-    echo "scripts/setup: install micromamba, which fetches $2 for the Java tests" >&2
-    return 1
-  fi
-  micromamba create --quiet --yes --prefix "$TOOLS/java/$1" --channel conda-forge "${@:2}" > /dev/null
-}
-
 install_java_tools() {
   rm -rf "$TOOLS/java"/{lib,gradle,jdk,new-jdk}
   mkdir -p "$TOOLS/java"
-  from_conda_forge gradle gradle=9.3.1 --no-deps
+  from_conda_forge java/gradle gradle=9.3.1 --no-deps
   local release
   release=$(grep -ls '^JAVA_VERSION="25' /usr/lib/jvm/*/release | head -1) || true
   if [ -z "$release" ]; then
-    from_conda_forge jdk openjdk=25
+    from_conda_forge java/jdk openjdk=25
     release=$TOOLS/java/jdk/lib/jvm/release
   fi
   ln -s "$(dirname "$release")" "$TOOLS/java/new-jdk"

@@ -1,10 +1,10 @@
-# The JavaScript test runners, compilers and linters. Node 20 or later, npm and micromamba must be installed.
+# The JavaScript test runners, compilers and linters. Node 20 or later and npm must be installed.
 once javascript tests/tools/javascript/package-lock.json -- from_npm javascript
 
 # The newest Node, with the versions of the runners and builders that need it.
 install_newest_javascript_tools() {
   rm -rf "$TOOLS/javascript-newest"
-  micromamba create --quiet --yes --prefix "$TOOLS/javascript-newest/node" --channel conda-forge nodejs=26.10.0 > /dev/null
+  from_conda_forge javascript-newest/node nodejs=26.10.0
   PATH=$TOOLS/javascript-newest/node/bin:$PATH from_npm javascript-newest
 }
 once javascript-newest scripts/setup.d/javascript.sh tests/tools/javascript-newest/package-lock.json \

@@ -1,6 +1,6 @@
-# The second Rust test runner. micromamba must be installed.
+# The second Rust test runner.
 install_rust_tools() {
   rm -rf "$TOOLS/rust"
-  micromamba create --quiet --yes --prefix "$TOOLS/rust" --channel conda-forge --no-deps cargo-nextest=0.9.132 > /dev/null
+  from_conda_forge rust cargo-nextest=0.9.132 --no-deps
 }
 once rust scripts/setup.d/rust.sh -- install_rust_tools
