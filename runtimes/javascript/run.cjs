@@ -87,7 +87,8 @@ const index = lazily(() => {
 
 const unitsByKey = lazily(() => new Map(Object.values(index().units).map((unit) => [unit.key, unit])));
 
-const lane = lazily(() => addon()?.open(lanePath, index().extent));
+/** The count of rounds lies over the first four bytes, which a tiny project may not fill. */
+const lane = lazily(() => addon()?.open(lanePath, Math.max(index().extent, 4)));
 
 /**
  * The array that a unit's probes write to.
