@@ -144,10 +144,19 @@ async function changedSource(page) {
   assert.match((await texts(page, ".source .notice"))[0], /shown as it was measured/);
 }
 
+/**
+ * @param {Page} page
+ * @param {string[]} expected A file, and all its code that is marked within lines that ran.
+ */
+async function neverRan(page, [file, code]) {
+  await openRow(page, file);
+  await page.locator(".listing").waitFor();
+  assert.equal((await page.locator(".listing .unrun").allTextContents()).join(""), code);
+}
+
 /** @param {Page} page */
 async function marksAndSwitch(page) {
-  await openRow(page, "app.js");
-  assert.equal((await texts(page, ".listing .unrun")).join(""), "?.c.d");
+  await neverRan(page, ["app.js", "?.c.d"]);
   await page.locator("code .function").click();
   assert.equal((await texts(page, ".captions small .taken")).filter((it) => it.includes("case")).join(), "6 → case 1");
   assert(Number(await page.locator(".flow svg").getAttribute("width")) < 200);
@@ -216,6 +225,7 @@ const WALKS = {
   mcdcGap,
   awkwardText,
   changedSource,
+  neverRan,
   marksAndSwitch,
   audit,
   drawing,

@@ -3,15 +3,22 @@
 use super::{Edge, Node, Role, View};
 
 impl View {
-    pub(super) fn by_block(self) -> View {
-        let degrees = self.degrees();
-        let mut continues = vec![false; self.nodes.len()];
-        for edge in self.edges.iter().filter(|edge| edge.from < edge.to) {
-            continues[edge.to] |= degrees[edge.from].leaving == 1
-                && degrees[edge.to].arriving == 1
-                && self.nodes[edge.from].steps[0].role != Role::Entry
-                && !self.is_landmark(edge.to);
+    /// The statements of a macro's expansion all start where it does. A straight run of them becomes one node.
+    pub(super) fn without_repeats(self) -> View {
+        let statement = |node: usize| Some(&self.nodes[node].steps[0]).filter(|it| it.role == Role::Statement);
+        let repeats = self.continuations(|edge| {
+            statement(edge.from).zip(statement(edge.to)).is_some_and(|(a, b)| a.span.start == b.span.start)
+        });
+        if !repeats.contains(&true) {
+            return self;
         }
+        self.without(&repeats, |_, edge, _, onward| {
+            onward.iter().map(|it| Edge { from: edge.from, ..it.clone() }).collect()
+        })
+    }
+
+    pub(super) fn by_block(self) -> View {
+        let continues = self.continuations(|edge| self.nodes[edge.from].steps[0].role != Role::Entry);
         self.without(&continues, |node, edge, dropped, onward| {
             node.steps.extend(dropped.steps.iter().cloned());
             onward.iter().map(|it| Edge { from: edge.from, ..it.clone() }).collect()
@@ -29,6 +36,17 @@ impl View {
             edge.steps.extend(dropped.steps.iter().cloned());
             vec![Edge { to: onward[0].to, ..edge }]
         })
+    }
+
+    /// For each node, whether its only way in is the only way on from an earlier one, and `joins` them.
+    fn continuations(&self, joins: impl Fn(&Edge) -> bool) -> Vec<bool> {
+        let degrees = self.degrees();
+        let mut continues = vec![false; self.nodes.len()];
+        for edge in self.edges.iter().filter(|edge| edge.from < edge.to && joins(edge)) {
+            continues[edge.to] |=
+                degrees[edge.from].leaving == 1 && degrees[edge.to].arriving == 1 && !self.is_landmark(edge.to);
+        }
+        continues
     }
 
     fn is_landmark(&self, node: usize) -> bool {

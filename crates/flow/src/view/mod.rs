@@ -121,7 +121,7 @@ impl View {
     }
 
     pub fn by_statement(function: &Function, graph: &Graph) -> Self {
-        contraction::contract(function, graph)
+        contraction::contract(function, graph).without_repeats()
     }
 
     fn alone(module: &Module, function: FunctionId, data_flow: bool) -> (Self, Owners) {

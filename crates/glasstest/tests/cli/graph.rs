@@ -115,6 +115,14 @@ fn the_arms_of_an_expression_are_numbered_in_source_order() {
 }
 
 #[test]
+fn the_straight_statements_of_a_macro_are_one_node() {
+    let code =
+        "#define SWAP(a, b) do { int t = a; a = b; b = t; } while (0)\nint f(int x, int y) { SWAP(x, y); return x; }";
+    let graph = graphs(&Project::new(&[("a.c", code)]), &["a.c"]).remove(0);
+    assert_eq!(texts(&graph), ["entry", "SWAP(x, y)", "return x", "exit"]);
+}
+
+#[test]
 fn a_handler_counts_and_the_other_ways_out_of_a_finally_do_not() {
     let graph = graph_of("try {\nif (a) return;\n} catch (e) {\nb();\n} finally {\na();\n}\nb();", &[]);
     assert_eq!(texts(&graph), ["entry", "try", "a", "return", "catch (e)", "b()", "a()", "b()", "exit"]);

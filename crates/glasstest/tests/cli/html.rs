@@ -132,6 +132,15 @@ fn only_code_that_never_ran_is_marked_so_and_a_large_switch_stays_narrow() {
 }
 
 #[test]
+fn a_macro_that_partly_ran_is_not_marked_as_never_run() {
+    let code = "#define STEP(n) do { if (n > 9 && n < 99) n = n * n; } while (0)\n\
+                int main(int n, char **words) {\n  STEP(n);\n  return n > 9 ? n + 1 : 0;\n}\n";
+    let project = Project::new(&[("app.c", code)]);
+    project.cover(&["sh", "-c", "gcc app.c -o app && ./app"]);
+    walk(&project, "neverRan", &write_report(&project, &[]), &["app.c", "n + 1"]);
+}
+
+#[test]
 fn an_audit_finds_the_justifications_the_exclusions_and_the_run() {
     let app = "function check(a) {\n  if (a < 0)\n    process.abort();\n  return a > 9 ? 1 : 2;\n}\ncheck(1);\n";
     let settings = "exclude = ['made/']\n";

@@ -183,12 +183,18 @@ impl<'r> Translator<'r> {
             let arms = outcomes.filter(|it| it.label.is_none()).filter_map(|it| Some((it.body?, it.taken)));
             let all = all.chain(arms).chain([(function.head, function.entered)]);
             pieces.extend(all.map(|(span, fact)| (span, function.holds(fact))));
-            // The arms of `a?.b` and `a?` span their subject too.
-            let made = function.decisions.iter().filter(|it| it.outcomes.iter().any(|it| function.holds(it.taken)));
-            pieces.extend(made.filter(|it| matches!(it.form, Form::Presence(_))).map(|it| (it.span, true)));
+            // The arms of `a?.b` and `a?` span their subject too, so the two parts are told apart here.
+            for decision in function.decisions.iter().filter(|it| matches!(it.form, Form::Presence(_))) {
+                let outcomes = decision.outcomes.iter().map(|it| (it.body, function.holds(it.taken)));
+                pieces.extend(outcomes.clone().any(|it| it.1).then_some((decision.span, true)));
+                let arms = outcomes.filter_map(|(body, taken)| Some((body?, taken)));
+                let around = arms.filter(|it| it.0.encloses(decision.span));
+                pieces.extend(around.map(|(body, taken)| (Span::new(decision.span.end, body.end), taken)));
+            }
         }
         pieces.retain(|&(span, ran)| ran || self.file.result.shows(span));
-        pieces.sort_by_key(|&(span, ran)| (span.start, Reverse(span.end), !ran));
+        // All the parts of a macro's expansion have its span, and it ran if any of them did.
+        pieces.sort_by_key(|&(span, ran)| (span.start, Reverse(span.end), ran));
         let mut missed_until = 0;
         pieces.retain(|&(span, ran)| {
             missed_until = if ran { missed_until } else { missed_until.max(span.end) };

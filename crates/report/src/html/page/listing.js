@@ -34,7 +34,10 @@ function decisionTargets(decision, index) {
     look: isOpen && !decision.conditions.length ? "decision partial" : "decision",
   };
   const conditions = decision.conditions.map(({ range, was: [wasFalse, wasTrue], mcdc }) => {
-    if (!wasFalse && !wasTrue) return { ...whole, range, look: wasMade ? "decision unrun" : "decision" };
+    // The conditions inside a macro all have its range.
+    const isShared = decision.conditions.filter((it) => String(it.range) === String(range)).length > 1;
+    const unevaluated = isShared ? "decision partial" : "decision unrun";
+    if (!wasFalse && !wasTrue) return { ...whole, range, look: wasMade ? unevaluated : "decision" };
     if (wasFalse !== wasTrue)
       return { ...whole, range, look: "decision partial", badge: wasTrue ? "only true" : "only false" };
     return mcdc === "missed" ? { ...whole, range, look: "decision partial", badge: "no pair" } : { ...whole, range };
