@@ -101,9 +101,7 @@ function flagsOf(key) {
   const flags = new Flags(mapped.flags, unit.base, unit.length);
   /** @type {(call: number, flag: number) => void} */
   const trace = (call, flag) => mapped.trace(call, unit.base + flag);
-  // A tiny project has fewer flags than a count has bytes.
-  const rounds = mapped.flags.byteLength >= 4 && new Count(mapped.flags, 0, 1);
-  return Object.assign(flags, { openTrace: mapped.nextCall, trace, rounds, compare });
+  return Object.assign(flags, { openTrace: mapped.nextCall, trace, rounds: new Count(mapped.flags, 0, 1), compare });
 }
 
 /**
