@@ -156,10 +156,18 @@ fn quote_originals(file: &SourceFile, text: &str, path: &Path, edits: &mut Edits
         return;
     }
     let tokens: Vec<_> = syntax::code_tokens(file.syntax()).collect();
-    for call in tokens.windows(4).filter(|it| matches!(it[0].text(), "include_str" | "include_bytes")) {
-        let named = ast::String::cast(call[3].clone()).and_then(|it| Some(it.value().ok()?.into_owned()));
-        if let Some(named) = named.filter(|it| it.ends_with(".rs") && call[1].text() == "!") {
-            edits.replace(syntax::span_of(call[3].text_range()), format!("{:?}", path.with_file_name(named)));
-        }
+    for (at, _) in tokens.iter().enumerate().filter(|it| matches!(it.1.text(), "include_str" | "include_bytes")) {
+        let Some([_, _, first, rest @ ..]) =
+            tokens.get(at + 1..).filter(|it| it.first().is_some_and(|it| it.text() == "!"))
+        else {
+            continue;
+        };
+        let literal = ast::String::cast(first.clone()).and_then(|it| Some(it.value().ok()?.into_owned()));
+        let (last, original) = match (literal, rest) {
+            (Some(named), _) if named.ends_with(".rs") => (first, path.with_file_name(named)),
+            (None, [bang, _, last, ..]) if first.text() == "file" && bang.text() == "!" => (last, path.into()),
+            _ => continue,
+        };
+        edits.replace(syntax::span_of(first.text_range().cover(last.text_range())), format!("{original:?}"));
     }
 }

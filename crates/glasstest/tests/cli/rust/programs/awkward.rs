@@ -153,4 +153,5 @@ fn main() {
         assert!(catch_unwind(|| fails(how, &[1])).is_err());
     }
     println!("{} {} {}", file!(), line!(), include_str!("awkward.rs").len());
+    println!("{}", include_bytes!(file!()).len());
 }
