@@ -28,14 +28,39 @@ fn awkward() -> Project {
     project
 }
 
-#[test]
-fn real_tools_read_back_the_same_totals() {
-    let project = awkward();
-    let [python, script] =
-        [tools().join("consumers/python/bin/python"), repository().join("tests/consumers/read_back.py")];
-    let [python, script] = [&python, &script].map(|it| it.to_str().unwrap());
+#[track_caller]
+fn assert_read_back(project: &Project) {
+    let paths = [tools().join("consumers/python/bin/python"), repository().join("tests/consumers/read_back.py")];
+    let [python, script] = paths.each_ref().map(|it| it.to_str().unwrap());
     let read = project.plain(&[python, script, env!("CARGO_BIN_EXE_glasstest"), "."]).succeeded();
     assert_eq!(read.stdout.lines().count(), 7);
+}
+
+#[test]
+fn real_tools_read_back_the_same_totals() {
+    assert_read_back(&awkward());
+}
+
+/// genhtml holds C and Java to more rules than other languages.
+#[test]
+fn so_they_do_for_empty_functions_and_lambdas_in_java_and_c() {
+    let java = "public class A {
+        A() {}
+        public static void main(String[] words) {
+            Runnable never = () -> System.exit(words.length > 0 ? 1 : 2);
+            if (words.length > 5) {
+                never.run();
+            }
+            new A().empty();
+        }
+        void empty() {}
+        void unused() {}
+    }";
+    let c = "void empty(void) {}\nint main(int count, char **words) {\n  empty();\n  return count > 5 && words;\n}\nvoid unused(void) {}\n";
+    let project = Project::new(&[("A.java", java), ("a.c", c)]);
+    project.commit_all();
+    project.cover(&["sh", "-c", "cc a.c -o a && ./a && javac -d out A.java && java -cp out A"]);
+    assert_read_back(&project);
 }
 
 #[test]
