@@ -48,6 +48,7 @@ const BESIDE_THE_SOURCE: [&str; 18] = [
     "fuzz",
     "fuzzing",
 ];
+const MAVEN_SITE: &str = "src/site";
 const MANIFESTS: [&str; 7] =
     ["package.json", "pyproject.toml", "setup.py", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts"];
 
@@ -147,6 +148,7 @@ impl Project {
             let name = folder.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
             TESTS_AND_VENDORED.contains(&name.as_str())
                 || BESIDE_THE_SOURCE.contains(&name.as_str()) && folder.parent().is_some_and(is_a_top)
+                || folder.ends_with(MAVEN_SITE) && self.root.join(folder).join("../../pom.xml").exists()
         })
     }
 }

@@ -10,9 +10,9 @@ fn paths(report: &Report) -> Vec<&str> {
 #[test]
 fn only_the_projects_own_source_counts_and_all_of_it_does() {
     let project = fees();
-    let others =
-        "src/unused.js src/build/step.js src/fees.test.js vendor/a.js dist/a.js node_modules/a/a.js ignored/a.js";
+    let others = "src/unused.js src/build/step.js src/fees.test.js vendor/a.js src/site/a.js dist/a.js node_modules/a/a.js ignored/a.js";
     others.split(' ').for_each(|path| project.write(path, "console.log(1);"));
+    project.write("pom.xml", "");
     project.write(".gitignore", "ignored/\n");
     let summary = project.cover_fees(&[]).succeeded().stderr;
     assert_eq!(paths(&project.report()), ["src/build/step.js", "src/fees.js", "src/unused.js"]);
