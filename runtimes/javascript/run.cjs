@@ -111,7 +111,7 @@ function flagsOf(key) {
  * @param {unknown} left
  * @param {unknown} right
  * @param {(a: unknown, b: unknown) => unknown} original
- * @param {...typeof original} others
+ * @param {...((a: unknown, b: unknown) => unknown)} others
  */
 function compare(first, left, right, original, ...others) {
   const arePlain = (typeof left === "number" || typeof left === "string") && typeof right === typeof left;

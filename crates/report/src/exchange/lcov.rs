@@ -39,7 +39,9 @@ fn functions(file: &FileResult, table: &LineTable, with_ends: bool, out: &mut Ve
     let was_entered = |function: &FunctionResult| function.holds(function.entered);
     let mut by_start: BTreeMap<u32, Vec<FunctionResult>> = BTreeMap::new();
     for function in file.functions().filter(|it| file.shows(it.head)) {
-        let first = table.0[table.0.partition_point(|it| it.number < function.line()).min(table.0.len() - 1)].number;
+        let first = table.0.get(table.0.partition_point(|it| it.number < function.line())).map(|it| it.number);
+        // One that comes after every line that counts joins the function before it.
+        let first = first.or(by_start.keys().next_back().copied()).unwrap_or(table.0[table.0.len() - 1].number);
         let start = ran.last().filter(|_| with_ends && was_entered(&function)).map_or(first, |&last| last.min(first));
         by_start.entry(start).or_default().push(function);
     }
