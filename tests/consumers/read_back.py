@@ -25,6 +25,8 @@ ENVIRONMENT = {
     "PATH": os.pathsep.join(
         [*(str(TOOLS / folder) for folder in ("python/bin", "node_modules/.bin", "lcov/usr/bin")), os.environ["PATH"]]
     ),
+    # When glasstest measures these tests, its runtime would switch nyc off.
+    "NODE_OPTIONS": "",
     "PERL5LIB": str(TOOLS / "lcov/usr/lib/lcov"),
 }
 
