@@ -26,7 +26,7 @@ ENVIRONMENT = {
         [*(str(TOOLS / folder) for folder in ("python/bin", "node_modules/.bin", "lcov/usr/bin")), os.environ["PATH"]]
     ),
     # When glasstest measures these tests, its runtime would switch nyc off.
-    "NODE_OPTIONS": "",
+    "GLASSTEST_LANE": "",
     "PERL5LIB": str(TOOLS / "lcov/usr/lib/lcov"),
 }
 
