@@ -37,6 +37,8 @@ pub const NOTES_FILE: &str = "notes";
 pub const MUTATION_FILE: &str = "mutation";
 /// Present when flags are mutants' switches. Every process then stays in the one lane, and no flag is lowered.
 pub const SWITCHED_FILE: &str = "switched";
+/// Present when tests' names differ from one process to the next. All cases of a parametrised test then take one name.
+pub const UNSTABLE_NAMES_FILE: &str = "unstable-names";
 
 /// A log record is one of these tags, the length of its payload as four bytes, little-endian, and the payload.
 pub mod tag {

@@ -1,10 +1,12 @@
 //! What the tests do with no mutant on: which pass, what they cost, and where each mutant would matter.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use glasstest_model::TestOutcome;
 use glasstest_runner::background::Background;
 use glasstest_runner::log::Work;
@@ -16,10 +18,12 @@ use crate::crew::Crew;
 use crate::inventory::{Build, Candidate, Layout};
 use crate::station::Station;
 use crate::trial::{self, Ending, Runner};
-use crate::worker::{Request, Worker};
+use crate::worker::{Offer, Request, Worker};
 
 const OUTPUT_LINES_SHOWN: usize = 30;
 const TESTS_NAMED: usize = 10;
+/// What a fork may take on a loaded machine, besides its test.
+const FORK_PATIENCE: Duration = Duration::from_millis(200);
 
 pub struct Baseline {
     /// By name.
@@ -59,23 +63,46 @@ pub struct Reach<'b> {
     pub outside_tests: Option<bool>,
 }
 
+/// What came of asking a worker to run each test by itself.
+enum Apart {
+    Recorded(Box<Recording>),
+    /// It has other names for the tests than the clean run had.
+    Renamed,
+    /// The runner can't, or it takes too long.
+    Unavailable,
+}
+
 /// Makes the clean run, and then runs each test by itself.
 pub fn establish<'j>(job: &'j Job, crew: &Crew<'j>) -> Result<Baseline> {
-    let mut baseline = crew.assign(0, |station| Baseline::record(job, station))()?;
-    let patience = baseline.time * 10 + Duration::from_secs(10);
-    if !baseline.tests.is_empty() {
-        let parts = crew.size();
-        let apart: Vec<_> = (0..parts)
-            .map(|part| crew.assign(part, move |station| Baseline::record_apart(job, station, [part, parts], patience)))
-            .collect();
-        if let Some(recordings) = apart.into_iter().map(|wait| wait()).collect::<Result<Option<Vec<_>>>>()? {
-            baseline.add_apart(recordings);
-        }
+    let baseline = crew.assign(0, |station| Baseline::record(job, station))()?;
+    let can_fork = job.inventory.files.iter().any(|it| it.language.notation().is_some_and(|it| it.workers_fork));
+    if baseline.tests.is_empty() || !can_fork {
+        return Ok(baseline);
+    }
+    let (shared, parts) = (Arc::new(baseline), crew.size());
+    let assign = |part| {
+        let baseline = shared.clone();
+        crew.assign(part, move |station| baseline.record_apart(job, station, [part, parts]))
+    };
+    let apart: Vec<_> = (0..parts).map(assign).collect();
+    let apart = apart.into_iter().map(|wait| wait()).collect::<Result<Vec<_>>>()?;
+    if apart.iter().any(|it| matches!(it, Apart::Renamed)) && job.unstable_names.set(()).is_ok() {
+        return establish(job, crew);
+    }
+    let mut baseline = Arc::into_inner(shared).context("a recording has not ended")?;
+    let recordings = apart.into_iter().map(|it| if let Apart::Recorded(it) = it { Some(*it) } else { None });
+    if let Some(recordings) = recordings.collect() {
+        baseline.add_apart(recordings);
     }
     Ok(baseline)
 }
 
 impl Test {
+    /// Time would order tests differently on each run. Rounds and the code that a test runs stand in for it.
+    fn weight(&self) -> impl Ord + use<> {
+        (self.work.rounds.checked_ilog(8), self.flags.len())
+    }
+
     pub fn can_detect(&self) -> bool {
         self.is_trusted && self.outcome != TestOutcome::Skipped
     }
@@ -158,31 +185,41 @@ impl Baseline {
         self.warnings.iter().cloned().chain(flickering).chain(failing).collect()
     }
 
-    /// Runs one share of the tests, each in a fork of its own. None if the runner can't, or that takes too long.
-    fn record_apart(
-        job: &Job,
-        station: &mut Station,
-        [part, parts]: [usize; 2],
-        patience: Duration,
-    ) -> Result<Option<Recording>> {
-        if !job.inventory.files.iter().any(|it| it.language.notation().is_some_and(|it| it.workers_fork)) {
-            return Ok(None);
-        }
+    /// Runs one share of the tests, each in a fork of its own.
+    fn record_apart(&self, job: &Job, station: &mut Station, [part, parts]: [usize; 2]) -> Result<Apart> {
         let stage = station.stage(Build::Recording)?;
-        let Some(mut worker) = Worker::start(job, &stage)?.filter(|it| it.offer.forks) else { return Ok(None) };
-        let (tests, started) = (worker.offer.groups.concat(), Instant::now());
+        let Some(mut worker) = Worker::start(job, &stage)?.filter(|it| it.offer.forks) else {
+            return Ok(Apart::Unavailable);
+        };
+        let (mut tests, started) = (worker.offer.groups.concat(), Instant::now());
+        if !self.is_offered_by(&worker.offer) && tests.iter().any(|it| self.test(it).is_none()) {
+            return Ok(Apart::Renamed);
+        }
+        // Workers may list them in different orders.
+        tests.sort();
+        let patience = self.time * 10 + Duration::from_secs(10) + FORK_PATIENCE * tests.len() as u32;
         worker.ask(&Request {
             tests: &Vec::from_iter(tests.iter().skip(part).step_by(parts).map(String::as_str)),
             bail: false,
             apart: true,
+            reload: false,
         })?;
         while worker.status().is_none() {
             job.check_interruption()?;
             if started.elapsed() > patience {
-                return Ok(None);
+                return Ok(Apart::Unavailable);
             }
         }
-        Ok((!worker.is_spent).then_some(Recording::read(stage.folder.path())?))
+        Ok(if worker.is_spent {
+            Apart::Unavailable
+        } else {
+            Apart::Recorded(Recording::read(stage.folder.path())?.into())
+        })
+    }
+
+    pub fn is_offered_by(&self, offer: &Offer) -> bool {
+        let offered: BTreeSet<_> = offer.groups.iter().flatten().collect();
+        self.tests.iter().all(|it| it.outcome == TestOutcome::Skipped || offered.contains(&it.name))
     }
 
     fn add_apart(&mut self, mut recordings: Vec<Recording>) {
@@ -203,6 +240,28 @@ impl Baseline {
         self.layout.functions(job.inventory, test.flags.iter()).count() < test.flags.len() as usize
     }
 
+    /// The chosen tests in their usual order, with all that may share state with one of them.
+    pub fn with_companions<'o>(&self, offer: &'o Offer, is_chosen: impl Fn(&str) -> bool) -> Vec<&'o str> {
+        let of_group = |group: &'o Vec<String>| {
+            let is_whole = self.shares_state(group) && group.iter().any(|it| is_chosen(it));
+            group.iter().map(String::as_str).filter(|it| is_whole || is_chosen(it)).collect::<Vec<_>>()
+        };
+        offer.groups.iter().flat_map(of_group).collect()
+    }
+
+    /// Whether a test of the group can fail on what an earlier one left behind, without reaching a mutant itself.
+    pub fn shares_state(&self, group: &[String]) -> bool {
+        !self.was_run_apart || group.iter().filter_map(|it| self.test(it)).any(|it| it.needs_others)
+    }
+
+    /// The tests that run a function of the file, the lightest first.
+    pub fn users_of(&self, file: usize) -> Vec<&Test> {
+        let mut users: Vec<_> =
+            self.tests.iter().filter(|it| it.flags.range_cardinality(self.layout.of_file(file)) > 0).collect();
+        users.sort_by_key(|it| it.weight());
+        users
+    }
+
     fn position(&self, name: &str) -> Option<usize> {
         self.tests.binary_search_by(|it| it.name.as_str().cmp(name)).ok()
     }
@@ -217,8 +276,7 @@ impl Baseline {
             is_raised(&candidate.signs.reached).then(|| candidate.signs.differed.iter().any(is_raised))
         };
         let mut tests: Vec<_> = self.tests.iter().filter_map(|it| Some((it, differs_in(&it.flags)?))).collect();
-        // Time would order them differently on each run. Rounds and the code that a test runs stand in for it.
-        tests.sort_by_cached_key(|(test, differs)| (!differs, test.work.rounds.checked_ilog(8), test.flags.len()));
+        tests.sort_by_cached_key(|(test, differs)| (!differs, test.weight()));
         Reach { tests, outside_tests: differs_in(&self.outside_tests) }
     }
 }

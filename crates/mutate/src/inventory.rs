@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Result, bail};
 use glasstest_model::{Flag, Language, Lines, Plan, Skip, Source};
@@ -188,6 +188,10 @@ impl Layout {
 
     pub fn locate(&self, file: usize, flag: Flag) -> u32 {
         self.0[file] + flag.0
+    }
+
+    pub fn of_file(&self, file: usize) -> Range<u32> {
+        self.0[file]..self.0[file + 1]
     }
 
     pub fn extent(&self) -> u32 {

@@ -9,9 +9,10 @@ use glasstest_mutants::{Judgement, Verdict};
 
 use crate::Job;
 use crate::baseline::{Baseline, Reach};
+use crate::reuse::hash_of;
 use crate::station::{Station, Subject};
 use crate::trial::{Ending, Rules, Trial};
-use crate::worker::Offer;
+use crate::worker::{Offer, Round};
 
 /// How many tests a survivor names.
 const TESTS_NAMED: usize = 5;
@@ -27,8 +28,8 @@ pub struct Judge<'j, 's> {
     pub machine: &'s RwLock<()>,
     /// The tests that killed the neighbours of the next mutant, the latest first.
     pub killers: Vec<String>,
-    /// Those that have passed in this station by themselves.
-    pub proven: BTreeSet<String>,
+    /// The hashes of the rounds that have passed in this station with no mutant on.
+    pub proven: BTreeSet<u64>,
 }
 
 /// What some tests made of a mutant.
@@ -70,38 +71,32 @@ impl Judge<'_, '_> {
     fn try_out(&mut self, subject: Subject, reach: &Reach) -> Result<Finding> {
         let matters = |differs: bool| differs || !subject.1.signs.is_certain;
         let matters_outside_tests = reach.outside_tests.is_some_and(matters);
-        // A fork has loaded the source before the mutant is on.
-        let Some(offer) = self.offer.filter(|it| !(matters_outside_tests && (it.forks || self.job.matrix))) else {
-            return self.run(subject, None);
-        };
+        let can_serve = |it: &&Offer| !matters_outside_tests || !self.job.matrix && (it.reloads || !it.forks);
+        let Some(offer) = self.offer.filter(can_serve) else { return self.run(subject, None) };
         let baseline = self.baseline;
         let reaching: Vec<_> = reach.tests.iter().filter(|it| matters(it.1)).map(|it| it.0).collect();
+        let names: BTreeSet<&str> = reaching.iter().map(|it| it.name.as_str()).collect();
+
+        let mut likely = reaching;
+        if matters_outside_tests {
+            let others = self.killers.iter().filter_map(|it| baseline.test(it)).chain(baseline.users_of(subject.0));
+            let mut listed = names.clone();
+            likely.extend(others.filter(|it| listed.insert(&it.name)));
+        }
         let mut likely: Vec<&str> =
-            reaching.iter().filter(|it| it.is_trusted && !it.needs_others).map(|it| it.name.as_str()).collect();
-        let killers = self.killers.iter().filter(|_| matters_outside_tests).filter_map(|it| baseline.test(it));
-        likely.extend(
-            killers.filter(|it| !reaching.iter().any(|other| other.name == it.name)).map(|it| it.name.as_str()),
-        );
+            likely.iter().filter(|it| it.is_trusted && !it.needs_others).map(|it| it.name.as_str()).collect();
         likely.sort_by_key(|name| self.killers.iter().position(|it| it == name).unwrap_or(usize::MAX));
 
-        // A test can fail without reaching the mutant, on what an earlier one left behind.
-        let reaching: BTreeSet<&str> = reaching.iter().map(|it| it.name.as_str()).collect();
-        let stands_alone =
-            |name: &String| baseline.was_run_apart && baseline.test(name).is_none_or(|it| !it.needs_others);
-        let shares_state = |group: &&Vec<String>| {
-            !group.iter().all(stands_alone) && group.iter().any(|it| reaching.contains(it.as_str()))
-        };
-        let is_trusted = |name: &&str| baseline.test(name).is_none_or(|it| it.is_trusted);
-        let companions: Vec<&str> =
-            offer.groups.iter().filter(shares_state).flatten().map(String::as_str).filter(is_trusted).collect();
-
-        let rounds = match self.job.matrix && !companions.is_empty() {
-            true => [Vec::new(), companions],
-            false if companions.len() == likely.len() => [likely, Vec::new()],
-            false => [likely, companions],
+        let mut in_order = baseline.with_companions(offer, |it| names.contains(it));
+        in_order.retain(|name| baseline.test(name).is_none_or(|it| it.is_trusted));
+        let rounds = match in_order.len() == likely.len() {
+            _ if matters_outside_tests => [likely, Vec::new()],
+            true => [likely, Vec::new()],
+            false if self.job.matrix => [Vec::new(), in_order],
+            false => [likely, in_order],
         };
         for tests in rounds.iter().filter(|it| !it.is_empty()) {
-            match self.run(subject, Some(tests))? {
+            match self.run(subject, Some(Round { tests, reload: matters_outside_tests }))? {
                 Finding::Passed => {}
                 Finding::Unclear => return self.run(subject, None),
                 detected => return Ok(detected),
@@ -111,32 +106,45 @@ impl Judge<'_, '_> {
     }
 
     /// Runs some tests in the worker, or else the whole command.
-    fn run(&mut self, subject: Subject, tests: Option<&[&str]>) -> Result<Finding> {
-        let trial = self.trial(subject.0, Some(subject), tests)?;
+    fn run(&mut self, subject: Subject, round: Option<Round>) -> Result<Finding> {
+        let trial = self.trial(subject.0, Some(subject), round)?;
         let is_trusted = |name: &&str| self.baseline.test(name).is_none_or(|it| it.is_trusted);
         let failures: Vec<String> = trial.failures().filter(is_trusted).map(String::from).collect();
         let finding = match trial.ending {
             _ if !failures.is_empty() => Finding::Detected(Verdict::Killed, failures),
             Ending::OverBudget | Ending::Stalled => Finding::Detected(Verdict::Runaway, trial.running.clone()),
-            ending => return Ok(self.without_a_failure(&trial, ending == Ending::Finished { status: 0 }, tests)),
+            Ending::Finished { status: 1.. } if round.is_some() => {
+                Finding::Detected(Verdict::Killed, trial.running.clone())
+            }
+            ending => return Ok(self.without_a_failure(&trial, ending == Ending::Finished { status: 0 }, round)),
         };
-        let (Some(tests), Finding::Detected(_, blamed)) = (tests, &finding) else { return Ok(finding) };
+        let (Some(round), Finding::Detected(_, blamed)) = (round, &finding) else { return Ok(finding) };
         let has_run = |name: &&str| trial.outcomes.contains_key(*name) || blamed.iter().any(|it| it == name);
-        let ran: Vec<&str> = tests.iter().copied().filter(has_run).collect();
-        Ok(if self.pass_unmutated(subject.0, if ran.is_empty() { tests } else { &ran })? {
-            finding
-        } else {
-            Finding::Unclear
-        })
+        let ran: Vec<&str> = round.tests.iter().copied().filter(has_run).collect();
+        // The last test alone is quicker to try again than all of them.
+        if let [_, .., last] = ran[..]
+            && self.stands_alone(last)
+            && !self.job.matrix
+            && let alone @ Finding::Detected(..) = self.run(subject, Some(Round { tests: &[last], ..round }))?
+        {
+            return Ok(alone);
+        }
+        let ran = Round { tests: if ran.is_empty() { round.tests } else { &ran }, ..round };
+        Ok(if self.pass_unmutated(subject.0, ran)? { finding } else { Finding::Unclear })
     }
 
-    fn without_a_failure(&self, trial: &Trial, succeeded: bool, asked: Option<&[&str]>) -> Finding {
+    /// Whether the test was seen to pass by itself, with no mutant on.
+    fn stands_alone(&self, test: &str) -> bool {
+        self.baseline.was_run_apart && self.baseline.test(test).is_some_and(|it| it.is_trusted && !it.needs_others)
+    }
+
+    fn without_a_failure(&self, trial: &Trial, succeeded: bool, asked: Option<Round>) -> Finding {
         let is_missing = |name: &str| {
             self.baseline.test(name).is_some_and(|it| it.is_trusted && it.outcome == TestOutcome::Passed)
                 && !trial.outcomes.contains_key(name)
         };
         match asked {
-            Some(tests) if succeeded && !tests.iter().any(|it| is_missing(it)) => Finding::Passed,
+            Some(round) if succeeded && !round.tests.iter().any(|it| is_missing(it)) => Finding::Passed,
             Some(_) => Finding::Unclear,
             None if succeeded => Finding::Passed,
             // The status is that of tests which fail anyway.
@@ -148,26 +156,26 @@ impl Judge<'_, '_> {
     }
 
     /// A failure counts only if the same tests pass, in the same order, with no mutant on.
-    fn pass_unmutated(&mut self, file: usize, tests: &[&str]) -> Result<bool> {
-        if let [only] = tests
-            && self.proven.contains(*only)
+    fn pass_unmutated(&mut self, file: usize, round: Round) -> Result<bool> {
+        if matches!(round, Round { tests: [only], reload: false } if self.stands_alone(only))
+            || self.proven.contains(&hash_of(round))
         {
             return Ok(true);
         }
-        let trial = self.trial(file, None, Some(tests))?;
+        let trial = self.trial(file, None, Some(round))?;
         let passed = trial.ending == Ending::Finished { status: 0 } && trial.failures().next().is_none();
-        if let ([only], true) = (tests, passed) {
-            self.proven.insert(only.to_string());
+        if passed {
+            self.proven.insert(hash_of(round));
         }
         Ok(passed)
     }
 
     /// What only the clock has ended is tried again with nothing else running.
-    fn trial(&mut self, file: usize, subject: Option<Subject>, tests: Option<&[&str]>) -> Result<Trial> {
+    fn trial(&mut self, file: usize, subject: Option<Subject>, round: Option<Round>) -> Result<Trial> {
         let spare_rounds = self.job.inventory.files[file].language.notation().map_or(0, |it| it.spare_rounds.into());
         let rules = Rules { baseline: self.baseline, spare_rounds, bails: !self.job.matrix };
-        let mut attempt = || match tests {
-            Some(tests) => self.station.run_warm(subject, tests, rules),
+        let mut attempt = || match round {
+            Some(round) => self.station.run_warm(subject, round, rules),
             None => self.station.run_cold(subject, rules),
         };
         let shared = self.machine.read().unwrap_or_else(PoisonError::into_inner);

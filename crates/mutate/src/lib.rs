@@ -80,6 +80,8 @@ struct Job<'j> {
     cache: ProjectCache,
     supervisor: Supervisor,
     processors: u32,
+    /// Set when two processes have been seen to give the same tests different names.
+    unstable_names: OnceLock<()>,
     /// Dropped last, when no process is left to write there.
     temporary: tempfile::TempDir,
 }
@@ -110,6 +112,7 @@ pub fn mutate(project: &Project, inventory: &Inventory, store: &mut Store, reque
         cache,
         supervisor: Supervisor::start()?,
         processors: processors as u32,
+        unstable_names: OnceLock::new(),
         temporary: tempfile::Builder::new().prefix("glasstest").tempdir().context("can't make a temporary folder")?,
     };
     let (state, earlier) = (State::of(&job), store.mutation().ok().flatten());

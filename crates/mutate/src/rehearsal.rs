@@ -11,7 +11,7 @@ use crate::baseline::Baseline;
 use crate::crew::Crew;
 use crate::station::Station;
 use crate::trial::{Ending, Rules, Trial};
-use crate::worker::Offer;
+use crate::worker::{Offer, Round};
 
 /// How often tests whose outcome has varied are run again, to see whether it varies when nothing else is running.
 const REPEATS: usize = 5;
@@ -52,7 +52,7 @@ fn retry_loners(station: &mut Station, mut baseline: Baseline) -> Result<Baselin
             continue;
         }
         for _ in 0..REPEATS {
-            let trial = station.run_warm(None, &[&test.name], Rules::for_rehearsing(&baseline))?;
+            let trial = station.run_warm(None, Round::of(&[&test.name]), Rules::for_rehearsing(&baseline))?;
             failures += usize::from(trial.outcomes.get(&test.name) != Some(&test.outcome));
         }
         let test = &mut baseline.tests[index];
@@ -73,21 +73,13 @@ impl Rehearsal {
     /// Tries a warm worker first, if `warm`.
     fn hold(job: &Job, station: &mut Station, baseline: &Baseline, warm: bool) -> Result<Self> {
         let rules = Rules::for_rehearsing(baseline);
-        let offers_all = |offer: &&Offer| {
-            let offered: BTreeSet<_> = offer.groups.iter().flatten().collect();
-            baseline.tests.iter().all(|it| it.outcome == TestOutcome::Skipped || offered.contains(&it.name))
-        };
-        let offer = if warm { station.warm_up()?.filter(offers_all).cloned() } else { None };
+        let offer = if warm { station.warm_up()?.filter(|it| baseline.is_offered_by(it)).cloned() } else { None };
         let (trial, asked) = match &offer {
             Some(offer) => {
-                let matters = |group: &&Vec<String>| {
-                    group
-                        .iter()
-                        .filter_map(|it| baseline.test(it))
-                        .any(|it| !it.is_trusted || baseline.matters(job, it))
-                };
-                let tests: Vec<&str> = offer.groups.iter().filter(matters).flatten().map(String::as_str).collect();
-                (station.run_warm(None, &tests, rules)?, tests)
+                let matters =
+                    |name: &str| baseline.test(name).is_some_and(|it| !it.is_trusted || baseline.matters(job, it));
+                let tests = baseline.with_companions(offer, matters);
+                (station.run_warm(None, Round::of(&tests), rules)?, tests)
             }
             None => {
                 station.stop_worker()?;

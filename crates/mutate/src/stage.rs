@@ -29,7 +29,11 @@ impl Stage {
     /// `home` is the sandbox's own folder in the cache.
     pub fn set(job: &Job, sandbox: &Sandbox, home: &Path, build: Build) -> Result<Self> {
         let (folder, layout) = (RunFolder::create(&job.cache)?, Layout::of(job.inventory, build));
-        let marks = [Some(lane::MUTATION_FILE), (build == Build::Switched).then_some(lane::SWITCHED_FILE)];
+        let marks = [
+            Some(lane::MUTATION_FILE),
+            (build == Build::Switched).then_some(lane::SWITCHED_FILE),
+            job.unstable_names.get().map(|()| lane::UNSTABLE_NAMES_FILE),
+        ];
         marks.into_iter().flatten().try_for_each(|name| fs::write(folder.path().join(name), ""))?;
         // Units are placed in the layout's order, so that flags mean the same in every sandbox.
         folder.place(UnitKey(0), Layout::RESERVED, 1)?;

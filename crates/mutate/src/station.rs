@@ -10,7 +10,7 @@ use crate::Job;
 use crate::inventory::{Build, Candidate};
 use crate::stage::Stage;
 use crate::trial::{self, Rules, Runner, Trial};
-use crate::worker::{Offer, Request, Worker};
+use crate::worker::{Offer, Request, Round, Worker};
 
 /// A mutant, with the position of its file.
 pub type Subject<'j> = (usize, &'j Candidate);
@@ -51,12 +51,12 @@ impl<'j> Station<'j> {
     }
 
     /// Runs some tests in the worker.
-    pub fn run_warm(&mut self, subject: Option<Subject>, tests: &[&str], rules: Rules) -> Result<Trial> {
+    pub fn run_warm(&mut self, subject: Option<Subject>, round: Round, rules: Rules) -> Result<Trial> {
         self.warm_up()?;
         let (stage, worker) =
             self.switched.as_ref().zip(self.worker.as_mut()).context("the test runner no longer starts")?;
         switch_to(stage, subject)?;
-        worker.ask(&Request { tests, bail: rules.bails, apart: false })?;
+        worker.ask(&Request { tests: round.tests, bail: rules.bails, apart: false, reload: round.reload })?;
         let trial = trial::watch(self.job, stage, Runner::Warm(worker), Some(rules))?;
         self.tidy().map(|()| trial)
     }

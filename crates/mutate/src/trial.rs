@@ -24,6 +24,8 @@ const ROUNDS_FACTOR: u64 = 30;
 const TIME_FACTOR: u32 = 5;
 const SPARE_PROCESSOR_TIME: Duration = Duration::from_secs(1);
 const SPARE_WAITING_TIME: Duration = Duration::from_secs(3);
+/// A worker, its snapshot and a fork each count the pages that they share.
+const BYTES_FACTOR: u64 = 3;
 const SPARE_BYTES: u64 = 1 << 30;
 
 pub enum Runner<'r> {
@@ -138,7 +140,7 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         let processors = if is_warm { 1 } else { job.processors };
         let spent = usage.processor_time.saturating_sub(*processor_time.get_or_insert(usage.processor_time));
         if spent > allowed * processors + SPARE_PROCESSOR_TIME
-            || usage.resident_bytes > 2 * rules.baseline.peak_bytes + SPARE_BYTES
+            || usage.resident_bytes > BYTES_FACTOR * rules.baseline.peak_bytes + SPARE_BYTES
         {
             break Ending::OverBudget;
         }

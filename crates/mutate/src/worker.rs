@@ -20,6 +20,9 @@ pub struct Offer {
     pub groups: Vec<Vec<String>>,
     /// Whether the source is loaded once, and each request runs in a fork. Otherwise each request loads it afresh.
     pub forks: bool,
+    /// Whether one that forks can also load the source afresh, on request.
+    #[serde(default)]
+    pub reloads: bool,
 }
 
 #[derive(Serialize)]
@@ -29,6 +32,22 @@ pub struct Request<'r> {
     pub bail: bool,
     /// Whether each test is to run in a fork of its own.
     pub apart: bool,
+    /// Whether the source must be loaded afresh.
+    pub reload: bool,
+}
+
+/// Some tests for a worker to run, in order.
+#[derive(Clone, Copy, Hash)]
+pub struct Round<'r> {
+    pub tests: &'r [&'r str],
+    /// Whether the mutant must be on while the source loads.
+    pub reload: bool,
+}
+
+impl<'r> Round<'r> {
+    pub fn of(tests: &'r [&'r str]) -> Self {
+        Self { tests, reload: false }
+    }
 }
 
 #[derive(Deserialize)]

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use glasstest_model::{Launch, Session};
-use glasstest_runner::lane::LANE_VARIABLE;
+use glasstest_runner::lane::{LANE_VARIABLE, ORIGINAL_VARIABLE};
 use glasstest_runner::{Instrumented, files, instrument_sources};
 
 use crate::{Python, project};
@@ -34,6 +34,7 @@ const RUNTIME: &[(&str, &[u8])] = runtime_files!(
     "_glasstest/__init__.py",
     "_glasstest/children.py",
     "_glasstest/compiler.py",
+    "_glasstest/forks.py",
     "_glasstest/imports.py",
     "_glasstest/linker.py",
     "_glasstest/loaders.py",
@@ -62,6 +63,10 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
         runtime.display()
     );
     launch.prepend("PYTHONPATH", &runtime, ":");
+    // The order of a set decides some verdicts, and the names of tests that take their cases from one.
+    if launch.variable(ORIGINAL_VARIABLE).is_some() && launch.variable("PYTHONHASHSEED").is_none() {
+        launch.set("PYTHONHASHSEED", "0");
+    }
     match launch.command.split_first() {
         Some((program, arguments)) if is_python(program) => warn_of_isolation(session, arguments),
         _ => add_shims(&runtime, session, launch)?,

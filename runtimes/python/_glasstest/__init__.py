@@ -7,6 +7,7 @@ import os
 import sys
 
 LANE_VARIABLE = "GLASSTEST_LANE"
+WORKER_VARIABLE = "GLASSTEST_WORKER"
 OLDEST = (3, 10)
 #: In compiled code, a string that starts like this stands for one of the runtime's objects.
 PLACEHOLDER = "\0glasstest "

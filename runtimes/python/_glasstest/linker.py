@@ -55,6 +55,8 @@ def load(
     names what `rewrite` does to the syntax tree.
     """
     try:
+        if IS_MUTATING:
+            own_module("forks").before_loading_source()
         compiled = _compiled(unit, path, variant, rewrite)
     except OSError:
         return None  # Either the run is over, or the usual loader will meet the same error.

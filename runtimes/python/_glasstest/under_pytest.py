@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import _ast
+import os
 
-from . import IS_MUTATING, linker, loaders, run
+from . import IS_MUTATING, linker, loaders, run, run_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_ARE_NAMES_UNSTABLE = IS_MUTATING and os.path.exists(f"{run_folder}/unstable-names")
 
 
 def patch_config(module: Any) -> None:
@@ -19,10 +22,15 @@ def patch_config(module: Any) -> None:
         config = plain(*arguments, **options)
         config.pluginmanager.register(Boundaries(config.pluginmanager), "glasstest")
         if IS_MUTATING:
-            config.pluginmanager.register(linker.own_module("worker").PytestWorker(), "glasstest-worker")
+            config.pluginmanager.register(linker.own_module("worker").PytestWorker(test_name), "glasstest-worker")
         return config
 
     module.get_config = get_config
+
+
+def test_name(nodeid: str) -> str:
+    path, separator, rest = nodeid.partition("::")
+    return path + separator + rest.partition("[")[0] if _ARE_NAMES_UNSTABLE else nodeid
 
 
 class Boundaries:
@@ -36,7 +44,7 @@ class Boundaries:
         # xdist's controller hears of its workers' tests, but runs none.
         if not self._plugins.has_plugin("dsession"):
             self._outcome = run.PASSED
-            run.tests.begin(self, nodeid)
+            run.tests.begin(self, test_name(nodeid))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:

@@ -1,90 +1,71 @@
-"""Serves as a warm worker: stops when the tests have been collected, and forks for each request.
+"""Makes pytest and unittest warm workers: they stop when the tests have been collected, and fork for each request.
 
 Each fork has the state of a process in which no test has run, and carries on as the runner would with fewer tests.
 """
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 
+from . import WORKER_VARIABLE, forks
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Any, NoReturn
 
-_VARIABLE = "GLASSTEST_WORKER"
-# Tests may replace it.
-_exit = os._exit
-
-
-def serve(names: list[str]) -> tuple[list[str], bool]:
-    """Returns only in a fork, with the tests that it is to run and whether to stop at the first failure."""
-    import json
-    import socket
-
-    connection = socket.socket(socket.AF_UNIX)
-    connection.connect(os.environ.pop(_VARIABLE))
-
-    def say(**message: object) -> None:
-        connection.sendall(json.dumps(message).encode() + b"\n")
-
-    # `random` seeds itself anew in a fork.
-    random = sys.modules.get("random")
-    seed = random and random.getstate()
-    gc.freeze()
-    say(ready={"groups": [names], "forks": True})
-    for line in connection.makefile("rb"):
-        request, status = json.loads(line), 0
-        for tests in [[test] for test in request["tests"]] if request["apart"] else [request["tests"]]:
-            child = os.fork()
-            if not child:
-                if random:
-                    random.setstate(seed)
-                return tests, request["bail"]
-            say(process=child)
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) or status
-        say(done=status)
-    return _exit(0)
+_NO_TESTS_COLLECTED = 5
 
 
 def _chosen(tests: list[tuple[str, Any]]) -> tuple[list[Any], bool]:
+    """Returns only in a fork, with the tests that it is to run and whether to stop at the first failure."""
     by_name: dict[str, list[Any]] = {}
     for name, test in tests:
         by_name.setdefault(name, []).append(test)
-    names, bails = serve(list(by_name))
-    return [test for name in names for test in by_name.get(name, ())], bails
+    request = forks.serve(list(by_name))
+    return [test for name in request["tests"] for test in by_name.get(name, ())], request["bail"]
 
 
 class PytestWorker:
-    def __init__(self) -> None:
-        self._is_wanted = _VARIABLE in os.environ
-        self._is_a_fork = False
+    def __init__(self, name: Callable[[str], str]) -> None:
+        self._name = name
+        self._is_wanted = WORKER_VARIABLE in os.environ
 
     def pytest_cmdline_main(self, config: Any) -> None:
-        """Mutants are judged side by side already, so xdist is turned off."""
-        if self._is_wanted and hasattr(config.option, "numprocesses"):
-            config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
-
-    def pytest_runtestloop(self, session: Any) -> None:
-        if not self._is_wanted or session.testsfailed:
+        if not self._is_wanted:
             return
         from _pytest.nodes import Node
 
         # Describing a failure takes longer than most tests do.
         Node._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign, assignment]
-        session.items, bails = _chosen([(item.nodeid, item) for item in session.items])
-        session.config.option.maxfail = int(bails)
-        self._is_a_fork = True
+        # Mutants are judged side by side already.
+        if hasattr(config.option, "numprocesses"):
+            config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
+
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        """A fork of the snapshot collects only the files whose tests it will run."""
+        from _pytest.nodes import File
+        from _pytest.reports import CollectReport
+
+        if not (self._is_wanted and forks.request and isinstance(collector, File)):
+            return None
+        is_needed = any(name.startswith(collector.nodeid) for name in forks.request["tests"])
+        return None if is_needed else CollectReport(collector.nodeid, "passed", None, [])
+
+    def pytest_runtestloop(self, session: Any) -> None:
+        if self._is_wanted and not session.testsfailed:
+            session.items, bails = _chosen([(self._name(item.nodeid), item) for item in session.items])
+            session.config.option.maxfail = int(bails)
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
-        if self._is_a_fork:
+        if self._is_wanted and forks.request:
             _leave_pytest(session, exitstatus)
 
 
 # What `pytest.hookimpl(tryfirst=True)` sets.
-PytestWorker.pytest_sessionfinish.pytest_impl = {"tryfirst": True}  # type: ignore[attr-defined]
+for _hook in (PytestWorker.pytest_make_collect_report, PytestWorker.pytest_sessionfinish):
+    vars(_hook)["pytest_impl"] = {"tryfirst": True}
 
 
 def _leave_pytest(session: Any, status: int) -> NoReturn:
@@ -96,23 +77,23 @@ def _leave_pytest(session: Any, status: int) -> NoReturn:
 
             shutil.rmtree(folder, ignore_errors=True)
     finally:
-        _exit(int(status))
+        forks.leave(0 if status == _NO_TESTS_COLLECTED else int(status))
 
 
 def patch_unittest(module: Any) -> None:
     plain = module.TestProgram.runTests
 
     def run_tests(self: Any) -> None:
-        if _VARIABLE not in os.environ or "_pytest" in sys.modules:
+        if WORKER_VARIABLE not in os.environ or "_pytest" in sys.modules:
             plain(self)
             return
         tests, self.failfast = _chosen([(test.id(), test) for test in _flattened(self.test)])
         self.test, self.exit = self.testLoader.suiteClass(tests), False
         try:
             plain(self)
-            _exit(int(not self.result.wasSuccessful()))
+            forks.leave(int(not self.result.wasSuccessful()))
         finally:
-            _exit(1)
+            forks.leave(1)
 
     module.TestProgram.runTests = run_tests
 
