@@ -29,6 +29,7 @@ PROGRAMS = {
     "pytest-cov": _venv(f"{PYTEST} coverage==7.18.1 pytest-cov==7.1.0"),
     "slipcover": _venv(f"{PYTEST} slipcover==1.1.0"),
     "gcovr": _venv("gcovr==8.9"),
+    "mutmut": _venv(f"{PYTEST} mutmut==3.10.0"),
     "node": _conda("nodejs=22"),
     "c8": _npm("c8@10"),
     "nyc": _npm("nyc@17"),

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-TIME_LIMIT_SECONDS = 600
+TIME_LIMIT_SECONDS = 1800
 SAMPLE_SECONDS = 0.01
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 

@@ -203,6 +203,7 @@ impl Baseline {
             bail: false,
             apart: true,
             reload: false,
+            finish: false,
         })?;
         while worker.status().is_none() {
             job.check_interruption()?;

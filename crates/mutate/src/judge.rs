@@ -1,6 +1,6 @@
 //! Decides what the plain test command would say of a mutant, by the shortest way that is certain to agree with it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{PoisonError, RwLock};
 
 use anyhow::Result;
@@ -8,7 +8,7 @@ use glasstest_model::TestOutcome;
 use glasstest_mutants::{Judgement, Verdict};
 
 use crate::Job;
-use crate::baseline::{Baseline, Reach};
+use crate::baseline::{Baseline, Reach, Test};
 use crate::reuse::hash_of;
 use crate::station::{Station, Subject};
 use crate::trial::{Ending, Rules, Trial};
@@ -18,6 +18,8 @@ use crate::worker::{Offer, Round};
 const TESTS_NAMED: usize = 5;
 /// How many of the latest killers are tried first.
 const KILLERS_REMEMBERED: usize = 4;
+/// How many tests are tried against a mutant in load-time code before all are loaded.
+const FIRST_GUESSES: usize = 2;
 
 pub struct Judge<'j, 's> {
     pub job: &'j Job<'j>,
@@ -70,39 +72,76 @@ impl Judge<'_, '_> {
 
     fn try_out(&mut self, subject: Subject, reach: &Reach) -> Result<Finding> {
         let matters = |differs: bool| differs || !subject.1.signs.is_certain;
-        let matters_outside_tests = reach.outside_tests.is_some_and(matters);
-        let can_serve = |it: &&Offer| !matters_outside_tests || !self.job.matrix && (it.reloads || !it.forks);
-        let Some(offer) = self.offer.filter(can_serve) else { return self.run(subject, None) };
-        let baseline = self.baseline;
         let reaching: Vec<_> = reach.tests.iter().filter(|it| matters(it.1)).map(|it| it.0).collect();
-        let names: BTreeSet<&str> = reaching.iter().map(|it| it.name.as_str()).collect();
-
-        let mut likely = reaching;
-        if matters_outside_tests {
-            let others = self.killers.iter().filter_map(|it| baseline.test(it)).chain(baseline.users_of(subject.0));
-            let mut listed = names.clone();
-            likely.extend(others.filter(|it| listed.insert(&it.name)));
-        }
-        let mut likely: Vec<&str> =
-            likely.iter().filter(|it| it.is_trusted && !it.needs_others).map(|it| it.name.as_str()).collect();
-        likely.sort_by_key(|name| self.killers.iter().position(|it| it == name).unwrap_or(usize::MAX));
-
-        let mut in_order = baseline.with_companions(offer, |it| names.contains(it));
-        in_order.retain(|name| baseline.test(name).is_none_or(|it| it.is_trusted));
-        let rounds = match in_order.len() == likely.len() {
-            _ if matters_outside_tests => [likely, Vec::new()],
-            true => [likely, Vec::new()],
-            false if self.job.matrix => [Vec::new(), in_order],
-            false => [likely, in_order],
+        let finding = match self.offer {
+            Some(offer) if !reach.outside_tests.is_some_and(matters) => self.try_in_tests(subject, offer, &reaching)?,
+            Some(offer) if !self.job.matrix && (offer.reloads || !offer.forks) => {
+                self.try_from_loading(subject, offer, &reaching)?
+            }
+            _ => Finding::Unclear,
         };
-        for tests in rounds.iter().filter(|it| !it.is_empty()) {
-            match self.run(subject, Some(Round { tests, reload: matters_outside_tests }))? {
+        if let Finding::Unclear = finding { self.run(subject, None) } else { Ok(finding) }
+    }
+
+    /// For a mutant that only tests reach.
+    fn try_in_tests(&mut self, subject: Subject, offer: &Offer, reaching: &[&Test]) -> Result<Finding> {
+        let names: BTreeSet<&str> = reaching.iter().map(|it| it.name.as_str()).collect();
+        let (likely, in_order) =
+            (self.likeliest_first(reaching.iter().copied()), self.in_order(offer, |it| names.contains(it)));
+        let rounds: &[Round] = match in_order.len() == likely.len() {
+            true => &[Round::of(&likely)],
+            false if self.job.matrix => &[Round::of(&in_order)],
+            false => &[Round::of(&likely), Round::of(&in_order)],
+        };
+        self.run_in_turn(subject, rounds)
+    }
+
+    /// For a mutant that is reached outside tests, and so may fail any of them.
+    fn try_from_loading(&mut self, subject: Subject, offer: &Offer, reaching: &[&Test]) -> Result<Finding> {
+        let baseline = self.baseline;
+        let killers = self.killers.iter().filter_map(|it| baseline.test(it));
+        let likely = self.likeliest_first(reaching.iter().copied().chain(killers).chain(baseline.users_of(subject.0)));
+        let reloading = |tests, finish| Round { tests, reload: true, finish };
+        // The fewer the tests, the less there is to load.
+        let first = reloading(&likely[..likely.len().min(FIRST_GUESSES)], false);
+        if !offer.finishes {
+            let rest = reloading(&likely[first.tests.len()..], false);
+            let finding = self.run_in_turn(subject, &[first, rest])?;
+            return Ok(if let Finding::Passed = finding { Finding::Unclear } else { finding });
+        }
+        let mut all = self.in_order(offer, |_| true);
+        if !offer.groups.iter().any(|it| baseline.shares_state(it)) {
+            let ranks: HashMap<&str, usize> = likely.iter().copied().zip(0..).skip(first.tests.len()).collect();
+            all.sort_by_key(|name| ranks.get(name).copied().unwrap_or(usize::MAX));
+        }
+        self.run_in_turn(subject, &[first, reloading(&all, true)])
+    }
+
+    /// Those that can kill by themselves, each once: the latest killers, and then the rest as they come.
+    fn likeliest_first<'t>(&self, tests: impl Iterator<Item = &'t Test>) -> Vec<&'t str> {
+        let mut listed = BTreeSet::new();
+        let names = tests.filter(|it| it.is_trusted && !it.needs_others).map(|it| it.name.as_str());
+        let mut names: Vec<&str> = names.filter(|it| listed.insert(*it)).collect();
+        names.sort_by_key(|name| self.killers.iter().position(|it| it == name).unwrap_or(usize::MAX));
+        names
+    }
+
+    /// The chosen tests and their companions, without any whose failing means nothing.
+    fn in_order<'o>(&self, offer: &'o Offer, is_chosen: impl Fn(&str) -> bool) -> Vec<&'o str> {
+        let mut names = self.baseline.with_companions(offer, is_chosen);
+        names.retain(|name| self.baseline.test(name).is_none_or(|it| it.is_trusted));
+        names
+    }
+
+    /// Stops at the first round that doesn't pass.
+    fn run_in_turn(&mut self, subject: Subject, rounds: &[Round]) -> Result<Finding> {
+        for &round in rounds.iter().filter(|it| it.finish || !it.tests.is_empty()) {
+            match self.run(subject, Some(round))? {
                 Finding::Passed => {}
-                Finding::Unclear => return self.run(subject, None),
-                detected => return Ok(detected),
+                finding => return Ok(finding),
             }
         }
-        if matters_outside_tests { self.run(subject, None) } else { Ok(Finding::Passed) }
+        Ok(Finding::Passed)
     }
 
     /// Runs some tests in the worker, or else the whole command.
@@ -123,13 +162,15 @@ impl Judge<'_, '_> {
         let ran: Vec<&str> = round.tests.iter().copied().filter(has_run).collect();
         // The last test alone is quicker to try again than all of them.
         if let [_, .., last] = ran[..]
+            && !blamed.is_empty()
             && self.stands_alone(last)
             && !self.job.matrix
-            && let alone @ Finding::Detected(..) = self.run(subject, Some(Round { tests: &[last], ..round }))?
+            && let alone @ Finding::Detected(..) =
+                self.run(subject, Some(Round { tests: &[last], finish: false, ..round }))?
         {
             return Ok(alone);
         }
-        let ran = Round { tests: if ran.is_empty() { round.tests } else { &ran }, ..round };
+        let ran = if blamed.is_empty() || ran.is_empty() { round } else { Round { tests: &ran, ..round } };
         Ok(if self.pass_unmutated(subject.0, ran)? { finding } else { Finding::Unclear })
     }
 
@@ -157,7 +198,7 @@ impl Judge<'_, '_> {
 
     /// A failure counts only if the same tests pass, in the same order, with no mutant on.
     fn pass_unmutated(&mut self, file: usize, round: Round) -> Result<bool> {
-        if matches!(round, Round { tests: [only], reload: false } if self.stands_alone(only))
+        if matches!(round, Round { tests: [only], reload: false, .. } if self.stands_alone(only))
             || self.proven.contains(&hash_of(round))
         {
             return Ok(true);

@@ -56,7 +56,13 @@ impl<'j> Station<'j> {
         let (stage, worker) =
             self.switched.as_ref().zip(self.worker.as_mut()).context("the test runner no longer starts")?;
         switch_to(stage, subject)?;
-        worker.ask(&Request { tests: round.tests, bail: rules.bails, apart: false, reload: round.reload })?;
+        worker.ask(&Request {
+            tests: round.tests,
+            bail: rules.bails,
+            apart: false,
+            reload: round.reload,
+            finish: round.finish,
+        })?;
         let trial = trial::watch(self.job, stage, Runner::Warm(worker), Some(rules))?;
         self.tidy().map(|()| trial)
     }

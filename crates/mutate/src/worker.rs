@@ -23,6 +23,9 @@ pub struct Offer {
     /// Whether one that forks can also load the source afresh, on request.
     #[serde(default)]
     pub reloads: bool,
+    /// Whether it is all of the command, and can carry on to the command's end on request.
+    #[serde(default)]
+    pub finishes: bool,
 }
 
 #[derive(Serialize)]
@@ -34,6 +37,8 @@ pub struct Request<'r> {
     pub apart: bool,
     /// Whether the source must be loaded afresh.
     pub reload: bool,
+    /// Whether to run any test that was not offered too, and then end as the command would.
+    pub finish: bool,
 }
 
 /// Some tests for a worker to run, in order.
@@ -42,11 +47,13 @@ pub struct Round<'r> {
     pub tests: &'r [&'r str],
     /// Whether the mutant must be on while the source loads.
     pub reload: bool,
+    /// Whether it stands for the whole command.
+    pub finish: bool,
 }
 
 impl<'r> Round<'r> {
     pub fn of(tests: &'r [&'r str]) -> Self {
-        Self { tests, reload: false }
+        Self { tests, reload: false, finish: false }
     }
 }
 

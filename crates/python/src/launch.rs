@@ -39,12 +39,14 @@ const RUNTIME: &[(&str, &[u8])] = runtime_files!(
     "_glasstest/linker.py",
     "_glasstest/loaders.py",
     "_glasstest/mutants.py",
+    "_glasstest/pytest_shortcut.py",
+    "_glasstest/pytest_worker.py",
     "_glasstest/run.py",
     "_glasstest/script.py",
     "_glasstest/serialising.py",
     "_glasstest/under_pytest.py",
     "_glasstest/under_unittest.py",
-    "_glasstest/worker.py"
+    "_glasstest/unittest_worker.py"
 );
 
 pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {

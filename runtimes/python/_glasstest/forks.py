@@ -1,4 +1,7 @@
-"""Answers glasstest's requests with forks of this process, or of a snapshot from before it loaded any source."""
+"""Answers glasstest's requests with forks of this process, or of a snapshot from before it loaded any source.
+
+Each fork has the state of a process in which no test has run, and carries on as the runner would with fewer tests.
+"""
 
 from __future__ import annotations
 
@@ -62,13 +65,32 @@ def before_loading_source() -> None:
     own, other = _Channel(replies[0], requests[1]), _Channel(requests[0], replies[1])
     if is_the_snapshot:
         own.close()
-        _answer(other, seed)
+        _answer(other, seed, [])
     else:
         other.close()
         _snapshot = own
 
 
-def serve(names: list[str]) -> Message:
+def choose(tests: list[tuple[str, Any]]) -> tuple[list[Any], bool]:
+    """Returns only in a fork, with the tests that it is to run and whether to stop at the first failure."""
+    by_name: dict[str, list[Any]] = {}
+    for name, test in tests:
+        by_name.setdefault(name, []).append(test)
+    asked = _serve(list(by_name))
+    names = asked["tests"]
+    if asked["finish"]:
+        # A mutant can add cases to a parametrised test.
+        offered = set(asked["offered"])
+        names += [name for name in by_name if name not in offered]
+    return [test for name in names for test in by_name.get(name, ())], asked["bail"]
+
+
+def is_partial() -> bool:
+    """Whether this is a fork that needs to run only the tests that it was asked for."""
+    return request is not None and not request["finish"]
+
+
+def _serve(names: list[str]) -> Message:
     """Returns only in a fork, with what is asked of it."""
     address = os.environ.pop(WORKER_VARIABLE)
     if request is None:
@@ -77,8 +99,10 @@ def serve(names: list[str]) -> Message:
         connection = socket.socket(socket.AF_UNIX)
         connection.connect(address)
         channel = _Channel(os.dup(connection.fileno()), connection.detach())
-        channel.say(ready={"groups": [names], "forks": True, "reloads": _snapshot is not None})
-        _answer(channel, _seed())
+        # glasstest starts the command as the leader of a group.
+        can = {"forks": True, "reloads": bool(_snapshot), "finishes": os.getpgrp() == os.getpid()}
+        channel.say(ready={"groups": [names], **can})
+        _answer(channel, _seed(), names)
     return request or {}
 
 
@@ -86,13 +110,13 @@ def _seed() -> object:
     return sys.modules["random"].getstate() if "random" in sys.modules else None
 
 
-def _answer(channel: _Channel, seed: object) -> None:
+def _answer(channel: _Channel, seed: object, names: list[str]) -> None:
     """Returns only in a fork."""
     global request
     gc.freeze()
     for asked in channel:
         if asked["reload"] and _snapshot:
-            _snapshot.say(**asked)
+            _snapshot.say(**asked, offered=names if asked["finish"] else [])
             for reply in _snapshot:
                 channel.say(**reply)
                 if "done" in reply:

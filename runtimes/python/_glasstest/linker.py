@@ -75,7 +75,7 @@ def compile_plainly(path: str) -> CodeType:
 def _compiled(unit: run.Unit, path: str, variant: str, rewrite: Rewrite | None) -> Compiled | None:
     cached = f"{unit.file}.{MAGIC_NUMBER.hex()}-{sys.flags.optimize}{sys.abiflags}{variant}"
     is_untouched = run.is_untouched(unit, path)
-    if compiled := is_untouched and _read_cached(cached):
+    if compiled := is_untouched and read_cached(cached):
         return compiled
     source = run.read(path)
     original, instrumented, positions = run.read(unit.file).decode().split("\0")
@@ -85,7 +85,7 @@ def _compiled(unit: run.Unit, path: str, variant: str, rewrite: Rewrite | None) 
         return None
     made: Compiled | None = own_module("compiler").compile_unit(unit, source, instrumented, positions, rewrite)
     if made:
-        _write_cached(cached, made)
+        write_cached(cached, made)
     return made
 
 
@@ -103,7 +103,7 @@ def _is_same_text(source: bytes, text: str) -> bool:
         return False
 
 
-def _read_cached(path: str) -> Compiled | None:
+def read_cached(path: str) -> Compiled | None:
     try:
         compiled: Compiled = loads(run.read(path))
     except (OSError, EOFError, ValueError, TypeError):
@@ -111,7 +111,7 @@ def _read_cached(path: str) -> Compiled | None:
     return compiled
 
 
-def _write_cached(path: str, compiled: Compiled) -> None:
+def write_cached(path: str, compiled: Compiled) -> None:
     unfinished = f"{path}.{getpid()}-{get_ident()}"
     try:
         with FileIO(unfinished, "w") as file:

@@ -28,7 +28,7 @@ def install() -> None:
     after_import("_pytest.assertion.rewrite", lambda module: linker.own_module("under_pytest").patch_rewriter(module))
     if IS_MUTATING:
         linker.own_module("mutants").redirect_imports()
-        after_import("unittest.main", lambda module: linker.own_module("worker").patch_unittest(module))
+        after_import("unittest.main", lambda module: linker.own_module("unittest_worker").patch_main(module))
 
 
 @as_import_machinery

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import _ast
 import os
+import sys
 
-from . import IS_MUTATING, linker, loaders, run, run_folder
+from . import IS_MUTATING, WORKER_VARIABLE, linker, loaders, run, run_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+#: With bytecode off, pytest would rewrite every test file for every mutant that needs the source loaded afresh.
+_CACHES_TESTS = IS_MUTATING and sys.dont_write_bytecode
 _ARE_NAMES_UNSTABLE = IS_MUTATING and os.path.exists(f"{run_folder}/unstable-names")
 
 
@@ -21,8 +24,8 @@ def patch_config(module: Any) -> None:
     def get_config(*arguments: Any, **options: Any) -> Any:
         config = plain(*arguments, **options)
         config.pluginmanager.register(Boundaries(config.pluginmanager), "glasstest")
-        if IS_MUTATING:
-            config.pluginmanager.register(linker.own_module("worker").PytestWorker(test_name), "glasstest-worker")
+        if WORKER_VARIABLE in os.environ:
+            config.pluginmanager.register(linker.own_module("pytest_worker").Worker(test_name), "glasstest-worker")
         return config
 
     module.get_config = get_config
@@ -72,7 +75,8 @@ def patch_rewriter(module: Any) -> None:
         unit = run.unit_at(path)
         if unit is None:
             loaders.note_import(name, path)
-            return plain_read(source, *arguments, **options)
+            code = plain_read(source, *arguments, **options)
+            return _rewrite_once(module, source, config) if code is None and _CACHES_TESTS and config else code
         reports_passes = config is not None and config.getini("enable_assertion_pass_hook")
         variant = f"-{module.PYTEST_TAG}-{reports_passes}"
 
@@ -87,6 +91,16 @@ def patch_rewriter(module: Any) -> None:
 
     hook.create_module, module._read_pyc = create_module, read_pyc
     _explain_without_probes(module.AssertionRewriter)
+
+
+def _rewrite_once(module: Any, source: Any, config: Any) -> Any:
+    status = os.stat(source)
+    cached = f"{run_folder}/{status.st_dev}-{status.st_ino}-{status.st_size}-{status.st_mtime_ns}.{module.PYTEST_TAG}"
+    compiled = linker.read_cached(cached)
+    if not compiled:
+        compiled = module._rewrite_test(source, config)[1], False
+        linker.write_cached(cached, compiled)
+    return compiled[0]
 
 
 def _explain_without_probes(rewriter: Any) -> None:

@@ -1,0 +1,110 @@
+"""The mutation jobs that are timed, and how each tool is asked to do one and to count its mutants."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from subjects import SUBJECTS, Subject
+
+STRYKER = "10.3.0"
+
+
+@dataclass(frozen=True)
+class Job:
+    subject: Subject
+    target: str
+    """`PATH` or `PATH:FROM-TO`."""
+    peers: tuple[str, ...]
+
+
+def _job(subject: str, target: str, *peers: str) -> Job:
+    return Job(next(it for it in SUBJECTS if it.name == subject), target, peers)
+
+
+# Supercov takes whole files only, and doesn't finish zod's in the time allowed.
+JOBS = (
+    _job("isodate", "src/isodate", "mutmut", "supercov"),
+    _job("sqlparse", "sqlparse/filters/reindent.py", "mutmut", "supercov"),
+    _job("js-yaml", "lib/loader.js:380-720", "stryker"),
+    _job("js-yaml", "lib/loader.js", "supercov"),
+    _job("zod", "src/v4/core/errors.ts", "stryker"),
+)
+
+
+@dataclass(frozen=True)
+class Count:
+    mutants: int
+    reached: int
+
+
+@dataclass(frozen=True)
+class Mutator:
+    name: str
+    command: str
+    """The shell line that is timed."""
+    report: str
+    """A shell line that then prints what `count` reads."""
+    count: Callable[[str], Count]
+    programs: tuple[str, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)
+    setup: str = ""
+    times_faster: float = 0
+    """How many times this tool's rate glasstest must reach."""
+
+
+def _count_in_schema(report: str) -> Count:
+    statuses = [mutant["status"] for file in json.loads(report)["files"].values() for mutant in file["mutants"]]
+    return Count(len(statuses), sum(status in ("Killed", "Survived", "Timeout") for status in statuses))
+
+
+def glasstest(job: Job, binary: Path) -> Mutator:
+    program = shlex.quote(str(binary))
+    command = f"exec {program} mutate {job.target} -- {job.subject.command}"
+    return Mutator("glasstest", command, f"{program} report --format stryker", _count_in_schema)
+
+
+def _mutmut(job: Job) -> Mutator:
+    def count(report: str) -> Count:
+        stats = json.loads(report)
+        return Count(stats["total"], stats["total"] - stats["no_tests"] - stats["skipped"])
+
+    pattern = job.target if job.target.endswith(".py") else f"{job.target}/*"
+    settings = (
+        f"[mutmut]\nsource_paths = {job.subject.sources[0]}\nonly_mutate = {pattern}\n"
+        "pytest_add_cli_args_test_selection = tests\n"
+    )
+    report = "mutmut export-cicd-stats >&2 && cat mutants/mutmut-cicd-stats.json"
+    return Mutator("mutmut", "mutmut run", report, count, ("mutmut",), {"setup.cfg": settings}, times_faster=5)
+
+
+def _stryker(job: Job) -> Mutator:
+    runner = job.subject.runner
+    settings = {"testRunner": runner, "mutate": [job.target], "reporters": ["json"], "concurrency": os.cpu_count()}
+    packages = f"@stryker-mutator/core@{STRYKER} @stryker-mutator/{runner}-runner@{STRYKER}"
+    return Mutator(
+        "stryker",
+        "node_modules/.bin/stryker run",
+        "cat reports/mutation/mutation.json",
+        _count_in_schema,
+        files={"stryker.config.json": json.dumps(settings)},
+        setup=f"npm install --no-save --ignore-scripts --no-audit --no-fund {packages}",
+        times_faster=5,
+    )
+
+
+def _supercov(job: Job) -> Mutator:
+    roots, only = ",".join(job.subject.sources), f"--file {job.target}" if Path(job.target).suffix else ""
+    return Mutator(
+        "supercov",
+        f"SUPERCOV_SOURCE_ROOTS={roots} supercov mutants {only} -- {job.subject.command}",
+        "supercov runs latest mutants --format stryker --output mutants.json >&2 && cat mutants.json",
+        _count_in_schema,
+        ("node", "supercov"),
+        times_faster=3,
+    )
+
+
+PEERS: dict[str, Callable[[Job], Mutator]] = {"mutmut": _mutmut, "stryker": _stryker, "supercov": _supercov}

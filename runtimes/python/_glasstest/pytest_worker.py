@@ -1,0 +1,89 @@
+"""Makes pytest a warm worker: it stops when the tests have been collected, and forks for each request."""
+
+from __future__ import annotations
+
+from _pytest.nodes import File, Node
+from _pytest.reports import CollectReport
+
+from . import forks, pytest_shortcut, run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, NoReturn
+
+_NO_TESTS_COLLECTED = 5
+
+
+class Worker:
+    def __init__(self, name: Callable[[str], str]) -> None:
+        self._name = name
+        self._takes_shortcuts = False
+
+    def pytest_cmdline_main(self, config: Any) -> None:
+        # Describing a failure takes longer than most tests do.
+        Node._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign, assignment]
+        # Mutants are judged side by side already.
+        if hasattr(config.option, "numprocesses"):
+            config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
+
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        """A fork of the snapshot collects only the files whose tests it will run."""
+        if not (forks.request and forks.is_partial() and isinstance(collector, File)):
+            return None
+        is_needed = any(name.startswith(collector.nodeid) for name in forks.request["tests"])
+        return None if is_needed else CollectReport(collector.nodeid, "passed", None, [])
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed and forks.request:
+            forks.leave(1)
+
+    def pytest_runtestloop(self, session: Any) -> None:
+        if session.testsfailed:
+            return
+        self._takes_shortcuts = pytest_shortcut.is_allowed(session.config)
+        _hush_the_terminal(session)
+        session.items, bails = forks.choose([(self._name(item.nodeid), item) for item in session.items])
+        session.config.option.maxfail = int(bails)
+
+    def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> bool | None:
+        if not (self._takes_shortcuts and pytest_shortcut.suits(item)):
+            # pytest would read the test's source to find its line.
+            vars(item).setdefault("location", (item.nodeid.partition("::")[0], None, item.name))
+            return None
+        run.tests.begin(self, self._name(item.nodeid))
+        outcome = pytest_shortcut.call(item, nextitem)
+        run.tests.end(self, outcome)
+        if outcome == run.FAILED:
+            item.session.testsfailed += 1
+            if item.config.option.maxfail:
+                _leave(item.session, 1)
+        return True
+
+    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+        if forks.is_partial() or (forks.request and exitstatus):
+            _leave(session, 0 if exitstatus == _NO_TESTS_COLLECTED else exitstatus)
+
+
+for _hook in (Worker.pytest_make_collect_report, Worker.pytest_runtest_protocol, Worker.pytest_sessionfinish):
+    vars(_hook)["pytest_impl"] = {"tryfirst": True}  # What `pytest.hookimpl` would set.
+
+
+def _hush_the_terminal(session: Any) -> None:
+    hooks, terminal = session.config.hook, session.config.pluginmanager.get_plugin("terminalreporter")
+    for hook in (hooks.pytest_runtest_logstart, hooks.pytest_runtest_logreport, hooks.pytest_runtest_logfinish):
+        for implementation in hook.get_hookimpls():
+            if implementation.plugin is terminal:
+                implementation.function = lambda *_: None
+
+
+def _leave(session: Any, status: int) -> NoReturn:
+    """Tears down what is still set up, and skips the reports."""
+    try:
+        session._setupstate.teardown_exact(None)
+        if folder := getattr(getattr(session.config, "_tmp_path_factory", None), "_basetemp", None):
+            import shutil
+
+            shutil.rmtree(folder, ignore_errors=True)
+    finally:
+        forks.leave(int(status))
