@@ -44,7 +44,7 @@ RESET = "git checkout --quiet . && git clean -xdfq -e .glasstest"
 def environment(subject: Subject, programs: Iterable[str] = ()) -> dict[str, str]:
     """The environment for running `subject`'s tests with `programs` on the PATH. Installs those that are missing."""
     names = [*programs, *LANGUAGE_PROGRAMS.get(subject.language, ())]
-    path = [str(_install(name) / "bin") for name in names]
+    path = [str(install(name) / "bin") for name in names]
     return {**os.environ, **subject.env, "PATH": os.pathsep.join([*path, os.environ["PATH"]])}
 
 
@@ -76,7 +76,7 @@ def fetch(subject: Subject) -> Path:
     return folder
 
 
-def _install(name: str) -> Path:
+def install(name: str) -> Path:
     folder = WORK / "programs" / name
     stamp = f"program-{name}"
     if not (folder.is_dir() and _is_done(stamp, PROGRAMS[name])):

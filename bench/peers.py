@@ -30,6 +30,8 @@ PROGRAMS = {
     "slipcover": _venv(f"{PYTEST} slipcover==1.1.0"),
     "gcovr": _venv("gcovr==8.9"),
     "mutmut": _venv(f"{PYTEST} mutmut==3.10.0"),
+    # The last release of pypict has no wheel for a newer Python.
+    "pict": _conda("python=3.9 pip") + " && bin/python -m pip install pypict==0.3.0",
     "node": _conda("nodejs=22"),
     "c8": _npm("c8@10"),
     "nyc": _npm("nyc@17"),

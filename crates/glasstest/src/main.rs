@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cover;
+mod design;
 mod graph;
 mod languages;
 mod mutate;
@@ -55,6 +56,7 @@ fn run() -> Result<i32> {
     std::env::set_current_dir(&project.root).with_context(|| format!("can't enter {}", project.root.display()))?;
     match command {
         Command::Cover(options) => cover::run(&project, &common, options),
+        Command::Design(options) => design::run(&common, options),
         Command::Graph(options) => graph::run(&project, options),
         Command::Mutate(options) => mutate::run(&project, &common, options),
         Command::Report(options) => report::run(&project, &common, options),

@@ -66,10 +66,10 @@ pub fn csv(report: &Report, by_test: bool, out: &mut dyn Write) -> anyhow::Resul
     table.write_record(columns.into_iter().chain(by_test.then_some("test")))?;
     for file in &report.files {
         for row in rows(report, file, attribution.as_ref()) {
-            let cells =
-                [&row.id, file.path(), &row.line.to_string(), row.criterion, &row.requirement, row.status].map(as_text);
+            let cells = [&row.id, file.path(), &row.line.to_string(), row.criterion, &row.requirement, row.status]
+                .map(not_a_formula);
             for test in row.tests.iter().copied().chain(row.tests.is_empty().then_some("")) {
-                table.write_record(cells.iter().chain(by_test.then(|| as_text(test)).as_ref()))?;
+                table.write_record(cells.iter().chain(by_test.then(|| not_a_formula(test)).as_ref()))?;
             }
         }
     }
@@ -77,7 +77,7 @@ pub fn csv(report: &Report, by_test: bool, out: &mut dyn Write) -> anyhow::Resul
 }
 
 /// A spreadsheet would run a cell that starts like a formula.
-fn as_text(cell: &str) -> String {
+pub fn not_a_formula(cell: &str) -> String {
     let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("{guard}{}", printable(cell))
 }

@@ -19,10 +19,11 @@ use std::io::Write;
 use anyhow::{Result, bail};
 
 pub use audit::notices;
+pub use by_test::not_a_formula;
 pub use gates::Gate;
 pub use graph::{Drawing, GraphFormat};
 pub use selection::{FileReport, Report, Selection, Since, Target, check_measured, is_named, nearest};
-pub use text::{counted, summary};
+pub use text::{counted, printable, summary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary in front of real interpreters, compilers and test runners.
 
 mod c;
+mod design;
 mod general;
 mod graph;
 mod html;
