@@ -13,6 +13,8 @@ pub struct Signs {
     pub differed: Vec<Flag>,
     /// Whether a test in which it would not have differed is certain to pass.
     pub is_certain: bool,
+    /// For a parameter's default: raised when its function is entered or looked into. Nothing else can notice it.
+    pub used: Option<Flag>,
 }
 
 /// A mutant is on while the flag holds the value.
@@ -23,12 +25,12 @@ pub struct Setting {
 }
 
 /// The function at position N of the module has flag N.
-fn common(module: &Module, counts_rounds: bool) -> Plan {
+fn common(module: &Module) -> Plan {
     let of_function = |(index, function): (usize, &Function)| {
         let mut plan = FunctionPlan::default();
         if function.unmeasured.is_none() {
             add(&mut plan, Point::Entry, Op::Mark(Flag::new(index)));
-            let loops = function.exprs().filter(|it| counts_rounds && matches!(it.1.kind, Kind::Loop(_)));
+            let loops = function.exprs().filter(|it| matches!(it.1.kind, Kind::Loop(_)));
             loops.for_each(|(id, _)| add(&mut plan, Point::Arm(id, 0), Op::Tick));
         }
         plan
@@ -54,7 +56,7 @@ fn by_site(mutants: &[Found]) -> impl Iterator<Item = &[Found]> {
 
 /// The build that holds every mutant, with the setting of each.
 pub fn switched(module: &Module, mutants: &[Found]) -> (Plan, Vec<Setting>) {
-    let (mut plan, mut settings) = (common(module, !mutants.is_empty()), Vec::new());
+    let (mut plan, mut settings) = (common(module), Vec::new());
     for of_site in by_site(mutants).flat_map(|it| it.chunks(u8::MAX.into())) {
         let flag = take_flag(&mut plan.flags);
         let alternatives = of_site.iter().map(|it| it.alternative.clone()).collect();
@@ -66,10 +68,12 @@ pub fn switched(module: &Module, mutants: &[Found]) -> (Plan, Vec<Setting>) {
 
 /// The build that records, with the signs of each mutant.
 pub fn recording(module: &Module, notation: &Notation, mutants: &[Found]) -> (Plan, Vec<Signs>) {
-    let (Plan { mut functions, mut flags }, mut signs) = (common(module, !mutants.is_empty()), Vec::new());
+    let (Plan { mut functions, mut flags }, mut signs) = (common(module), Vec::new());
     for of_site in by_site(mutants) {
         let (function, site) = (&module.functions[of_site[0].function], of_site[0].site);
         let (plan, reached) = (&mut functions[of_site[0].function], take_flag(&mut flags));
+        let used = of_site[0].default_of.filter(|it| module.functions[it.index()].unmeasured.is_none());
+        let used = used.map(|it| Flag::new(it.index()));
         let (first, mut others) = (Flag(flags), Vec::new());
         flags += of_site.iter().filter(|it| matches!(it.differs, Differs::ByOperator(_))).count() as u32;
         for mutant in of_site {
@@ -83,7 +87,7 @@ pub fn recording(module: &Module, notation: &Notation, mutants: &[Found]) -> (Pl
                 }
                 Differs::WhenTestIs(_) | Differs::Always => (vec![reached], false),
             };
-            signs.push(Signs { reached, differed, is_certain });
+            signs.push(Signs { reached, differed, is_certain, used });
         }
         match function[site].kind {
             Kind::Statement { .. } => add(plan, Point::Before(site), Op::Mark(reached)),

@@ -1,8 +1,10 @@
 //! Finds a file's mutants.
 
 use glasstest_criteria::Exclusions;
-use glasstest_model::{ExprId, Function, Kind, Lines, LoopHead, Module, Notation, Source, Span, lasting_names};
-use rustc_hash::FxHashSet;
+use glasstest_model::{
+    Expr, ExprId, Function, FunctionId, Kind, Lines, LoopHead, Module, Notation, Source, Span, lasting_names,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Mutant;
 use crate::operators::{self, Operators};
@@ -25,6 +27,8 @@ pub struct Found {
     /// The node that is replaced.
     pub(crate) site: ExprId,
     pub(crate) differs: Differs,
+    /// The function that takes the node, a literal, as a parameter's default.
+    pub(crate) default_of: Option<FunctionId>,
     /// The replacement, on one line if it can be.
     pub(crate) alternative: String,
 }
@@ -53,6 +57,7 @@ impl Survey {
                 .filter(|_| function.unmeasured.is_none() && operators != Operators::NONE)
                 .into_iter()
                 .for_each(|body| walk.visit(body, Role::None));
+            let defaults = literal_defaults(module, function);
             let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
             for (number, (site, operator, change)) in std::mem::take(&mut walk.changes).into_iter().enumerate() {
                 let (span, first_edit) = (function[site].span, change.edits[0].0.start);
@@ -65,7 +70,14 @@ impl Survey {
                     let (id, operator) = (format!("{name}#mutation:{number}"), operator.to_string());
                     let (line, function) = (lines.line(first_edit), function.qualified_name());
                     let mutant = Mutant { id, operator, span, replacement, line, function };
-                    found.push(Found { mutant, function: index, site, differs: change.differs, alternative });
+                    found.push(Found {
+                        mutant,
+                        function: index,
+                        site,
+                        differs: change.differs,
+                        default_of: defaults.get(&site).copied(),
+                        alternative,
+                    });
                 }
             }
             found.sort_by_key(|it| (it.mutant.span.end, it.mutant.span.len(), it.site));
@@ -74,6 +86,23 @@ impl Survey {
         }
         survey
     }
+}
+
+/// The literals in a function's signature that are evaluated as it is made.
+fn literal_defaults(module: &Module, function: &Function) -> FxHashMap<ExprId, FunctionId> {
+    let mut defaults = FxHashMap::default();
+    for (_, expr) in function.exprs() {
+        if let Kind::Opaque(parts) = &expr.kind
+            && let Some(Kind::Function(made)) = parts.last().map(|&it| &function[it].kind)
+        {
+            let Function { span, head, .. } = module.functions[made.index()];
+            let is_default =
+                |it: &Expr| matches!(it.kind, Kind::Literal(_)) && (head.end..span.end).contains(&it.span.start);
+            let literals = parts.iter().filter(|&&it| is_default(&function[it]));
+            defaults.extend(literals.map(|&it| (it, *made)));
+        }
+    }
+    defaults
 }
 
 fn apply(text: &str, span: Span, change: &Change) -> String {

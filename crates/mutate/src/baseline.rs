@@ -14,16 +14,15 @@ use glasstest_runner::recording::Recording;
 use roaring::RoaringBitmap;
 
 use crate::Job;
+use crate::apart::{self, Apart};
 use crate::crew::Crew;
 use crate::inventory::{Build, Candidate, Layout};
 use crate::station::Station;
 use crate::trial::{self, Ending, Runner};
-use crate::worker::{Offer, Request, Worker};
+use crate::worker::Offer;
 
 const OUTPUT_LINES_SHOWN: usize = 30;
 const TESTS_NAMED: usize = 10;
-/// What a fork may take on a loaded machine, besides its test.
-const FORK_PATIENCE: Duration = Duration::from_millis(200);
 
 pub struct Baseline {
     /// By name.
@@ -41,6 +40,8 @@ pub struct Baseline {
     /// Of the flags here.
     pub layout: Layout,
     pub warnings: Vec<String>,
+    /// The flags that show a mutant being reached.
+    reaching: RoaringBitmap,
 }
 
 pub struct Test {
@@ -61,38 +62,23 @@ pub struct Reach<'b> {
     pub tests: Vec<(&'b Test, bool)>,
     /// Whether it would differ outside any test; None if it isn't reached there.
     pub outside_tests: Option<bool>,
+    /// Whether it must be on while the source loads, even if only tests can notice it.
+    pub is_loaded: bool,
 }
 
-/// What came of asking a worker to run each test by itself.
-enum Apart {
-    Recorded(Box<Recording>),
-    /// It has other names for the tests than the clean run had.
-    Renamed,
-    /// The runner can't, or it takes too long.
-    Unavailable,
-}
-
-/// Makes the clean run, and then runs each test by itself.
+/// Makes the clean run, and then runs the tests [apart](crate::apart).
 pub fn establish<'j>(job: &'j Job, crew: &Crew<'j>) -> Result<Baseline> {
-    let baseline = crew.assign(0, |station| Baseline::record(job, station))()?;
+    let mut baseline = crew.assign(0, |station| Baseline::record(job, station))()?;
     let can_fork = job.inventory.files.iter().any(|it| it.language.notation().is_some_and(|it| it.workers_fork));
-    if baseline.tests.is_empty() || !can_fork {
-        return Ok(baseline);
-    }
-    let (shared, parts) = (Arc::new(baseline), crew.size());
-    let assign = |part| {
-        let baseline = shared.clone();
-        crew.assign(part, move |station| baseline.record_apart(job, station, [part, parts]))
-    };
-    let apart: Vec<_> = (0..parts).map(assign).collect();
-    let apart = apart.into_iter().map(|wait| wait()).collect::<Result<Vec<_>>>()?;
-    if apart.iter().any(|it| matches!(it, Apart::Renamed)) && job.unstable_names.set(()).is_ok() {
-        return establish(job, crew);
-    }
-    let mut baseline = Arc::into_inner(shared).context("a recording has not ended")?;
-    let recordings = apart.into_iter().map(|it| if let Apart::Recorded(it) = it { Some(*it) } else { None });
-    if let Some(recordings) = recordings.collect() {
-        baseline.add_apart(recordings);
+    if !baseline.tests.is_empty() && can_fork {
+        let shared = Arc::new(baseline);
+        let apart = apart::record(job, crew, &shared)?;
+        baseline = Arc::into_inner(shared).context("a recording has not ended")?;
+        match apart {
+            Apart::Recorded(recordings) => baseline.add_apart(recordings),
+            Apart::Renamed if job.unstable_names.set(()).is_ok() => return establish(job, crew),
+            Apart::Renamed | Apart::Unavailable => {}
+        }
     }
     Ok(baseline)
 }
@@ -128,6 +114,8 @@ impl Baseline {
                 work,
             }
         };
+        let signs = job.inventory.candidates().map(|(file, it)| (file, &it.signs));
+        let reaching = signs.flat_map(|(file, it)| [(file, it.reached), (file, it.used.unwrap_or(it.reached))]);
         let baseline = Self {
             tests: tests.into_iter().map(test).collect(),
             status: if let Ending::Finished { status } = trial.ending { status } else { -1 },
@@ -138,6 +126,7 @@ impl Baseline {
             rounds_outside_tests: work_outside_tests.rounds,
             was_run_apart: false,
             warnings: stage.folder.notes().warnings,
+            reaching: reaching.map(|(file, flag)| stage.layout.locate(file, flag)).collect(),
             layout: stage.layout,
         };
         if baseline.status != 0 && baseline.tests.iter().all(|it| it.is_trusted) {
@@ -185,39 +174,6 @@ impl Baseline {
         self.warnings.iter().cloned().chain(flickering).chain(failing).collect()
     }
 
-    /// Runs one share of the tests, each in a fork of its own.
-    fn record_apart(&self, job: &Job, station: &mut Station, [part, parts]: [usize; 2]) -> Result<Apart> {
-        let stage = station.stage(Build::Recording)?;
-        let Some(mut worker) = Worker::start(job, &stage)?.filter(|it| it.offer.forks) else {
-            return Ok(Apart::Unavailable);
-        };
-        let (mut tests, started) = (worker.offer.groups.concat(), Instant::now());
-        if !self.is_offered_by(&worker.offer) && tests.iter().any(|it| self.test(it).is_none()) {
-            return Ok(Apart::Renamed);
-        }
-        // Workers may list them in different orders.
-        tests.sort();
-        let patience = self.time * 10 + Duration::from_secs(10) + FORK_PATIENCE * tests.len() as u32;
-        worker.ask(&Request {
-            tests: &Vec::from_iter(tests.iter().skip(part).step_by(parts).map(String::as_str)),
-            bail: false,
-            apart: true,
-            reload: false,
-            finish: false,
-        })?;
-        while worker.status().is_none() {
-            job.check_interruption()?;
-            if started.elapsed() > patience {
-                return Ok(Apart::Unavailable);
-            }
-        }
-        Ok(if worker.is_spent {
-            Apart::Unavailable
-        } else {
-            Apart::Recorded(Recording::read(stage.folder.path())?.into())
-        })
-    }
-
     pub fn is_offered_by(&self, offer: &Offer) -> bool {
         let offered: BTreeSet<_> = offer.groups.iter().flatten().collect();
         self.tests.iter().all(|it| it.outcome == TestOutcome::Skipped || offered.contains(&it.name))
@@ -236,9 +192,9 @@ impl Baseline {
         }
     }
 
-    /// Whether the test reaches any mutant.
-    pub fn matters(&self, job: &Job, test: &Test) -> bool {
-        self.layout.functions(job.inventory, test.flags.iter()).count() < test.flags.len() as usize
+    /// Whether a test that raises these flags reaches any mutant.
+    pub fn matters(&self, flags: &RoaringBitmap) -> bool {
+        !flags.is_disjoint(&self.reaching)
     }
 
     /// The chosen tests in their usual order, with all that may share state with one of them.
@@ -272,13 +228,18 @@ impl Baseline {
     }
 
     pub fn reach(&self, file: usize, candidate: &Candidate) -> Reach<'_> {
+        let signs = &candidate.signs;
+        let is_loaded = self.outside_tests.contains(self.layout.locate(file, signs.reached));
         let differs_in = |flags: &RoaringBitmap| {
             let is_raised = |&flag| flags.contains(self.layout.locate(file, flag));
-            is_raised(&candidate.signs.reached).then(|| candidate.signs.differed.iter().any(is_raised))
+            match signs.used.filter(|_| is_loaded) {
+                Some(used) => is_raised(&used).then_some(true),
+                None => is_raised(&signs.reached).then(|| signs.differed.iter().any(is_raised)),
+            }
         };
         let mut tests: Vec<_> = self.tests.iter().filter_map(|it| Some((it, differs_in(&it.flags)?))).collect();
         tests.sort_by_cached_key(|(test, differs)| (!differs, test.weight()));
-        Reach { tests, outside_tests: differs_in(&self.outside_tests) }
+        Reach { tests, outside_tests: differs_in(&self.outside_tests), is_loaded: is_loaded && signs.used.is_some() }
     }
 }
 

@@ -73,25 +73,26 @@ impl Judge<'_, '_> {
     fn try_out(&mut self, subject: Subject, reach: &Reach) -> Result<Finding> {
         let matters = |differs: bool| differs || !subject.1.signs.is_certain;
         let reaching: Vec<_> = reach.tests.iter().filter(|it| matters(it.1)).map(|it| it.0).collect();
-        let finding = match self.offer {
-            Some(offer) if !reach.outside_tests.is_some_and(matters) => self.try_in_tests(subject, offer, &reaching)?,
-            Some(offer) if !self.job.matrix && (offer.reloads || !offer.forks) => {
-                self.try_from_loading(subject, offer, &reaching)?
-            }
+        let outside_tests = reach.outside_tests.is_some_and(matters);
+        let reload = outside_tests || reach.is_loaded;
+        let finding = match self.offer.filter(|it| !reload || it.reloads || !it.forks) {
+            Some(offer) if !outside_tests => self.try_in_tests(subject, offer, &reaching, reload)?,
+            Some(offer) if !self.job.matrix => self.try_from_loading(subject, offer, &reaching)?,
             _ => Finding::Unclear,
         };
         if let Finding::Unclear = finding { self.run(subject, None) } else { Ok(finding) }
     }
 
-    /// For a mutant that only tests reach.
-    fn try_in_tests(&mut self, subject: Subject, offer: &Offer, reaching: &[&Test]) -> Result<Finding> {
+    /// For a mutant that only tests can notice.
+    fn try_in_tests(&mut self, subject: Subject, offer: &Offer, reaching: &[&Test], reload: bool) -> Result<Finding> {
         let names: BTreeSet<&str> = reaching.iter().map(|it| it.name.as_str()).collect();
         let (likely, in_order) =
             (self.likeliest_first(reaching.iter().copied()), self.in_order(offer, |it| names.contains(it)));
+        let round = |tests| Round { tests, reload, finish: false };
         let rounds: &[Round] = match in_order.len() == likely.len() {
-            true => &[Round::of(&likely)],
-            false if self.job.matrix => &[Round::of(&in_order)],
-            false => &[Round::of(&likely), Round::of(&in_order)],
+            true => &[round(&likely)],
+            false if self.job.matrix => &[round(&in_order)],
+            false => &[round(&likely), round(&in_order)],
         };
         self.run_in_turn(subject, rounds)
     }
@@ -176,7 +177,8 @@ impl Judge<'_, '_> {
 
     /// Whether the test was seen to pass by itself, with no mutant on.
     fn stands_alone(&self, test: &str) -> bool {
-        self.baseline.was_run_apart && self.baseline.test(test).is_some_and(|it| it.is_trusted && !it.needs_others)
+        let was_alone = |it: &Test| self.baseline.was_run_apart && self.baseline.matters(&it.flags);
+        self.baseline.test(test).is_some_and(|it| was_alone(it) && it.is_trusted && !it.needs_others)
     }
 
     fn without_a_failure(&self, trial: &Trial, succeeded: bool, asked: Option<Round>) -> Finding {

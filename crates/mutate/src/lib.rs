@@ -3,6 +3,7 @@
 //! The [`inventory`] lists the mutants. The [`baseline`] is recorded, and a [`rehearsal`] shows how the tests can be run.
 //! Then each [`station`] takes cases from the [`docket`], and a [`judge`] has them tried there.
 
+mod apart;
 mod baseline;
 mod crew;
 mod docket;
@@ -193,7 +194,7 @@ impl<'j> Run<'j, '_> {
     {
         let (job, shown) = (self.job, self.progress.spinner("Running the tests with no mutant"));
         let baseline = baseline::establish(job, &crew)?;
-        let (baseline, offer) = rehearsal::rehearse(job, &mut crew, baseline)?;
+        let (baseline, offer) = rehearsal::rehearse(&mut crew, baseline)?;
         let baseline = cell.get_or_init(|| baseline);
         drop(shown);
         (mutation.run.status, mutation.run.warnings, self.failing_tests) =

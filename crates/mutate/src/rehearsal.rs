@@ -6,7 +6,6 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use glasstest_model::TestOutcome;
 
-use crate::Job;
 use crate::baseline::Baseline;
 use crate::crew::Crew;
 use crate::station::Station;
@@ -19,11 +18,11 @@ const REPEATS: usize = 5;
 const COMMAND: &str = "";
 
 /// Rehearses at every station at once. Gives what the workers offer, or None if each mutant needs the whole command.
-pub fn rehearse<'j>(job: &'j Job, crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline, Option<Offer>)> {
+pub fn rehearse<'j>(crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline, Option<Offer>)> {
     let shared = Arc::new(crew.assign(0, |station| retry_loners(station, baseline))()?);
     let hold = |member| {
         let baseline = shared.clone();
-        crew.assign(member, move |station| Rehearsal::hold(job, station, &baseline, !baseline.tests.is_empty()))
+        crew.assign(member, move |station| Rehearsal::hold(station, &baseline, !baseline.tests.is_empty()))
     };
     let held: Vec<_> = (0..crew.size()).map(hold).collect();
     let held = held.into_iter().map(|wait| wait()).collect::<Result<Vec<_>>>()?;
@@ -34,7 +33,7 @@ pub fn rehearse<'j>(job: &'j Job, crew: &mut Crew<'j>, baseline: Baseline) -> Re
         return Ok((baseline, together.offer));
     }
     let investigate =
-        move |station: &mut Station| together.investigate(job, station, &mut baseline).map(|it| (baseline, it));
+        move |station: &mut Station| together.investigate(station, &mut baseline).map(|it| (baseline, it));
     let (mut baseline, (rehearsal, clashes)) = crew.assign(0, investigate)()?;
     if clashes && crew.size() > 1 {
         crew.shrink_to(1);
@@ -71,13 +70,13 @@ struct Rehearsal {
 
 impl Rehearsal {
     /// Tries a warm worker first, if `warm`.
-    fn hold(job: &Job, station: &mut Station, baseline: &Baseline, warm: bool) -> Result<Self> {
+    fn hold(station: &mut Station, baseline: &Baseline, warm: bool) -> Result<Self> {
         let rules = Rules::for_rehearsing(baseline);
         let offer = if warm { station.warm_up()?.filter(|it| baseline.is_offered_by(it)).cloned() } else { None };
         let (trial, asked) = match &offer {
             Some(offer) => {
                 let matters =
-                    |name: &str| baseline.test(name).is_some_and(|it| !it.is_trusted || baseline.matters(job, it));
+                    |name: &str| baseline.test(name).is_some_and(|it| !it.is_trusted || baseline.matters(&it.flags));
                 let tests = baseline.with_companions(offer, matters);
                 (station.run_warm(None, Round::of(&tests), rules)?, tests)
             }
@@ -92,15 +91,15 @@ impl Rehearsal {
 
     /// After a rehearsal that went wrong, finds out why by repeating it alone. Gives the one to go by, and whether the
     /// tests only fail when they run beside themselves.
-    fn investigate(self, job: &Job, station: &mut Station, baseline: &mut Baseline) -> Result<(Self, bool)> {
+    fn investigate(self, station: &mut Station, baseline: &mut Baseline) -> Result<(Self, bool)> {
         let warm = self.offer.is_some();
-        let repeats = (0..REPEATS).map(|_| Self::hold(job, station, baseline, warm)).collect::<Result<Vec<_>>>()?;
+        let repeats = (0..REPEATS).map(|_| Self::hold(station, baseline, warm)).collect::<Result<Vec<_>>>()?;
         let is_always_odd = |name: &String| repeats.iter().all(|it| it.odd.contains(name));
         let odd: BTreeSet<String> = repeats.iter().flat_map(|it| it.odd.iter().cloned()).collect();
         if warm && odd.iter().any(is_always_odd) {
-            let cold = Self::hold(job, station, baseline, false)?;
+            let cold = Self::hold(station, baseline, false)?;
             if !odd.iter().filter(|it| is_always_odd(it)).all(|it| cold.odd.contains(it)) {
-                return if cold.odd.is_empty() { Ok((cold, false)) } else { cold.investigate(job, station, baseline) };
+                return if cold.odd.is_empty() { Ok((cold, false)) } else { cold.investigate(station, baseline) };
             }
         }
         if odd.contains(COMMAND) {

@@ -27,7 +27,9 @@ def install() -> None:
     after_import("_pytest.config", lambda module: linker.own_module("under_pytest").patch_config(module))
     after_import("_pytest.assertion.rewrite", lambda module: linker.own_module("under_pytest").patch_rewriter(module))
     if IS_MUTATING:
-        linker.own_module("mutants").redirect_imports()
+        mutants = linker.own_module("mutants")
+        mutants.redirect_imports()
+        mutants.notice_defaults_being_read()
         after_import("unittest.main", lambda module: linker.own_module("unittest_worker").patch_main(module))
 
 

@@ -6,7 +6,7 @@ import os
 import sys
 from _frozen_importlib_external import spec_from_file_location
 
-from . import ORIGINAL, _native, run
+from . import ORIGINAL, _native, run, run_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,6 +47,19 @@ class _LeftOperand:
 class Probes:
     tick = staticmethod(_native.tick)
     watch = _LeftOperand
+
+
+def notice_defaults_being_read() -> None:
+    """Looking at a function's signature counts as entering it, since both can show what its defaults are."""
+
+    def hear(event: str, details: tuple[Any, ...]) -> None:
+        if event == "object.__getattr__" and details[1] in ("__defaults__", "__kwdefaults__"):
+            probes = (it for it in details[0].__code__.co_consts if type(it) is run.Probe)
+            if (entry := next(probes, None)) is not None:
+                entry.__contains__(0)
+
+    if not os.path.exists(f"{run_folder}/switched"):
+        sys.addaudithook(hear)
 
 
 def redirect_imports() -> None:

@@ -41,6 +41,73 @@ fn a_cache_hides_no_test_that_stands_alone() {
 }
 
 #[test]
+fn a_cache_hides_no_test_that_runs_none_of_the_source() {
+    let code = "import functools\n@functools.cache\ndef size():\n    return 2 * 3\n";
+    let project = library(code, &[("a_fills", "size()"), ("b_checks", "assert size() == 6"), ("c_idles", "pass")]);
+    project.assert_true_verdicts(&[], UNITTEST);
+    assert_eq!(project.mutant("2 * 3", "2 / 3")["tests"][0], "test_lib.Tests.test_b_checks");
+}
+
+#[test]
+fn a_default_faces_the_tests_that_call_its_function_or_read_its_signature() {
+    let code =
+        "def called(a=10): return a\ndef passed(a=20): return a\ndef read(*, a=30): pass\ndef idle(a=40): pass\n";
+    let tests = [
+        ("calls", "assert (called(), passed(1)) == (10, 1)"),
+        ("reads", "import inspect; assert '30' in str(inspect.signature(read))"),
+    ];
+    for command in [UNITTEST, PYTEST] {
+        let project = library(code, &tests);
+        project.assert_true_verdicts(&[], command);
+        for (default, verdict) in [(10, "killed"), (20, "unnoticed"), (30, "killed"), (40, "unreached")] {
+            assert_eq!(project.mutant(&default.to_string(), &(default + 1).to_string())["verdict"], verdict);
+        }
+    }
+}
+
+/// The cases come from a constant, the ids differ in each process, and any warning is an error.
+const PARAMETRISED: &str = "\
+import os, pytest, lib
+@pytest.mark.parametrize('number', range(lib.COUNT), ids=lambda it: f'{it}-{os.getpid()}')
+def test_small(number):
+    assert lib.double(number) < 4
+@pytest.fixture
+def five():
+    return 5
+def test_with_a_fixture(five):
+    assert lib.double(five) == 10
+def test_skips():
+    if lib.is_off():
+        pytest.skip()
+@pytest.mark.xfail(strict=True)
+def test_must_fail():
+    assert lib.is_broken()
+def test_warns():
+    lib.old(False)
+";
+
+#[test]
+fn pytest_judges_as_it_does_alone() {
+    let code = "from warnings import warn as alert\nCOUNT = 2\ndef double(a): return a * 2\n\
+                def is_off(): return False\ndef is_broken(): return False\n\
+                def old(loud):\n    if loud:\n        alert('old')\n";
+    let settings = "[pytest]\nfilterwarnings = error\n";
+    let project = python_project(&[("lib.py", code), ("test_lib.py", PARAMETRISED), ("pytest.ini", settings)]);
+    project.assert_true_verdicts(&[], PYTEST);
+    assert_eq!(project.mutant("2", "3")["tests"][0], "test_lib.py::test_small");
+}
+
+#[test]
+fn a_step_after_the_runner_can_kill_a_load_time_mutant() {
+    let project = library("LIMIT = 3\n", &[("nothing", "assert LIMIT")]);
+    project.assert_true_verdicts(
+        &[],
+        &["sh", "-c", "python -m unittest && python -c 'import lib; assert lib.LIMIT == 3'"],
+    );
+    assert_eq!(project.mutant("3", "4")["verdict"], "killed");
+}
+
+#[test]
 fn a_runner_starts_once_however_many_mutants_there_are() {
     let code = String::from_iter((0..20).map(|it| format!("def f{it}(a):\n    return a + {}\n", it + 1)));
     for command in [UNITTEST, PYTEST, &["pytest", "-n", "2"]] {
