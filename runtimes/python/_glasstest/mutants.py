@@ -54,9 +54,9 @@ def notice_defaults_being_read() -> None:
 
     def hear(event: str, details: tuple[Any, ...]) -> None:
         if event == "object.__getattr__" and details[1] in ("__defaults__", "__kwdefaults__"):
-            probes = (it for it in details[0].__code__.co_consts if type(it) is run.Probe)
+            probes: Any = (it for it in details[0].__code__.co_consts if type(it) is run.Probe)
             if (entry := next(probes, None)) is not None:
-                entry.__contains__(0)
+                -entry  # noqa: B018 (negating a probe raises its flag)
 
     if not os.path.exists(f"{run_folder}/switched"):
         sys.addaudithook(hear)
