@@ -220,6 +220,41 @@ async function drawing(page, [text]) {
   }
 }
 
+/**
+ * In lib.py, `a < 10` is tried only far from its boundary.
+ * @param {Page} page
+ * @param {string[]} words `covered` if there is coverage too.
+ */
+async function mutants(page, [covered]) {
+  if (covered) {
+    await openRow(page, "lib.py");
+    await page.locator("main").getByRole("link", { name: "Mutants" }).click();
+    await page.getByRole("link", { name: "Source" }).waitFor();
+    await page.keyboard.press("m");
+  }
+  assert.deepEqual(await texts(page, ".card:has-text('Survived') strong"), ["2"]);
+  assert.deepEqual(await texts(page, ".mutated tbody td.count"), ["3", "2", "0"]);
+  assert.deepEqual(await texts(page, ".mutants ins"), ["return a < 11 # <b>", "return a <= 10 # <b>"]);
+  await openRow(page, "lib.py");
+  await awaitInspector(page, "2 survivors");
+  await page.keyboard.press("n");
+  await awaitInspector(page, "3 mutants on line 2");
+  assert.equal(await page.locator(".line.selected.partial .notes p").count(), 2);
+  assert.deepEqual(await texts(page, ".inspector .detected > p"), ["✓relational killed by test_lib.Tests.test_small"]);
+}
+
+/**
+ * The same mutants in the viewer for the mutation-testing-report-schema.
+ * @param {Page} page
+ */
+async function strykerViewer(page) {
+  await page.getByRole("link", { name: "lib.py" }).first().click();
+  await page.locator(".mutant-dot.Survived").first().waitFor();
+  assert.equal(await page.locator(".mutant-dot.Survived").count(), 2);
+  await page.locator(".mutant-dot.Survived").first().click();
+  assert.match((await texts(page, ".diff-new"))[0], /return a (< 11|<= 10)/);
+}
+
 /** @type {Record<string, (page: Page, words: string[]) => Promise<void>>} */
 const WALKS = {
   mcdcGap,
@@ -229,6 +264,8 @@ const WALKS = {
   marksAndSwitch,
   audit,
   drawing,
+  mutants,
+  strykerViewer,
   shop: (page) => overviewAndTables(page).then(() => sourceByKeyboard(page)),
 };
 

@@ -68,7 +68,7 @@ impl Report<'_> {
         if format == Stryker && self.mutation.is_none() {
             bail!("this format lists mutants, and none were judged; run `glasstest mutate` first");
         }
-        if self.results.runs.is_empty() && !matches!(format, Text | Json | Markdown | Stryker | Sarif) {
+        if self.results.runs.is_empty() && !matches!(format, Text | Json | Html | Markdown | Stryker | Sarif) {
             bail!("this format needs coverage, and none was measured; run `glasstest cover` first");
         }
         if matches!(format, Lcov | Cobertura | Jacoco | Sonar | Istanbul)

@@ -4,6 +4,7 @@
 
 mod decisions;
 mod file;
+mod mutants;
 mod overview;
 mod site;
 mod testers;
@@ -36,7 +37,8 @@ impl Report<'_> {
         site.add("functions", &functions)?;
         site.add("tests", &tests)?;
         site.add("omissions", &digests.iter().map(|it| &it.omissions).collect::<Vec<_>>())?;
-        site.finish(&overview::Project::of(self, &digests, &functions))
+        let mutation = self.mutation.as_ref().map(|it| mutants::write(it, &site)).transpose()?;
+        site.finish(&overview::Project::of(self, &digests, &functions, mutation))
     }
 }
 

@@ -8,8 +8,8 @@ use glasstest_model::TestOutcome;
 use glasstest_store::Run;
 use serde::Serialize;
 
-use super::Figures;
 use super::file::Digest;
+use super::{Figures, mutants};
 use crate::Report;
 use crate::audit::{self, Justification};
 
@@ -37,6 +37,7 @@ pub struct Project<'r> {
     gaps: Vec<(&'r str, u32, &'static str, String)>,
     gap_count: usize,
     omission_count: usize,
+    mutation: Option<mutants::Overview<'r>>,
 }
 
 #[derive(Serialize)]
@@ -89,7 +90,12 @@ pub fn functions_by_risk(digests: &[Digest]) -> Vec<Function<'_>> {
 }
 
 impl<'r> Project<'r> {
-    pub fn of(report: &'r Report, digests: &'r [Digest], functions: &'r [Function]) -> Self {
+    pub fn of(
+        report: &'r Report,
+        digests: &'r [Digest],
+        functions: &'r [Function],
+        mutation: Option<mutants::Overview<'r>>,
+    ) -> Self {
         let mut folders = BTreeMap::from([("", Figures::empty(report.criteria))]);
         for (file, digest) in report.files.iter().zip(digests) {
             for folder in file.path().match_indices('/').map(|(end, _)| &file.path()[..end]).chain([""]) {
@@ -124,6 +130,7 @@ impl<'r> Project<'r> {
             gaps: gaps.into_iter().map(|(path, it)| (path, it.line, it.criterion.name(), it.message)).collect(),
             gap_count,
             omission_count: digests.iter().map(|it| it.omissions.len()).sum(),
+            mutation,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod hazards;
 mod operators;
+mod pages;
 mod python;
 mod reports;
 mod reuse;

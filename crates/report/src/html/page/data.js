@@ -8,6 +8,7 @@ function embeddedChunk(name) {
 
 /** @type {Project} */
 const project = embeddedChunk("project");
+const hasCoverage = project.runs.length > 0;
 
 /** @type {Map<string, Promise<any>>} */
 const chunks = new Map();

@@ -23,7 +23,7 @@ function numberIn(place, key) {
 
 /**
  * @param {string} path
- * @param {"source" | "members"} current
+ * @param {"source" | "members" | "mutants"} current
  */
 function fileTabs(path, current) {
   /** @type {(place: Place, name: string, title: string) => Child} */
@@ -34,6 +34,7 @@ function fileTabs(path, current) {
     "tabs",
     tab({ file: path }, "source", "Source"),
     tab({ file: path, view: "members" }, "members", "Classes and functions"),
+    project.mutation?.files.some((it) => it.path === path) && tab({ mutants: path }, "mutants", "Mutants"),
   );
 }
 
@@ -93,11 +94,11 @@ function membersView(index, file, classIndex) {
  * What a place selects: its line, the code to outline, and what the inspector says.
  * @param {OpenFile} open
  * @param {URLSearchParams} place
+ * @param {number} line The one that it names, or 0.
  * @returns {{line: number, pieces?: [TextRange, number][], details: Child}}
  */
-function selectionOf(open, place) {
-  const { file, listing } = open;
-  const line = numberIn(place, "line") <= listing.starts.length ? Math.max(numberIn(place, "line"), 0) : 0;
+function selectionOf(open, place, line) {
+  const { file } = open;
   const decision = file.decisions[numberIn(place, "decision")];
   if (decision)
     return { line: decision.line, pieces: [[decision.range, decision.line]], details: inspectDecision(open, decision) };
@@ -127,92 +128,30 @@ function sourceView(index, file) {
   const { path, figures, changed } = project.files[index];
   const listing = new Listing(file);
   const open = { path, file, listing };
-  const inspector = html("aside", { class: "inspector", "aria-label": "Details of the selection", tabindex: 0 });
-  let current = { line: 0, function: -1 };
-
-  /** @param {Place | undefined} selection Takes the place of the current one in the history. */
-  const select = (selection) => selection && location.replace(address({ file: path, ...selection }));
-  listing.element.tabIndex = 0;
-  listing.element.addEventListener("click", ({ target }) => {
-    if (target instanceof Element && getSelection()?.isCollapsed) select(listing.selectionAt(target));
-  });
-  if (!file.text)
-    append(
-      listing.element,
-      file.omissions.map((it) => html("p", "nothing", `Not measured. Line ${it.lines[0]}: `, prose(it.reason))),
-    );
+  const bench = new Workbench(listing, { file: path }, "gap");
+  let graphShown = -1;
 
   /** @param {URLSearchParams} place */
   function moveTo(place) {
     if (place.get("file") !== path || place.has("view")) return false;
-    const { line, pieces = [], details } = selectionOf(open, place);
-    const staysInGraph = current.function >= 0 && current.function === numberIn(place, "function");
-    current = { line, function: numberIn(place, "function") };
-    if (!staysInGraph) {
-      inspector.replaceChildren();
-      append(inspector, [
-        line > 0 && html("a", { class: "close", href: address({ file: path }), "aria-label": "Close" }, "×"),
-        details,
-      ]);
-      inspector.scrollTop = 0;
-    }
-    listing.select(line, pieces);
+    const { line, pieces = [], details } = selectionOf(open, place, bench.lineIn(place));
+    const staysInGraph = graphShown >= 0 && graphShown === numberIn(place, "function");
+    graphShown = numberIn(place, "function");
+    bench.show(line, pieces, !staysInGraph && details);
     return true;
   }
 
-  /** @type {(lines: number[], step: 1 | -1) => void} */
-  const stepThrough = (lines, step) => {
-    const line =
-      step > 0
-        ? (lines.find((it) => it > current.line) ?? lines[0])
-        : (lines.findLast((it) => it < current.line) ?? lines.at(-1));
-    if (line) select({ line });
-  };
-  const gapLines = [...listing.gaps.keys()];
-  const measuredLines = [...listing.states.keys()];
   const keys = {
-    n: () => stepThrough(gapLines, 1),
-    p: () => stepThrough(gapLines, -1),
-    j: () => stepThrough(measuredLines, 1),
-    k: () => stepThrough(measuredLines, -1),
-    g: () => select(current.line ? { function: functionOn(open, current.line), line: current.line } : { function: 0 }),
+    ...bench.keys,
+    g: () => bench.select(bench.line ? { function: functionOn(open, bench.line), line: bench.line } : { function: 0 }),
     f: () => go({ file: path, view: "members" }),
-    Escape: () => select({}),
   };
-  const buttons = html(
-    "div",
-    "tabs",
-    html(
-      "button",
-      { click: keys.p, disabled: !gapLines.length, title: "Previous gap (p)", "aria-label": "Previous gap" },
-      "↑",
-    ),
-    html("button", { click: keys.n, disabled: !gapLines.length, title: "Next gap (n)" }, "↓ Next gap"),
-  );
-  const legend = html(
-    "p",
-    "legend",
+  const legend = [
     /** @type {State[]} */ (["covered", "partial", "missed"]).map((state) => html("span", "", sign(state), state)),
     html("span", "", html("code", "partial", "partly tested")),
     html("span", "", html("code", "unrun", "never ran")),
-  );
-  const element = html(
-    "main",
-    "workbench",
-    html(
-      "header",
-      "",
-      html("div", "title", breadcrumbs(path), buttons, fileTabs(path, "source")),
-      smallFigures(figures),
-    ),
-    html(
-      "div",
-      "source",
-      changed && html("p", "notice", "This file has changed since the run. It is shown as it was measured."),
-      listing.element,
-      legend,
-    ),
-    inspector,
-  );
+  ];
+  const title = [breadcrumbs(path), bench.buttons, fileTabs(path, "source")];
+  const element = bench.layOut(title, smallFigures(figures), changed, legend);
   return { title: path, element, parent: placeAbove(path), moveTo, keys };
 }

@@ -16,6 +16,8 @@ const GAPS_UNDER_A_LINE = 3;
  * @property {string} [badge] Stands after it.
  */
 
+/** @typedef {Omit<SourceFile, "classes" | "loops" | "tests">} ListedSource */
+
 /**
  * @param {Decision} decision
  * @param {number} index
@@ -47,7 +49,7 @@ function decisionTargets(decision, index) {
 
 /**
  * Later targets lie over earlier ones.
- * @param {SourceFile} file
+ * @param {ListedSource} file
  * @returns {Target[]}
  */
 function targetsIn(file) {
@@ -70,7 +72,7 @@ function targetsIn(file) {
 }
 
 class Listing {
-  /** @param {SourceFile} file */
+  /** @param {ListedSource} file */
   constructor(file) {
     const { text } = file;
     this.file = file;

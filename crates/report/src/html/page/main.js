@@ -9,14 +9,16 @@ const KEYS = [
   ["Esc", "Clear the selection"],
   ["u", "Up a level"],
   ["o r", "Overview, or riskiest functions"],
+  ["m", "Mutants"],
   ["t", "Light or dark"],
   ["?", "This list"],
 ];
 const SECTIONS = [
   ["", "Overview"],
   ["riskiest", "Riskiest functions"],
+  ["mutants", "Mutants"],
   ["run", "Run and exclusions"],
-];
+].filter(([name]) => (name === "mutants" ? project.mutation : hasCoverage));
 
 /** @type {View} */
 let view = { title: "", element: html("main", "") };
@@ -25,7 +27,9 @@ let moves = 0;
 
 /** @param {URLSearchParams} place */
 async function viewOf(place) {
-  const path = place.get("file");
+  const [path, mutated] = [place.get("file"), place.get("mutants")];
+  if (mutated !== null) return mutatedFileView(mutated);
+  if (place.get("view") === "mutants" || !hasCoverage) return mutantsView();
   if (path !== null) return fileView(path, place);
   if (place.get("view") === "riskiest") return riskiestView();
   if (place.get("view") === "run") return runView();
@@ -54,7 +58,7 @@ async function showPlace() {
   const scrolling = view.element.querySelector(".listing") ?? Object.assign(view.element, { tabIndex: -1 });
   /** @type {HTMLElement} */ (scrolling).focus({ preventScroll: true });
   document.title = visible(`${view.title} · ${project.name} · glasstest`);
-  const section = place.has("file") ? "" : (place.get("view") ?? "");
+  const section = place.has("mutants") || !hasCoverage ? "mutants" : place.has("file") ? "" : (place.get("view") ?? "");
   sectionLinks.forEach((it, index) => it.setAttribute("aria-current", String(SECTIONS[index][0] === section)));
 }
 
@@ -92,13 +96,14 @@ function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   /** @type {Record<string, () => void>} */
   const actions = {
-    "/": openSearch,
+    "/": () => hasCoverage && openSearch(),
     "?": showKeys,
     t: switchTheme,
     j: () => focusRow(1),
     k: () => focusRow(-1),
     o: () => go({}),
     r: () => go({ view: "riskiest" }),
+    m: () => go({ view: "mutants" }),
     u: () => view.parent && go(view.parent),
     ...view.keys,
   };
@@ -118,7 +123,7 @@ append(document.body, [
     html("nav", "", sectionLinks),
     html(
       "button",
-      { class: "search", click: openSearch },
+      { hidden: !hasCoverage, class: "search", click: openSearch },
       icon("search"),
       html("span", "", "Search"),
       html("kbd", "", "/"),

@@ -31,6 +31,31 @@
  * @property {[path: string, line: number, criterion: string, message: string][]} gaps
  * @property {number} gapCount
  * @property {number} omissionCount
+ * @property {Mutation | null} mutation
+ */
+
+/** @typedef {Record<"total" | "killed" | "runaway" | "survived" | "unreached" | "pending" | "justified", number>} Score */
+/** @typedef {{language: string, text: string, mutants: Mutant[], skipped: [line: number, reason: string][]}} MutatedFile */
+
+/**
+ * @typedef {object} Mutation
+ * @property {string} commandLine
+ * @property {Score} score
+ * @property {{path: string, score: Score, changed: boolean}[]} files
+ * @property {[path: string, mutant: Mutant][]} survivors
+ * @property {string[] | null} redundantTests
+ */
+
+/**
+ * @typedef {object} Mutant
+ * @property {string} id
+ * @property {number} line
+ * @property {string} operator
+ * @property {"detected" | "survived" | "justified" | "pending"} state
+ * @property {string} change
+ * @property {[before: string[], after: string[]]} diff
+ * @property {string} reason
+ * @property {string[]} tests
  */
 
 /**
