@@ -7,38 +7,35 @@ import argparse
 import json
 import os
 import random
-import re
-import resource
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from binary import find_or_build
 from fetch import environment, fetch
+from planting import Mutant, PlainTests, mutants_in
 from process import BenchError, progress, run
 from subjects import SUBJECTS, Subject
 
-DETECTED = ("Killed", "Timeout")
-LINE_END = re.compile(r"\r\n|\r|\n")
-MEMORY_LIMIT = 4 << 30
-#: These end the run at the first failure, which leaves its status as it would be.
-BAIL = {"pytest": ["-x"], "mocha": ["--bail"], "jest": ["--bail"], "vitest": ["--bail=1"]}
+#: With --quick, how many survivors go in at once.
+GROUP_SIZE = 20
 
 
 def main() -> int:
     subjects = {subject.name: subject for subject in SUBJECTS if subject.language in ("python", "javascript")}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("subject", choices=subjects)
-    parser.add_argument("targets", nargs="*", metavar="PATH[:FROM-TO]", help="what to mutate (all its source)")
-    parser.add_argument("--glasstest", metavar="PATH", help="the binary to check (a release build of this checkout)")
-    parser.add_argument("--sample", type=int, default=200, metavar="N", help="how many mutants to check (200)")
-    parser.add_argument("--seed", type=int, default=1)
+    add = parser.add_argument
+    add("subject", choices=subjects)
+    add("targets", nargs="*", metavar="PATH[:FROM-TO]", help="what to mutate (all its source)")
+    add("--glasstest", metavar="PATH", help="the binary to check (a release build of this checkout)")
+    add("--sample", type=int, default=200, metavar="N", help="how many mutants to check (200)")
+    add("--all", action="store_true", help="have glasstest judge every mutant, not just the sample")
+    add("--loaded", action="store_true", help="judge again beside busy processes, and compare the verdicts")
+    add("--quick", action="store_true", help="try a killer's file first, and survivors several at a time")
     options = parser.parse_args()
     try:
         with tempfile.TemporaryDirectory() as scratch:
@@ -49,57 +46,66 @@ def main() -> int:
 
 
 def _check(subject: Subject, binary: Path, options: argparse.Namespace, scratch: Path) -> int:
-    tree, command = scratch / subject.name, shlex.split(subject.command)
+    tree = scratch / subject.name
     shutil.copytree(fetch(subject), tree, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
     # Python's bytecode goes by a file's size and its time in seconds, which two mutants can share.
     env = {**environment(subject), "XDG_CACHE_HOME": str(scratch / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
-    time_limit = 5 + 5 * run(command, tree, scratch / "plain.log", env).seconds
-    judged = run(
-        [str(binary), "mutate", *(options.targets or subject.sources), "--", *command], tree, scratch / "log", env
-    )
-    report = json.loads(run([str(binary), "report", "--format", "stryker"], tree, scratch / "report", env).output)
-    mutants = [(path, mutant) for path, file in report["files"].items() for mutant in file["mutants"]]
-    print(f"{len(mutants)} mutants in {judged.seconds:.1f} s, with {judged.peak_kib >> 10} MB", flush=True)
+    choice = [*(options.targets or subject.sources), *([] if options.all else ["--sample", str(options.sample)])]
 
-    sample, wrong = random.Random(options.seed).sample(mutants, min(options.sample, len(mutants))), 0
-    for path, mutant in sample:
-        original = (tree / path).read_bytes()
-        (tree / path).write_bytes(_mutated(report["files"][path]["source"], mutant).encode())
-        fails = _fails([*command, *BAIL.get(subject.runner, [])], tree, env, time_limit)
-        (tree / path).write_bytes(original)
-        if fails != (mutant["status"] in DETECTED):
-            wrong += 1
-            print(
-                f"wrong: {mutant['id']} is {mutant['status']}: {mutant['location']} {mutant['replacement']}", flush=True
-            )
-    print(f"{len(sample) - wrong} of {len(sample)} verdicts are right")
-    return int(wrong > 0)
+    def judge() -> list[Mutant]:
+        command = [str(binary), "mutate", "--fresh", *choice, "--", *shlex.split(subject.command)]
+        judged = run(command, tree, scratch / "log", env)
+        report = run([str(binary), "report", "--format", "stryker"], tree, scratch / "report", env)
+        mutants = mutants_in(json.loads(report.output))
+        print(f"{len(mutants)} mutants in {judged.seconds:.1f} s, with {judged.peak_kib >> 10} MiB", flush=True)
+        return mutants
 
-
-def _mutated(source: str, mutant: dict[str, Any]) -> str:
-    starts = [0, *(end.end() for end in LINE_END.finditer(source))]
-
-    def offset(position: dict[str, int]) -> int:
-        start, units = starts[position["line"] - 1], position["column"] - 1
-        return start + len(source[start : start + units].encode("utf-16-le")[: 2 * units].decode("utf-16-le"))
-
-    replacement: str = mutant["replacement"]
-    return source[: offset(mutant["location"]["start"])] + replacement + source[offset(mutant["location"]["end"]) :]
-
-
-def _fails(command: list[str], tree: Path, env: dict[str, str], seconds: float) -> bool:
-    nowhere = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, cwd=tree, env=env, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
-    ) as child:
-        resource.prlimit(child.pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
+    mutants, changed = judge(), []
+    if options.loaded:
+        busy = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(2 * (os.cpu_count() or 1))]
         try:
-            return child.wait(seconds) != 0
-        except subprocess.TimeoutExpired:
-            return True
+            changed = [pair for pair in zip(mutants, judge(), strict=True) if pair[0].status != pair[1].status]
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
+            for process in busy:
+                process.kill()
+                process.wait()
+        for mutant, loaded in changed:
+            print(f"changed: {mutant}, and {loaded.status} under load")
+        print(f"{len(mutants) - len(changed)} of {len(mutants)} verdicts are the same under load", flush=True)
+
+    sample, wrong = random.Random(1).sample(mutants, min(options.sample, len(mutants))), 0
+    tests = PlainTests(subject, tree, env, scratch / "plain.log")
+    for mutant in _doubtful(tests, sample) if options.quick else sample:
+        if tests.fail_with([mutant]) != mutant.is_detected:
+            wrong += 1
+            print(f"wrong: {mutant}", flush=True)
+    detected = sum(it.is_detected for it in sample)
+    print(f"{len(sample) - wrong} of {len(sample)} verdicts are right; {detected} say detected")
+    return int(wrong > 0 or bool(changed))
+
+
+def _doubtful(tests: PlainTests, sample: list[Mutant]) -> Iterator[Mutant]:
+    """Those whose verdict the shorter checks don't bear out."""
+    groups: list[list[Mutant]] = []
+    for mutant in sample:
+        if mutant.is_detected:
+            if not (mutant.killer and tests.fail_with([mutant], mutant.killer)):
+                yield mutant
+        elif group := next((it for it in groups if _has_room(it, mutant)), None):
+            group.append(mutant)
+        else:
+            groups.append([mutant])
+    while groups:
+        group = groups.pop()
+        if len(group) == 1:
+            yield group[0]
+        elif tests.fail_with(group):
+            groups += [group[::2], group[1::2]]
+
+
+def _has_room(group: list[Mutant], mutant: Mutant) -> bool:
+    """Two mutants in one function could hide one another."""
+    return len(group) < GROUP_SIZE and all(it.function != mutant.function and not it.overlaps(mutant) for it in group)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{BufWriter, Write};
+use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -25,6 +26,9 @@ pub struct Options {
     since: Option<String>,
     #[arg(long, value_name = "LIST", default_value = "default", help = operators_help())]
     operators: Operators,
+    /// Judge only this many of the mutants, to estimate the score; the same ones each time
+    #[arg(long, value_name = "N")]
+    sample: Option<NonZeroUsize>,
     /// How many mutants to judge at once [default: one for each processor]
     #[arg(long, short, value_name = "N")]
     jobs: Option<usize>,
@@ -68,7 +72,11 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
     let (sources, lines) = project.sources_and_lines(&targets)?;
     let limits = lines.into_iter().chain(standards.since.iter().map(|it| it.changes.clone())).collect();
     let operators = if id.is_some() { Operators::ALL } else { options.operators };
-    let inventory = Inventory::take(project, &sources, &Scope { operators, limits, id: id.cloned() });
+    let scope = Scope { operators, limits, ids: id.map(|id| [id.clone()].into()) };
+    let mut inventory = Inventory::take(project, &sources, &scope);
+    if let Some(size) = options.sample {
+        inventory = Inventory::take(project, &sources, &Scope { ids: Some(inventory.sample(size.get())), ..scope });
+    }
     inventory.check(id.map(String::as_str), standards.since.is_some())?;
     let mut store = Store::create(&common.store)?;
 

@@ -1,6 +1,6 @@
 //! The source files, their mutants, and the plans of the two builds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::ops::{Range, RangeInclusive};
 
@@ -12,12 +12,15 @@ use glasstest_project::{Project, Sources};
 use glasstest_store::{MutatedFile, Mutation, Store};
 use rayon::prelude::*;
 
+use crate::reuse::hash_of;
+
 /// Which mutants are wanted.
 pub struct Scope {
     pub operators: Operators,
     /// Each narrows the choice to some lines of some files.
     pub limits: Vec<BTreeMap<String, Vec<RangeInclusive<u32>>>>,
-    pub id: Option<String>,
+    /// Narrows it to these.
+    pub ids: Option<BTreeSet<String>>,
 }
 
 impl Scope {
@@ -28,7 +31,7 @@ impl Scope {
     fn includes(&self, path: &str, mutant: &Mutant) -> bool {
         let has_line = |lines: &Vec<RangeInclusive<u32>>| lines.iter().any(|it| it.contains(&mutant.line));
         self.limits.iter().all(|it| it.get(path).is_some_and(has_line))
-            && self.id.as_ref().is_none_or(|id| *id == mutant.id)
+            && self.ids.as_ref().is_none_or(|ids| ids.contains(&mutant.id))
     }
 }
 
@@ -80,6 +83,13 @@ impl Inventory {
         let mut files: Vec<_> = paths.into_par_iter().with_max_len(1).map(survey).collect();
         files.sort_by(|a, b| a.source.path.cmp(&b.source.path));
         Self { files }
+    }
+
+    /// The ids of some mutants, spread as if at random but the same each time.
+    pub fn sample(&self, size: usize) -> BTreeSet<String> {
+        let mut ids: Vec<_> = self.candidates().map(|it| &it.1.mutant.id).collect();
+        ids.sort_by_cached_key(|id| hash_of(id));
+        ids.into_iter().take(size).cloned().collect()
     }
 
     /// The position of a file.

@@ -32,6 +32,9 @@ fn ranges_and_changes_narrow_the_choice_and_ids_outlast_edits_elsewhere() {
     let list = |options: &[&str]| project.glasstest(&[&["mutate", "--list"], options].concat()).succeeded().stdout;
     let only = list(&["lib.py:3-4"]);
     assert!(only.starts_with("lib.py:4: number: `5` → `6`  [lib.py::g@") && only.lines().count() == 1, "{only}");
+    let (all, sample) = (list(&[]), list(&["--sample", "2"]));
+    assert!(sample.lines().count() == 2 && sample.lines().all(|it| all.contains(it)), "{sample}");
+    assert_eq!((list(&["--sample", "2"]), list(&["--sample", "99"])), (sample, all));
     project.commit_all();
     assert_eq!(list(&["--since", "HEAD"]), "");
     project.write("lib.py", format!("\n{}", CODE.replace("helper(1)", "helper(7)")));

@@ -1,0 +1,111 @@
+"""Puts mutants from a Stryker report in their files, and runs a subject's tests on them without glasstest."""
+
+import os
+import re
+import resource
+import shlex
+import signal
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from process import run
+from subjects import Subject
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+MEMORY_LIMIT = 4 << 30
+#: These end the run at the first failure, which leaves its status as it would be.
+BAIL = {"pytest": ["-x"], "mocha": ["--bail"], "jest": ["--bail"], "vitest": ["--bail=1"]}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    id: str
+    path: str
+    start: int
+    end: int
+    replacement: str
+    status: str
+    killer: str | None
+
+    @property
+    def is_detected(self) -> bool:
+        return self.status in ("Killed", "Timeout")
+
+    @property
+    def function(self) -> str:
+        return self.id.rpartition("#")[0]
+
+    def overlaps(self, other: "Mutant") -> bool:
+        return self.path == other.path and self.start <= other.end and other.start <= self.end
+
+    def __str__(self) -> str:
+        return f"{self.id} ({self.replacement[:60]!r}) is {self.status}"
+
+
+def mutants_in(report: dict[str, Any]) -> list[Mutant]:
+    names = {test["id"]: test["name"] for file in report["testFiles"].values() for test in file["tests"]}
+    mutants = []
+    for path, file in report["files"].items():
+        starts = [0, *(end.end() for end in LINE_END.finditer(file["source"]))]
+        for it in file["mutants"]:
+            start, end = (_offset(file["source"], starts, it["location"][side]) for side in ("start", "end"))
+            killer = next((names[test] for test in it.get("killedBy") or it.get("coveredBy", ())), None)
+            mutants.append(Mutant(it["id"], path, start, end, it["replacement"], it["status"], killer))
+    return mutants
+
+
+def _offset(source: str, starts: list[int], position: dict[str, int]) -> int:
+    start, units = starts[position["line"] - 1], position["column"] - 1
+    return start + len(source[start : start + units].encode("utf-16-le")[: 2 * units].decode("utf-16-le"))
+
+
+class PlainTests:
+    def __init__(self, subject: Subject, tree: Path, env: dict[str, str], log: Path) -> None:
+        self._runner, self._tree, self._env = subject.runner, tree, env
+        self._command = shlex.split(subject.command)
+        self._seconds = 10 + 5 * run(self._command, tree, log, env).seconds
+        self._passing_parts: set[tuple[str, ...]] = {()}
+
+    def fail_with(self, mutants: Sequence[Mutant], test: str | None = None) -> bool:
+        """Runs the whole command, or just the part that holds `test`. A part that fails anyway shows nothing."""
+        part = () if test is None else (test.partition("[" if self._runner == "pytest" else " > ")[0],)
+        if part not in self._passing_parts:
+            if self._fails(part):
+                return False
+            self._passing_parts.add(part)
+        originals = {self._tree / it.path: (self._tree / it.path).read_bytes() for it in mutants}
+        try:
+            for it in sorted(mutants, key=lambda it: -it.start):
+                text = (self._tree / it.path).read_bytes().decode("utf-8-sig")
+                (self._tree / it.path).write_bytes((text[: it.start] + it.replacement + text[it.end :]).encode())
+            return self._fails(part)
+        finally:
+            for path, original in originals.items():
+                path.write_bytes(original)
+
+    def _fails(self, part: tuple[str, ...]) -> bool:
+        # The Python subjects name their whole folder of tests.
+        command = [word for word in self._command if not (part and word == "tests")]
+        command += [*BAIL.get(self._runner, []), *part]
+        nowhere = subprocess.DEVNULL
+        with subprocess.Popen(
+            command,
+            cwd=self._tree,
+            env=self._env,
+            stdin=nowhere,
+            stdout=nowhere,
+            stderr=nowhere,
+            start_new_session=True,
+        ) as child:
+            resource.prlimit(child.pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
+            try:
+                return child.wait(self._seconds) != 0
+            except subprocess.TimeoutExpired:
+                return True
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(child.pid, signal.SIGKILL)
