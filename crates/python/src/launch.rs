@@ -39,6 +39,7 @@ const RUNTIME: &[(&str, &[u8])] = runtime_files!(
     "_glasstest/linker.py",
     "_glasstest/loaders.py",
     "_glasstest/mutants.py",
+    "_glasstest/patterns.py",
     "_glasstest/pytest_shortcut.py",
     "_glasstest/pytest_worker.py",
     "_glasstest/run.py",

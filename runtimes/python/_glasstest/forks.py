@@ -10,22 +10,23 @@ import os
 import sys
 from _io import BufferedReader, FileIO
 
-from . import WORKER_VARIABLE, inherited_lane, run_folder
+from . import WORKER_VARIABLE, inherited_lane, patterns, run_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+    from typing import Any, NoReturn
 
     Message = dict[str, Any]
 
 # Tests may replace it.
-leave = os._exit
+_exit = os._exit
 
 #: In a fork, what it was made for.
 request: Message | None = None
 _snapshot: _Channel | None = None
 _has_loaded_source = False
+_is_the_first_fork = True
 
 
 class _Channel:
@@ -90,6 +91,14 @@ def is_partial() -> bool:
     return request is not None and not request["finish"]
 
 
+def leave(status: int) -> NoReturn:
+    try:
+        if request and _is_the_first_fork:
+            patterns.save()
+    finally:
+        _exit(status)
+
+
 def _serve(names: list[str]) -> Message:
     """Returns only in a fork, with what is asked of it."""
     address = os.environ.pop(WORKER_VARIABLE)
@@ -112,9 +121,10 @@ def _seed() -> object:
 
 def _answer(channel: _Channel, seed: object, names: list[str]) -> None:
     """Returns only in a fork."""
-    global request
+    global request, _is_the_first_fork
     gc.freeze()
     for asked in channel:
+        patterns.load()
         if asked["reload"] and _snapshot:
             _snapshot.say(**asked, offered=names if asked["finish"] else [])
             for reply in _snapshot:
@@ -133,6 +143,7 @@ def _answer(channel: _Channel, seed: object, names: list[str]) -> None:
                 if seed:  # `random` seeds itself anew in a fork.
                     sys.modules["random"].setstate(seed)
                 return
+            _is_the_first_fork = False
             channel.say(process=child)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) or status
         channel.say(done=status)

@@ -28,11 +28,11 @@ class Worker:
             config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
 
     def pytest_make_collect_report(self, collector: Any) -> Any:
-        """A fork of the snapshot collects only the files whose tests it will run."""
-        if not (forks.request and forks.is_partial() and isinstance(collector, File)):
-            return None
-        is_needed = any(name.startswith(collector.nodeid) for name in forks.request["tests"])
-        return None if is_needed else CollectReport(collector.nodeid, "passed", None, [])
+        is_idle = isinstance(collector, File) and not _is_needed(collector.nodeid)
+        return CollectReport(collector.nodeid, "passed", None, []) if is_idle else None
+
+    def pytest_pycollect_makeitem(self, collector: Any, name: str) -> list[Any] | None:
+        return None if _is_needed(f"{collector.nodeid}::{name}") else []
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed and forks.request:
@@ -65,8 +65,13 @@ class Worker:
             _leave(session, 0 if exitstatus == _NO_TESTS_COLLECTED else exitstatus)
 
 
-for _hook in (Worker.pytest_make_collect_report, Worker.pytest_runtest_protocol, Worker.pytest_sessionfinish):
-    vars(_hook)["pytest_impl"] = {"tryfirst": True}  # What `pytest.hookimpl` would set.
+for _name in ("make_collect_report", "pycollect_makeitem", "runtest_protocol", "sessionfinish"):
+    vars(getattr(Worker, f"pytest_{_name}"))["pytest_impl"] = {"tryfirst": True}  # What `pytest.hookimpl` would set.
+
+
+def _is_needed(nodeid: str) -> bool:
+    """A fork of the snapshot collects only the tests that it will run."""
+    return not (forks.request and forks.is_partial()) or any(it.startswith(nodeid) for it in forks.request["tests"])
 
 
 def _hush_the_terminal(session: Any) -> None:
