@@ -1,9 +1,18 @@
-//! A Node-API addon that gives JavaScript a lane. lane.d.ts describes what it exports.
+//! A Node-API addon that gives JavaScript a lane, and control of processes. lane.d.ts describes what it exports.
 
+#[cfg(target_os = "linux")]
+#[path = "addon/fork.rs"]
+mod fork;
 #[path = "../native/lane.rs"]
 mod lane;
+#[cfg(target_os = "linux")]
+#[path = "addon/platform.rs"]
+mod platform;
+#[path = "addon/processes.rs"]
+mod processes;
 
 use std::ffi::{CStr, c_char, c_void};
+use std::process::Command;
 use std::ptr::{null, null_mut};
 
 use lane::Lane;
@@ -44,19 +53,21 @@ unsafe extern "C" {
         hint: *mut c_void,
         value: *mut Handle,
     ) -> i32;
+    #[cfg(target_os = "linux")]
+    fn napi_get_uv_event_loop(env: Handle, event_loop: *mut Handle) -> i32;
     fn napi_set_named_property(env: Handle, object: Handle, name: *const c_char, value: Handle) -> i32;
 }
 
 /// One call from JavaScript. Node checks every handle that it is given, so a wrong argument reads as empty or 0.
 struct Call {
     env: Handle,
-    arguments: [Handle; 2],
+    arguments: [Handle; 3],
     lane: *mut Lane,
 }
 
 impl Call {
     unsafe fn new(env: Handle, call: Handle) -> Self {
-        let (mut count, mut arguments, mut data) = (2, [null_mut(); 2], null_mut());
+        let (mut count, mut arguments, mut data) = (3, [null_mut(); 3], null_mut());
         unsafe { napi_get_cb_info(env, call, &mut count, arguments.as_mut_ptr(), null_mut(), &mut data) };
         Self { env, arguments, lane: data.cast() }
     }
@@ -82,6 +93,20 @@ impl Call {
         // SAFETY: the handles are this call's.
         unsafe { napi_get_value_uint32(self.env, self.arguments[index], &mut number) };
         number
+    }
+
+    fn count(&self, number: u32) -> Handle {
+        // SAFETY: the environment is this call's.
+        made(|value| unsafe { napi_create_uint32(self.env, number, value) })
+    }
+
+    /// From the first two arguments: its words, and its variables as `NAME=VALUE`. Both are joined by null characters.
+    fn command(&self) -> Command {
+        let (words, variables) = (self.text(0), self.text(1));
+        let mut words = words.split('\0');
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).env_clear().envs(variables.split('\0').filter_map(|it| it.split_once('=')));
+        command
     }
 }
 
@@ -113,22 +138,43 @@ macro_rules! method {
 
 method!(begin_test, |call, lane| lane.begin_test(call.text(0).as_bytes()).map(|()| null_mut()));
 method!(end_test, |call, lane| lane.end_test(call.text(0).as_bytes(), call.number(1) as u8).map(|()| null_mut()));
+method!(enter_group, |call, lane| lane.enter_group(call.text(0).as_bytes()).map(|()| null_mut()));
 method!(trace, |call, lane| lane.trace(call.number(0), call.number(1)).map(|()| null_mut()));
 method!(make_own, |call, lane| lane.make_own().map(|()| call.string(lane.path().as_os_str().as_encoded_bytes())));
 
-unsafe extern "C" fn read(env: Handle, call: Handle) -> Handle {
-    let call = unsafe { Call::new(env, call) };
-    std::fs::read(call.text(0)).map_or(null_mut(), |bytes| call.string(&bytes))
+/// Declares a function that gives `undefined` when it fails.
+macro_rules! function {
+    ($name:ident, |$call:ident| $body:expr) => {
+        unsafe extern "C" fn $name(env: Handle, call: Handle) -> Handle {
+            let $call = unsafe { Call::new(env, call) };
+            let result: std::io::Result<Handle> = $body;
+            result.unwrap_or(null_mut())
+        }
+    };
 }
 
-unsafe extern "C" fn append(env: Handle, call: Handle) -> Handle {
-    let call = unsafe { Call::new(env, call) };
-    lane::append(call.text(0).as_ref(), call.text(1).as_bytes()).ok();
-    null_mut()
-}
+function!(read, |call| std::fs::read(call.text(0)).map(|bytes| call.string(&bytes)));
+function!(append, |call| lane::append(call.text(0).as_ref(), call.text(1).as_bytes()).map(|()| null_mut()));
+function!(next_call, |call| Ok(call.count(lane::next_call())));
+function!(connect, |call| processes::connect(&call.text(0)).map(|file| call.count(file as u32)));
+function!(socket_pair, |call| processes::socket_pair().map(|it| call.string(format!("{it:?}").as_bytes())));
+#[cfg(target_os = "linux")]
+function!(count_idle_threads, |call| fork::count_idle_threads().map(|count| call.count(count as u32)));
+function!(wait, |call| processes::wait(call.number(0) as i32).map(|status| call.count(status as u32)));
+function!(replace_with, |call| Err(processes::replace_with(&mut call.command())));
+function!(start, |call| {
+    let files = call.text(2).split(',').filter_map(|it| it.parse().ok()).collect();
+    processes::start(&mut call.command(), files).map(|child| call.count(child as u32))
+});
+#[cfg(target_os = "linux")]
+function!(fork, |call| {
+    // SAFETY: workers/forks.cjs sees to it that no other thread matters.
+    let child = unsafe { fork::fork(made(|event_loop| napi_get_uv_event_loop(call.env, event_loop))) };
+    child.map(|child| call.count(child as u32))
+});
 
-unsafe extern "C" fn next_call(env: Handle, _: Handle) -> Handle {
-    made(|value| unsafe { napi_create_uint32(env, lane::next_call(), value) })
+unsafe extern "C" fn exit(env: Handle, call: Handle) -> Handle {
+    processes::exit(unsafe { Call::new(env, call) }.number(0) as i32)
 }
 
 /// The buffer is no longer than it must be, because V8 counts its size towards the next garbage collection.
@@ -137,9 +183,10 @@ unsafe extern "C" fn open(env: Handle, call: Handle) -> Handle {
     let Ok(lane) = Lane::open(call.text(0).into()) else { return null_mut() };
     let (flags, length) = (lane.flags(), (call.number(1) as usize).min(lane::CAPACITY));
     let lane = Box::into_raw(Box::new(lane));
-    let methods: [(&CStr, Callback); 5] = [
+    let methods: [(&CStr, Callback); 6] = [
         (c"beginTest", begin_test),
         (c"endTest", end_test),
+        (c"enterGroup", enter_group),
         (c"makeOwn", make_own),
         (c"nextCall", next_call),
         (c"trace", trace),
@@ -157,7 +204,21 @@ unsafe extern "C" fn open(env: Handle, call: Handle) -> Handle {
 /// Only Node may call it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn napi_register_module_v1(env: Handle, exports: Handle) -> Handle {
-    let functions: [(&CStr, Callback); 3] = [(c"append", append), (c"open", open), (c"read", read)];
-    functions.into_iter().for_each(|(name, callback)| unsafe { define(env, exports, name, callback, null_mut()) });
+    let functions: &[(&CStr, Callback)] = &[
+        (c"append", append),
+        (c"connect", connect),
+        #[cfg(target_os = "linux")]
+        (c"countIdleThreads", count_idle_threads),
+        (c"exit", exit),
+        #[cfg(target_os = "linux")]
+        (c"fork", fork),
+        (c"open", open),
+        (c"read", read),
+        (c"replaceWith", replace_with),
+        (c"socketPair", socket_pair),
+        (c"start", start),
+        (c"wait", wait),
+    ];
+    functions.iter().for_each(|&(name, callback)| unsafe { define(env, exports, name, callback, null_mut()) });
     exports
 }

@@ -6,6 +6,7 @@ const { intercept, standIn } = require("./intercept.cjs");
 const run = require("./run.cjs");
 
 /** @typedef {Record<string, string | undefined>} Environment */
+/** @typedef {(words: string[], env: Environment) => void} SpawnListener It may change the variables. */
 
 /** Holds the NODE_OPTIONS of an environment that the run was added to, as JSON. */
 const ADDED_VARIABLE = "GLASSTEST_ADDED";
@@ -13,6 +14,14 @@ const RUNS_NODE = /(^|\/)node$|\.[cm]?js$|\/node_modules\/\.bin\/[^/]+$/;
 const SHELL = /^(ba|da|z)?sh$/;
 const SHIMS = join(__dirname, "shims");
 const PRELOAD = `--require "${__filename.replace(/["\\]/g, "\\$&")}"`;
+
+/** @type {SpawnListener | undefined} */
+let spawnListener;
+
+/** @param {SpawnListener} listener */
+function whenSpawning(listener) {
+  spawnListener = listener;
+}
 
 function install() {
   hideAdditions();
@@ -53,7 +62,8 @@ function additionsTo(env) {
  * @param {any[]} args One object of options, or in newer versions of Node a list of them.
  */
 function spawn(original, self, args) {
-  const [file, pairs] = typeof args[0] === "string" ? [args[0], args[3]] : [args[0]?.file, args[0]?.envPairs];
+  const options = typeof args[0] === "string" ? { file: args[0], args: args[1], envPairs: args[3] } : args[0];
+  const { file, args: words, envPairs: pairs } = options ?? {};
   if (typeof file === "string" && Array.isArray(pairs)) {
     /** @type {Environment} */
     const env = Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2)));
@@ -61,6 +71,7 @@ function spawn(original, self, args) {
       Object.assign(env, additionsTo(env));
       // A script can set NODE_OPTIONS for its command, which only a shim can then add to.
       if (SHELL.test(basename(file)) && env.PATH && !SHIMS.includes(":")) env.PATH = `${SHIMS}:${env.PATH}`;
+      spawnListener?.(words, env);
       pairs.splice(0, pairs.length, ...Object.entries(env).map((pair) => pair.join("=")));
     }
   }
@@ -82,4 +93,4 @@ const followWorkers = run.lazily(() => {
   require("node:module").syncBuiltinESMExports();
 });
 
-module.exports = { followWorkers, install };
+module.exports = { followWorkers, install, whenSpawning };

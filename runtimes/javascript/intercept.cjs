@@ -35,8 +35,16 @@ function intercept(owner, name, apply) {
  */
 function interceptExport(module, name, apply) {
   if (name === "default" && typeof module.exports === "function") return intercept(module, "exports", apply);
+  replaceExport(module, name, standIn(module.exports[name], { apply }));
+}
+
+/**
+ * @param {{exports: any}} module
+ * @param {string} name
+ * @param {unknown} value
+ */
+function replaceExport(module, name, value) {
   const properties = Object.getOwnPropertyDescriptors(module.exports);
-  const value = standIn(module.exports[name], { apply });
   properties[name] = { value, enumerable: true, writable: true, configurable: true };
   module.exports = Object.defineProperties({}, properties);
 }
@@ -63,4 +71,4 @@ function callersOf(trap, count) {
   }
 }
 
-module.exports = { callersOf, intercept, interceptExport, originals, standIn };
+module.exports = { callersOf, intercept, interceptExport, originals, replaceExport, standIn };

@@ -11,12 +11,14 @@ const { adaptEsbuild } = require("./builders.cjs");
 const { callersOf, intercept } = require("./intercept.cjs");
 const otherCoverage = require("./other-coverage.cjs");
 const { hasProbes, isCommonJs } = require("./probes.cjs");
-const { warn } = require("./run.cjs");
+const { WORKER_VARIABLE, warn } = require("./run.cjs");
 const { isOfInterest, textToRun } = require("./sources.cjs");
 
 // Most processes need none of these.
 const jest = () => require("./runners/jest.cjs");
 const mocha = () => require("./runners/mocha.cjs");
+const jestWorker = () => (process.env[WORKER_VARIABLE] ? require("./workers/jest-worker.cjs") : undefined);
+const mochaWorker = () => (process.env[WORKER_VARIABLE] ? require("./workers/mocha-worker.cjs") : undefined);
 const languageService = () => require("./typescript/language-service.cjs");
 const tsc = () => require("./typescript/tsc.cjs");
 
@@ -45,6 +47,9 @@ const TOOLS = [
   [/\/@jest\/transform\/build\/index\.js$/, (module) => jest().adaptTransformer(module)],
   [/\/jest-circus\/build\/(runner|legacy-code-todo-rewrite\/jestAdapter)\.js$/, (module) => jest().adaptRunner(module)],
   [/\/mocha\/lib\/runner\.c?js$/, (module) => mocha().adaptRunner(module)],
+  [/\/jest-runtime\/build\/index\.js$/, (module) => jest().adaptRuntime(module)],
+  [/\/jest-runner\/build\/index\.js$/, (module) => jestWorker()?.adaptScheduling(module)],
+  [/\/mocha\/lib\/cli\/run-helpers\.c?js$/, (module) => mochaWorker()?.adaptCommand(module)],
   [/\/lib\/typescript\.js$/, (module) => languageService().adapt(module)],
   [/\/node_modules\/esbuild\/lib\/main\.js$/, adaptEsbuild],
   [/\/jest-config\/build\/index\.js$/, otherCoverage.adaptJestConfig],

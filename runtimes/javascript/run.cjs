@@ -21,6 +21,8 @@ const { dirname, join, relative } = require("node:path");
  */
 
 const LANE_VARIABLE = "GLASSTEST_LANE";
+/** Holds the socket at which glasstest waits for a warm worker. */
+const WORKER_VARIABLE = "GLASSTEST_WORKER";
 const OUTCOMES = { passed: "P", failed: "F", skipped: "S", unknown: "?" };
 
 // The program may replace any of these, and tests often do.
@@ -90,6 +92,9 @@ const unitsByKey = lazily(() => new Map(Object.values(index().units).map((unit) 
 /** The count of rounds lies over the first four bytes, which a tiny project may not fill. */
 const lane = lazily(() => addon()?.open(lanePath, Math.max(index().extent, 4)));
 
+/** What this thread has done so far. */
+const progress = { hasRunSource: false, hasFailedTest: false };
+
 /**
  * The array that a unit's probes write to.
  * @param {string} key
@@ -98,6 +103,7 @@ function flagsOf(key) {
   const unit = unitsByKey().get(key);
   const mapped = unit && lane();
   if (!mapped) return new Flags(0);
+  progress.hasRunSource = true;
   const flags = new Flags(mapped.flags, unit.base, unit.length);
   /** @type {(call: number, flag: number) => void} */
   const trace = (call, flag) => mapped.trace(call, unit.base + flag);
@@ -138,12 +144,12 @@ const namesakes = new WeakMap();
  * Names a test by its file, its suites and its title. Those that would share a name are numbered.
  * @param {object} test
  * @param {object} root What holds all the tests of its file.
- * @param {string | undefined} file
- * @param {string[]} titles
+ * @param {() => [string | undefined, string[]]} describe Gives its file and titles.
  */
-function testName(test, root, file, titles) {
+function testName(test, root, describe) {
   let name = testNames.get(test);
   if (name === undefined) {
+    const [file, titles] = describe();
     name = (file ? [relative(index().project, file), ...titles] : titles).join(" > ");
     const counts = namesakes.get(root) ?? new Map();
     const count = (counts.get(name) ?? 0) + 1;
@@ -151,6 +157,27 @@ function testName(test, root, file, titles) {
     testNames.set(test, (name = count > 1 ? `${name} #${count}` : name));
   }
   return name;
+}
+
+/**
+ * Names the tests that a runner loads together.
+ * @param {string} runner
+ * @param {string} [file] If it loads each file apart.
+ */
+function groupName(runner, file) {
+  return file ? `${runner} ${relative(index().project, file)}` : runner;
+}
+
+const isMutation = lazily(() => read(join(folder, "mutation")) !== undefined);
+
+/**
+ * Says that a group is about to be loaded and run, or with no name that it has ended.
+ * @param {string} name
+ */
+function enterGroup(name) {
+  if (!isMutation()) return;
+  takeOwnLane();
+  lane()?.enterGroup(name);
 }
 
 /** @param {string} name */
@@ -165,6 +192,7 @@ function beginTest(name) {
  */
 function endTest(name, outcome) {
   takeOwnLane();
+  progress.hasFailedTest ||= outcome === "failed";
   lane()?.endTest(name, OUTCOMES[outcome].charCodeAt(0));
 }
 
@@ -177,15 +205,22 @@ const isActive = lanePath !== "" && existsSync(indexFile);
 
 module.exports = {
   LANE_VARIABLE,
+  WORKER_VARIABLE,
+  addon,
   append,
   beginTest,
   endTest,
+  enterGroup,
   flagsOf,
   folder,
+  groupName,
   index,
   isActive,
+  isMutation,
+  lane,
   lanePath: () => lanePath,
   lazily,
+  progress,
   read,
   takeOwnLane,
   testName,

@@ -46,6 +46,8 @@ pub mod tag {
     pub const BEGIN: u8 = b'B';
     /// A test ended. The payload is its outcome, then its name.
     pub const END: u8 = b'E';
+    /// What follows is for a group of tests that are loaded together. The payload is its name, or empty at its end.
+    pub const GROUP: u8 = b'G';
     /// Flags raised since the last record, as four bytes each.
     pub const FLAGS: u8 = b'F';
     /// The rounds since the last record, as four bytes; then the time in microseconds, as eight.
@@ -136,6 +138,11 @@ impl Lane {
 
     pub fn end_test(&self, name: &[u8], outcome: u8) -> io::Result<()> {
         self.boundary(tag::END, &[&[outcome], name])
+    }
+
+    /// Says whose loading and tests follow. Only a recording for mutation has use for it.
+    pub fn enter_group(&self, name: &[u8]) -> io::Result<()> {
+        if self.counts_rounds && !self.is_switched { self.boundary(tag::GROUP, &[name]) } else { Ok(()) }
     }
 
     /// Logs before it lowers, and lowers only what it logged, so neither a kill nor a racing probe loses a flag.

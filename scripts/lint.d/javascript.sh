@@ -1,7 +1,7 @@
 modules=$TOOLS/javascript/node_modules
 runtime=runtimes/javascript
 
-"$modules/.bin/prettier" --log-level warn --print-width 120 --check "$runtime/**/*.{cjs,ts}"
+"$modules/.bin/prettier" --log-level warn --print-width 120 --check "$runtime/**/*.{cjs,mjs,ts}"
 "$modules/.bin/oxlint" --deny-warnings "$runtime"
 
 # The runtime names TypeScript's types, which are found only from inside the tools' folder.

@@ -43,6 +43,6 @@ pub static NOTATION: Notation = Notation {
         ["padStart", "padEnd"],
     ],
     arid_names: &["console.", "logger.", "log.", "debug", "require", "import"],
-    spare_rounds: 10_000_000,
+    spare_rounds: 1_000_000,
     workers_fork: false,
 };

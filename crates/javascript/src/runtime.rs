@@ -27,7 +27,16 @@ const MODULES: &[(&str, &str)] = modules!(
     "runners/node-test.cjs",
     "runners/vitest.cjs",
     "typescript/language-service.cjs",
-    "typescript/tsc.cjs"
+    "typescript/tsc.cjs",
+    "workers/channel.cjs",
+    "workers/forks.cjs",
+    "workers/jest-worker.cjs",
+    "workers/mocha-worker.cjs",
+    "workers/node-test-worker.cjs",
+    "workers/runner-process.cjs",
+    "workers/vitest-main.cjs",
+    "workers/vitest-worker.cjs",
+    "workers/worker.cjs"
 );
 
 /// Follows the table of modules, and leaves no trace in Node's own.
@@ -45,11 +54,12 @@ delete require.cache[__filename];
 
 const PRELOAD: &str = "preload.cjs";
 const ADDON: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/lane.node"));
+const VITEST_REPORTER: &[u8] = include_bytes!("../../../runtimes/javascript/workers/vitest-reporter.mjs");
 const SHIM: &[u8] = include_bytes!("../../../runtimes/javascript/shim.sh");
 
 pub fn preload(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     let code = joined_modules();
-    let mut parts = vec![(PRELOAD, code.as_bytes()), ("lane.node", ADDON)];
+    let mut parts = vec![(PRELOAD, code.as_bytes()), ("lane.node", ADDON), ("vitest-reporter.mjs", VITEST_REPORTER)];
     // A shim must not make a program seem to be installed.
     let mut folders: Vec<_> = split_paths(&launch.variable("PATH").unwrap_or_default()).collect();
     folders.extend(session.project().ancestors().map(|it| it.join("node_modules/.bin")));

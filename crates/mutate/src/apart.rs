@@ -109,7 +109,7 @@ impl Share {
         let together = offered.iter().filter(|it| self.together.contains(*it)).map(String::as_str).collect();
         let deadline = Instant::now() + self.time * PATIENCE + Duration::from_secs(10);
         for (tests, apart) in [(Vec::from_iter(self.alone.iter().map(String::as_str)), true), (together, false)] {
-            worker.ask(&Request { tests: &tests, bail: false, apart, reload: false, finish: false })?;
+            worker.ask(&Request { tests: Some(&tests), apart, ..Request::default() })?;
             while worker.status().is_none() {
                 job.check_interruption()?;
                 if Instant::now() > deadline {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -16,6 +17,7 @@ use roaring::RoaringBitmap;
 use crate::Job;
 use crate::apart::{self, Apart};
 use crate::crew::Crew;
+use crate::groups::{self, Group};
 use crate::inventory::{Build, Candidate, Layout};
 use crate::station::Station;
 use crate::trial::{self, Ending, Runner};
@@ -35,6 +37,11 @@ pub struct Baseline {
     pub peak_bytes: u64,
     pub outside_tests: RoaringBitmap,
     pub rounds_outside_tests: u64,
+    /// Empty unless the runner says which tests it loads together.
+    pub groups: Vec<Group>,
+    pub outside_groups: RoaringBitmap,
+    /// The files that the command made or changed.
+    pub outputs: BTreeSet<PathBuf>,
     /// Whether each test's flags include what it raises when no other has run first and filled a cache.
     pub was_run_apart: bool,
     /// Of the flags here.
@@ -52,6 +59,8 @@ pub struct Test {
     pub flickers: bool,
     /// Whether it was seen to fail without the tests before it.
     pub needs_others: bool,
+    /// Positions in the baseline. There is usually one, if there are groups at all.
+    pub groups: Vec<usize>,
     pub flags: RoaringBitmap,
     pub work: Work,
 }
@@ -101,7 +110,8 @@ impl Baseline {
         let trial =
             trial::watch(job, &stage, Runner::Cold(&mut Background::start(&stage.launch, Some(&output))?), None)?;
         let time = started.elapsed();
-        let Recording { tests, outside_tests, mut work, work_outside_tests } = Recording::read(stage.folder.path())?;
+        let Recording { tests, outside_tests, mut work, work_outside_tests, groups, outside_groups } =
+            Recording::read(stage.folder.path())?;
         let test = |(name, (outcome, flags)): (String, (TestOutcome, RoaringBitmap))| {
             let work = work.remove(&name).unwrap_or_default();
             Test {
@@ -110,14 +120,19 @@ impl Baseline {
                 is_trusted: outcome != TestOutcome::Failed,
                 flickers: false,
                 needs_others: false,
+                groups: Vec::new(),
                 flags,
                 work,
             }
         };
         let signs = job.inventory.candidates().map(|(file, it)| (file, &it.signs));
         let reaching = signs.flat_map(|(file, it)| [(file, it.reached), (file, it.used.unwrap_or(it.reached))]);
+        let mut tests: Vec<_> = tests.into_iter().map(test).collect();
         let baseline = Self {
-            tests: tests.into_iter().map(test).collect(),
+            groups: groups::gather(groups, &mut tests),
+            outside_groups,
+            outputs: station.outputs(),
+            tests,
             status: if let Ending::Finished { status } = trial.ending { status } else { -1 },
             output: last_lines(&mut output)?,
             time,
@@ -197,6 +212,12 @@ impl Baseline {
         !flags.is_disjoint(&self.reaching)
     }
 
+    /// The names of some of a group's tests.
+    pub fn members(&self, group: usize, wanted: impl Fn(&Test) -> bool) -> Vec<&str> {
+        let tests = self.groups[group].tests.iter().map(|&it| &self.tests[it]);
+        tests.filter(|it| wanted(it)).map(|it| it.name.as_str()).collect()
+    }
+
     /// The chosen tests in their usual order, with all that may share state with one of them.
     pub fn with_companions<'o>(&self, offer: &'o Offer, is_chosen: impl Fn(&str) -> bool) -> Vec<&'o str> {
         let of_group = |group: &'o Vec<String>| {
@@ -227,15 +248,18 @@ impl Baseline {
         self.position(name).map(|it| &self.tests[it])
     }
 
+    /// Whether the mutant would differ where these flags were raised; None if it isn't reached there.
+    pub fn differs_in(&self, file: usize, candidate: &Candidate, flags: &RoaringBitmap) -> Option<bool> {
+        let is_raised = |&flag| flags.contains(self.layout.locate(file, flag));
+        is_raised(&candidate.signs.reached).then(|| candidate.signs.differed.iter().any(is_raised))
+    }
+
     pub fn reach(&self, file: usize, candidate: &Candidate) -> Reach<'_> {
         let signs = &candidate.signs;
         let is_loaded = self.outside_tests.contains(self.layout.locate(file, signs.reached));
-        let differs_in = |flags: &RoaringBitmap| {
-            let is_raised = |&flag| flags.contains(self.layout.locate(file, flag));
-            match signs.used.filter(|_| is_loaded) {
-                Some(used) => is_raised(&used).then_some(true),
-                None => is_raised(&signs.reached).then(|| signs.differed.iter().any(is_raised)),
-            }
+        let differs_in = |flags: &RoaringBitmap| match signs.used.filter(|_| is_loaded) {
+            Some(used) => flags.contains(self.layout.locate(file, used)).then_some(true),
+            None => self.differs_in(file, candidate, flags),
         };
         let mut tests: Vec<_> = self.tests.iter().filter_map(|it| Some((it, differs_in(&it.flags)?))).collect();
         tests.sort_by_cached_key(|(test, differs)| (!differs, test.weight()));

@@ -1,5 +1,7 @@
 //! Decides what the plain test command would say of a mutant, by the shortest way that is certain to agree with it.
 
+mod by_group;
+
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{PoisonError, RwLock};
 
@@ -71,6 +73,9 @@ impl Judge<'_, '_> {
     }
 
     fn try_out(&mut self, subject: Subject, reach: &Reach) -> Result<Finding> {
+        if let Some(offer) = self.offer.filter(|it| it.by_group) {
+            return self.try_by_group(subject, reach, offer);
+        }
         let matters = |differs: bool| differs || !subject.1.signs.is_certain;
         let reaching: Vec<_> = reach.tests.iter().filter(|it| matters(it.1)).map(|it| it.0).collect();
         let outside_tests = reach.outside_tests.is_some_and(matters);
@@ -88,7 +93,7 @@ impl Judge<'_, '_> {
         let names: BTreeSet<&str> = reaching.iter().map(|it| it.name.as_str()).collect();
         let (likely, in_order) =
             (self.likeliest_first(reaching.iter().copied()), self.in_order(offer, |it| names.contains(it)));
-        let round = |tests| Round { tests, reload, finish: false };
+        let round = |tests| Round { reload, ..Round::of(tests) };
         let rounds: &[Round] = match in_order.len() == likely.len() {
             true => &[round(&likely)],
             false if self.job.matrix => &[round(&in_order)],
@@ -102,7 +107,7 @@ impl Judge<'_, '_> {
         let baseline = self.baseline;
         let killers = self.killers.iter().filter_map(|it| baseline.test(it));
         let likely = self.likeliest_first(reaching.iter().copied().chain(killers).chain(baseline.users_of(subject.0)));
-        let reloading = |tests, finish| Round { tests, reload: true, finish };
+        let reloading = |tests, finish| Round { tests, reload: true, finish, part: None };
         // The fewer the tests, the less there is to load.
         let first = reloading(&likely[..likely.len().min(FIRST_GUESSES)], false);
         if !offer.finishes {
@@ -171,7 +176,8 @@ impl Judge<'_, '_> {
         {
             return Ok(alone);
         }
-        let ran = if blamed.is_empty() || ran.is_empty() { round } else { Round { tests: &ran, ..round } };
+        let is_whole = round.part.is_some_and(|it| it.is_whole);
+        let ran = if blamed.is_empty() || ran.is_empty() || is_whole { round } else { Round { tests: &ran, ..round } };
         Ok(if self.pass_unmutated(subject.0, ran)? { finding } else { Finding::Unclear })
     }
 
@@ -216,7 +222,7 @@ impl Judge<'_, '_> {
     /// What only the clock has ended is tried again with nothing else running.
     fn trial(&mut self, file: usize, subject: Option<Subject>, round: Option<Round>) -> Result<Trial> {
         let spare_rounds = self.job.inventory.files[file].language.notation().map_or(0, |it| it.spare_rounds.into());
-        let rules = Rules { baseline: self.baseline, spare_rounds, bails: !self.job.matrix };
+        let rules = Rules { baseline: self.baseline, group: None, spare_rounds, bails: !self.job.matrix };
         let mut attempt = || match round {
             Some(round) => self.station.run_warm(subject, round, rules),
             None => self.station.run_cold(subject, rules),

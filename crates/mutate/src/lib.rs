@@ -7,6 +7,7 @@ mod apart;
 mod baseline;
 mod crew;
 mod docket;
+mod groups;
 mod inventory;
 mod judge;
 mod rehearsal;

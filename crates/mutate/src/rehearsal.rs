@@ -1,5 +1,7 @@
 //! Runs the tests as mutants will have them run, but with none on, to learn which ways of running them can be believed.
 
+mod by_group;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -19,10 +21,23 @@ const COMMAND: &str = "";
 
 /// Rehearses at every station at once. Gives what the workers offer, or None if each mutant needs the whole command.
 pub fn rehearse<'j>(crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline, Option<Offer>)> {
+    if baseline.groups.is_empty() {
+        let warm = !baseline.tests.is_empty();
+        return rehearse_all(crew, baseline, warm);
+    }
+    let (baseline, offer) = by_group::rehearse(crew, baseline)?;
+    if offer.as_ref().is_some_and(|it| !it.has_sequel) && baseline.groups.iter().all(|it| it.is_served) {
+        return Ok((baseline, offer));
+    }
+    Ok((rehearse_all(crew, baseline, false)?.0, offer))
+}
+
+/// Rehearses all the tests in one go: in a worker if `warm` and there is one, or else with the whole command.
+fn rehearse_all<'j>(crew: &mut Crew<'j>, baseline: Baseline, warm: bool) -> Result<(Baseline, Option<Offer>)> {
     let shared = Arc::new(crew.assign(0, |station| retry_loners(station, baseline))()?);
     let hold = |member| {
         let baseline = shared.clone();
-        crew.assign(member, move |station| Rehearsal::hold(station, &baseline, !baseline.tests.is_empty()))
+        crew.assign(member, move |station| Rehearsal::hold(station, &baseline, warm))
     };
     let held: Vec<_> = (0..crew.size()).map(hold).collect();
     let held = held.into_iter().map(|wait| wait()).collect::<Result<Vec<_>>>()?;
@@ -35,12 +50,18 @@ pub fn rehearse<'j>(crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline
     let investigate =
         move |station: &mut Station| together.investigate(station, &mut baseline).map(|it| (baseline, it));
     let (mut baseline, (rehearsal, clashes)) = crew.assign(0, investigate)()?;
-    if clashes && crew.size() > 1 {
+    if clashes {
+        judge_one_at_a_time(crew, &mut baseline);
+    }
+    Ok((baseline, rehearsal.offer))
+}
+
+fn judge_one_at_a_time(crew: &mut Crew, baseline: &mut Baseline) {
+    if crew.size() > 1 {
         crew.shrink_to(1);
         let warning = "the tests fail when they run beside themselves, as those on a fixed port do, so mutants were judged one at a time";
         baseline.warnings.push(warning.to_string());
     }
-    Ok((baseline, rehearsal.offer))
 }
 
 /// A test that failed by itself may need the others, or have met another station's, or just flicker.

@@ -1,5 +1,6 @@
 //! A place where tests run, one run at a time: a sandbox, and in it the build with the mutants and perhaps a warm worker.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -7,9 +8,10 @@ use glasstest_runner::background::Background;
 use glasstest_runner::sandbox::Sandbox;
 
 use crate::Job;
+use crate::baseline::Baseline;
 use crate::inventory::{Build, Candidate};
 use crate::stage::Stage;
-use crate::trial::{self, Rules, Runner, Trial};
+use crate::trial::{self, Ending, Rules, Runner, Trial};
 use crate::worker::{Offer, Request, Round, Worker};
 
 /// A mutant, with the position of its file.
@@ -56,13 +58,18 @@ impl<'j> Station<'j> {
         let (stage, worker) =
             self.switched.as_ref().zip(self.worker.as_mut()).context("the test runner no longer starts")?;
         switch_to(stage, subject)?;
+        let (baseline, whole) = (rules.baseline, round.part.filter(|it| it.is_whole));
+        let is_left_out = |name: &str| round.tests.binary_search(&name).is_err();
         worker.ask(&Request {
-            tests: round.tests,
+            group: round.part.map(|it| baseline.groups[it.group].name.as_str()),
+            tests: whole.is_none().then_some(round.tests),
+            without: &whole.map_or(Vec::new(), |part| baseline.members(part.group, |it| is_left_out(&it.name))),
             bail: rules.bails,
             apart: false,
             reload: round.reload,
             finish: round.finish,
         })?;
+        let rules = Rules { group: round.part.map(|it| &baseline.groups[it.group]), ..rules };
         let trial = trial::watch(self.job, stage, Runner::Warm(worker), Some(rules))?;
         self.tidy().map(|()| trial)
     }
@@ -77,6 +84,26 @@ impl<'j> Station<'j> {
         let trial =
             trial::watch(self.job, stage, Runner::Cold(&mut Background::start(&stage.launch, None)?), Some(rules))?;
         self.tidy().map(|()| trial)
+    }
+
+    /// Lets the command go on past its runner, which has run no test and so made none of their outputs. Gives whether what
+    /// follows needs those, or runs tests of its own.
+    pub fn command_has_sequel(&mut self, baseline: &Baseline) -> Result<bool> {
+        let Some((stage, worker)) = self.switched.as_ref().zip(self.worker.as_mut()) else { return Ok(true) };
+        if worker.offer.runner == worker.process.id() {
+            return Ok(false);
+        }
+        self.sandbox.withhold(&baseline.outputs);
+        worker.dismiss();
+        let rules = Rules::for_rehearsing(baseline);
+        let trial = trial::watch(self.job, stage, Runner::Cold(&mut worker.process), Some(rules))?;
+        self.stop_worker()?;
+        Ok(trial.ending != Ending::Finished { status: 0 } || !trial.outcomes.is_empty())
+    }
+
+    /// What commands have made or changed in the copy.
+    pub fn outputs(&self) -> BTreeSet<PathBuf> {
+        self.sandbox.changes()
     }
 
     pub fn stop_worker(&mut self) -> Result<()> {

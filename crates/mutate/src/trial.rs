@@ -13,6 +13,7 @@ use glasstest_runner::log::{Log, Record, Work};
 
 use crate::Job;
 use crate::baseline::Baseline;
+use crate::groups::Group;
 use crate::stage::Stage;
 use crate::worker::Worker;
 
@@ -62,18 +63,21 @@ impl Trial {
 #[derive(Clone, Copy)]
 pub struct Rules<'r> {
     pub baseline: &'r Baseline,
+    /// The one that is run, if not all are.
+    pub group: Option<&'r Group>,
     pub spare_rounds: u64,
     pub bails: bool,
 }
 
 impl<'r> Rules<'r> {
     pub fn for_rehearsing(baseline: &'r Baseline) -> Self {
-        Self { baseline, spare_rounds: u32::MAX.into(), bails: false }
+        Self { baseline, group: None, spare_rounds: u32::MAX.into(), bails: false }
     }
 
     /// What the clean run did while these tests ran, with what it did outside any.
     fn clean_work(&self, running: &[String]) -> Work {
-        let mut work = Work { rounds: self.baseline.rounds_outside_tests, time: Duration::ZERO };
+        let rounds = self.group.map_or(self.baseline.rounds_outside_tests, |it| it.work_outside_tests.rounds);
+        let mut work = Work { rounds, time: Duration::ZERO };
         running.iter().filter_map(|name| self.baseline.test(name)).for_each(|test| work += test.work);
         work
     }
@@ -91,11 +95,11 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
     let (is_warm, mut is_over) = (matches!(runner, Runner::Warm(_)), false);
     let ending = 'run: loop {
         job.check_interruption()?;
-        let (status, process) = match &mut runner {
-            Runner::Warm(worker) => (worker.status(), &worker.process),
+        let (status, process, member) = match &mut runner {
+            Runner::Warm(worker) => (worker.status(), &worker.process, worker.serving),
             Runner::Cold(process) => {
                 std::thread::sleep(POLL);
-                (process.status()?, &**process)
+                (process.status()?, &**process, None)
             }
         };
         is_over |= status.is_some();
@@ -131,7 +135,7 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         if looked.elapsed() < USAGE_INTERVAL {
             continue;
         }
-        let usage = process.usage();
+        let usage = process.usage(member);
         (looked, peak_bytes) = (Instant::now(), usage.resident_bytes.max(peak_bytes));
         let Some(rules) = rules else { continue };
         // Starting up and loading are outside tests, and in a cold run can go on beside them.

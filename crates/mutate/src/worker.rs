@@ -14,23 +14,33 @@ use crate::stage::Stage;
 use crate::trial::POLL;
 
 /// What a worker says when it is ready.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct Offer {
     /// The tests in their usual order, grouped by the state that they share.
     pub groups: Vec<Vec<String>>,
     /// Whether the source is loaded once, and each request runs in a fork. Otherwise each request loads it afresh.
     pub forks: bool,
     /// Whether one that forks can also load the source afresh, on request.
-    #[serde(default)]
     pub reloads: bool,
     /// Whether it is all of the command, and can carry on to the command's end on request.
-    #[serde(default)]
     pub finishes: bool,
+    /// Whether it lists no tests, and each request is for one of the groups that the clean run showed.
+    pub by_group: bool,
+    /// The runner's own process.
+    pub runner: u32,
+    /// Whether the command goes on to something that may fail because of a mutant. The rehearsal finds that out.
+    #[serde(skip)]
+    pub has_sequel: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Request<'r> {
-    pub tests: &'r [&'r str],
+    pub group: Option<&'r str>,
+    /// None for all of the group.
+    pub tests: Option<&'r [&'r str]>,
+    /// Those of the group that are to be left out.
+    pub without: &'r [&'r str],
     /// Whether to stop at the first failure.
     pub bail: bool,
     /// Whether each test is to run in a fork of its own.
@@ -49,11 +59,21 @@ pub struct Round<'r> {
     pub reload: bool,
     /// Whether it stands for the whole command.
     pub finish: bool,
+    pub part: Option<Part>,
+}
+
+/// The group that a round is for.
+#[derive(Clone, Copy, Hash)]
+pub struct Part {
+    /// Its position in the baseline.
+    pub group: usize,
+    /// Whether tests that the clean run didn't have are to run too.
+    pub is_whole: bool,
 }
 
 impl<'r> Round<'r> {
     pub fn of(tests: &'r [&'r str]) -> Self {
-        Self { tests, reload: false, finish: false }
+        Self { tests, reload: false, finish: false, part: None }
     }
 }
 
@@ -63,7 +83,7 @@ enum Message {
     Ready(Offer),
     /// The process that runs the request, if it can be killed without the worker.
     Process(u32),
-    /// As a command's status.
+    /// As a command's status; negative if the worker can't do what was asked.
     Done(i32),
 }
 
@@ -71,9 +91,11 @@ pub struct Worker {
     pub process: Background,
     pub offer: Offer,
     channel: Channel,
-    serving: Option<u32>,
+    pub serving: Option<u32>,
     /// Whether it has died, or must.
     pub is_spent: bool,
+    /// Holds the socket, and any that the worker makes for its own processes.
+    _folder: tempfile::TempDir,
 }
 
 impl Worker {
@@ -105,7 +127,7 @@ impl Worker {
             match channel.receive() {
                 Ok(None) => {}
                 Ok(Some(Message::Ready(offer))) => {
-                    return Ok(Some(Self { process, offer, channel, serving: None, is_spent: false }));
+                    return Ok(Some(Self { process, offer, channel, serving: None, is_spent: false, _folder: folder }));
                 }
                 _ => return Ok(None),
             }
@@ -130,6 +152,12 @@ impl Worker {
                 Some(-1)
             }
         }
+    }
+
+    /// Has the runner end as if its tests had passed.
+    pub fn dismiss(&mut self) {
+        self.channel.stream.get_ref().shutdown(std::net::Shutdown::Both).ok();
+        self.is_spent = true;
     }
 
     /// Ends the request at once.

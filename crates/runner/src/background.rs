@@ -68,9 +68,13 @@ impl Background {
         Ok(self.0.try_wait()?.map(process::shell_status))
     }
 
-    /// Of the whole family.
-    pub fn usage(&self) -> Usage {
-        family::of_leader(self.0.id() as pid_t).iter().fold(Usage::default(), |sum, it| Usage {
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    /// Of the whole family, or of one member with those that it started.
+    pub fn usage(&self, member: Option<u32>) -> Usage {
+        family::of_leader(member.unwrap_or(self.id()) as pid_t).iter().fold(Usage::default(), |sum, it| Usage {
             processor_time: sum.processor_time + it.processor_time,
             resident_bytes: sum.resident_bytes + it.resident_bytes,
         })

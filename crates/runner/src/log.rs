@@ -31,6 +31,8 @@ impl AddAssign for Work {
 pub enum Record {
     Flags(RoaringBitmap),
     Work(Work),
+    /// The group of tests that is loaded and run from here on, if any.
+    Entered(Option<String>),
     Began,
     Ended(String, TestOutcome),
 }
@@ -70,6 +72,7 @@ impl Log {
                 let time = Duration::from_micros(now.saturating_sub(self.last_time.replace(now).unwrap_or(now)));
                 Some(Record::Work(Work { rounds: rounds.into(), time }))
             }
+            (tag::GROUP, name) => Some(Record::Entered((!name.is_empty()).then(|| text(name)))),
             (tag::BEGIN, name) => {
                 self.running.push(text(name));
                 Some(Record::Began)

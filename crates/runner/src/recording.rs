@@ -22,6 +22,19 @@ pub struct Recording {
     /// By test. Only builds for mutation record work.
     pub work: BTreeMap<String, Work>,
     pub work_outside_tests: Work,
+    /// By name. Only builds for mutation record groups, and only some runners have them.
+    pub groups: BTreeMap<String, GroupRecording>,
+    /// The part of `outside_tests` that is in no group either.
+    pub outside_groups: RoaringBitmap,
+}
+
+/// Of tests that a runner loads together.
+#[derive(Debug, Default)]
+pub struct GroupRecording {
+    /// How often each of its tests ran.
+    pub runs: BTreeMap<String, u32>,
+    pub outside_tests: RoaringBitmap,
+    pub work_outside_tests: Work,
 }
 
 impl Recording {
@@ -35,16 +48,25 @@ impl Recording {
     }
 
     fn read_lane(&mut self, path: &Path, extent: u64) -> std::io::Result<()> {
-        let mut log = Log::of_lane(path);
+        let (mut log, mut group) = (Log::of_lane(path), None);
         while let Some(record) = log.next_record() {
             match record {
-                Record::Flags(flags) => self.credit(log.running(), flags),
-                Record::Work(work) if log.running().is_empty() => self.work_outside_tests += work,
+                Record::Flags(flags) => self.credit(log.running(), &group, flags),
+                Record::Work(work) if log.running().is_empty() => {
+                    self.work_outside_tests += work;
+                    self.group(&group).into_iter().for_each(|it| it.work_outside_tests += work);
+                }
                 Record::Work(work) => {
                     log.running().iter().for_each(|it| *self.work.entry(it.clone()).or_default() += work)
                 }
                 Record::Began => {}
-                Record::Ended(name, outcome) => self.conclude(name, outcome),
+                Record::Entered(name) => group = name,
+                Record::Ended(name, outcome) => {
+                    if let Some(group) = self.group(&group) {
+                        *group.runs.entry(name.clone()).or_default() += u32::from(outcome != TestOutcome::Skipped);
+                    }
+                    self.conclude(name, outcome);
+                }
             }
         }
         let mut flags = Vec::new();
@@ -52,14 +74,22 @@ impl Recording {
         if let Some(rounds) = flags.first_chunk_mut().filter(|_| path.with_file_name(lane::MUTATION_FILE).exists()) {
             self.work_outside_tests.rounds += u64::from(u32::from_le_bytes(std::mem::take(rounds)));
         }
-        self.credit(log.running(), raised_in(&flags).collect());
+        self.credit(log.running(), &group, raised_in(&flags).collect());
         log.running().iter().for_each(|name| self.conclude(name.clone(), TestOutcome::Unknown));
         Ok(())
     }
 
-    fn credit(&mut self, running: &[String], flags: RoaringBitmap) {
+    fn group(&mut self, name: &Option<String>) -> Option<&mut GroupRecording> {
+        name.clone().map(|name| self.groups.entry(name).or_default())
+    }
+
+    fn credit(&mut self, running: &[String], group: &Option<String>, flags: RoaringBitmap) {
         if running.is_empty() {
             self.outside_tests |= &flags;
+            match self.group(group) {
+                Some(group) => group.outside_tests |= &flags,
+                None => self.outside_groups |= &flags,
+            }
         }
         for name in running {
             self.tests.entry(name.clone()).or_default().1 |= &flags;

@@ -141,12 +141,21 @@ impl<'c> Sandbox<'c> {
 
     /// Accepts what commands have made so far, so that [`Self::repair`] leaves it.
     pub fn settle(&mut self) {
-        self.made = self
-            .found()
+        self.made = self.changes();
+    }
+
+    /// What commands have made or changed.
+    pub fn changes(&self) -> BTreeSet<PathBuf> {
+        self.found()
             .into_iter()
             .filter(|(path, it)| self.contents.entries.get(path) != Some(it))
             .map(|it| it.0)
-            .collect();
+            .collect()
+    }
+
+    /// Removes those of the files that weren't made before the copy settled.
+    pub fn withhold(&self, files: &BTreeSet<PathBuf>) {
+        files.difference(&self.made).for_each(|path| _ = fs::remove_file(self.root.join(path)));
     }
 
     /// Makes the copy like the project again.

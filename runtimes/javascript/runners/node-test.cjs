@@ -2,6 +2,7 @@
 "use strict";
 
 const { AsyncResource } = require("node:async_hooks");
+const { whenSpawning } = require("../children.cjs");
 const run = require("../run.cjs");
 
 /**
@@ -10,11 +11,21 @@ const run = require("../run.cjs");
  * @property {string} name
  * @property {Test | null} parent
  * @property {Test[]} subtests
+ * @property {{after: unknown[]}} hooks
+ * @property {number} activeSubtests
+ * @property {{push(event: unknown): boolean}} reporter
  * @property {boolean} passed
  * @property {boolean} skipped
  * @property {boolean} isTodo
  * @property {string} [entryFile]
  */
+
+const RUNNER = "node:test";
+/** Tells the process of a test file from those that its tests start. */
+const FILE_VARIABLE = "GLASSTEST_TEST_FILE";
+
+/** For a warm worker. @type {{onRun?: (test: Test) => void, onEnd?: (test: Test) => void}} */
+const listeners = {};
 
 /** Node doesn't export the class of its tests. It shows when the first one, the root, is given this property. */
 const TELLTALE = "subtests";
@@ -22,7 +33,25 @@ const TELLTALE = "subtests";
 /** The tests that have begun. @type {WeakSet<Test>} */
 const running = new WeakSet();
 
+const nodeTestWorker = () => require("../workers/node-test-worker.cjs");
+
 function install() {
+  const { env } = process;
+  if (env[FILE_VARIABLE]) {
+    if (env[run.WORKER_VARIABLE]) nodeTestWorker().install();
+    delete env[FILE_VARIABLE];
+    run.enterGroup(run.groupName(RUNNER, process.argv[1]));
+  } else if (process.execArgv.includes("--test") && run.isMutation()) {
+    whenSpawning((words, variables) => {
+      if (!variables.NODE_TEST_CONTEXT) return;
+      variables[FILE_VARIABLE] = "1";
+      if (variables[run.WORKER_VARIABLE]) nodeTestWorker().becomeHost(words, variables);
+    });
+  }
+  watchTests();
+}
+
+function watchTests() {
   Object.defineProperty(AsyncResource.prototype, TELLTALE, {
     configurable: true,
     set(value) {
@@ -60,16 +89,18 @@ function beforeEachCall(prototype, method, act) {
 
 /** @param {Test} test */
 function nameOf(test) {
+  /** @type {string[]} */
   const titles = [];
   let step = test;
   for (; step.parent; step = step.parent) titles.unshift(step.name);
-  return run.testName(test, step, test.entryFile ?? process.argv[1], titles);
+  return run.testName(test, step, () => [test.entryFile ?? process.argv[1], titles]);
 }
 
 /** @param {Test} test */
 function begin(test) {
   if (running.has(test)) return;
   running.add(test);
+  listeners.onRun?.(test);
   run.beginTest(nameOf(test));
 }
 
@@ -79,6 +110,7 @@ function end(test) {
   const isSkipped = test.isTodo || (test.skipped && passed);
   run.endTest(nameOf(test), isSkipped ? "skipped" : passed ? "passed" : "failed");
   running.delete(test);
+  listeners.onEnd?.(test);
 }
 
-module.exports = { install };
+module.exports = { RUNNER, install, listeners, nameOf };

@@ -19,6 +19,10 @@ const run = require("../run.cjs");
 /** @type {Record<string, import("../run.cjs").Outcome>} */
 const OUTCOMES = { pass: "passed", fail: "failed", skip: "skipped" };
 
+const RUNNER = "vitest";
+/** For a warm worker. @type {{onTask?: (task: Task | undefined) => void}} */
+const listeners = {};
+
 /** @type {WeakSet<object>} */
 const watched = new WeakSet();
 /** @type {Set<Task>} */
@@ -35,6 +39,9 @@ function watch(global) {
   if (!state || watched.has(state)) return;
   watched.add(state);
   run.takeOwnLane();
+  const { files: [first, ...others] = [], pool = "" } = state.ctx ?? {};
+  const isAlone = first?.filepath && others.length === 0 && (state.config.isolate || pool.startsWith("vm"));
+  run.enterGroup(isAlone ? run.groupName(RUNNER, first.filepath) : "");
   let { current } = state;
   Object.defineProperty(state, "current", {
     configurable: true,
@@ -43,6 +50,7 @@ function watch(global) {
     set(task) {
       current = task;
       moveTo(task);
+      listeners.onTask?.(task);
     },
   });
 }
@@ -60,8 +68,9 @@ function moveTo(task) {
   if (!task) {
     files.forEach(recordSkipped);
     files.clear();
-  } else if (task.filepath) {
+  } else if (task.filepath && task.tasks?.length && !files.has(task)) {
     files.add(task);
+    nameAll(task);
   } else if (!task.tasks && !running.has(task)) {
     running.add(task);
     run.beginTest(nameOf(task));
@@ -74,14 +83,25 @@ function recordSkipped(task) {
   else if (task.mode === "skip" || task.mode === "todo") run.endTest(nameOf(task), "skipped");
 }
 
-/** @param {Task} test */
-function nameOf(test) {
-  const titles = [test.name];
-  for (let suite = test.suite; suite && !suite.filepath; suite = suite.suite) {
-    // Vitest 1 has a suite with no name around each file's tests.
-    if (suite.name) titles.unshift(suite.name);
-  }
-  return run.testName(test, test.file ?? running, test.file?.filepath, titles);
+/**
+ * Numbers namesakes in the order in which they stand, whichever of them run.
+ * @param {Task} task
+ */
+function nameAll(task) {
+  if (task.tasks) task.tasks.forEach(nameAll);
+  else nameOf(task);
 }
 
-module.exports = { watch };
+/** @param {Task} test */
+function nameOf(test) {
+  return run.testName(test, test.file ?? running, () => {
+    const titles = [test.name];
+    for (let suite = test.suite; suite && !suite.filepath; suite = suite.suite) {
+      // Vitest 1 has a suite with no name around each file's tests.
+      if (suite.name) titles.unshift(suite.name);
+    }
+    return [test.file?.filepath, titles];
+  });
+}
+
+module.exports = { RUNNER, listeners, nameOf, watch };

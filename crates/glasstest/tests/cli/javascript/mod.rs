@@ -12,12 +12,12 @@ use std::path::{Path, PathBuf};
 use crate::support::{Project, assert_behaviour_cases, assert_textbook_figures, tools};
 
 /// A project that has the test tools as its dependencies.
-fn with_tools(files: &[(&str, &str)]) -> Project {
+pub fn with_tools(files: &[(&str, &str)]) -> Project {
     link_tools(Project::new(files), "javascript")
 }
 
 /// Likewise with the newest Node, and the tools that need it.
-fn with_newest_tools(files: &[(&str, &str)]) -> Project {
+pub fn with_newest_tools(files: &[(&str, &str)]) -> Project {
     let path = format!("{}:{}", newest_node().parent().unwrap().display(), std::env::var("PATH").unwrap());
     link_tools(Project::new(files), "javascript-newest").with_variable("PATH", path)
 }

@@ -1,6 +1,7 @@
 //! `glasstest mutate`.
 
 mod hazards;
+mod javascript;
 mod operators;
 mod pages;
 mod python;

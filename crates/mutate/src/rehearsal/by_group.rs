@@ -1,0 +1,88 @@
+//! Finds out which [groups](crate::groups) a worker runs as the command does.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use glasstest_model::TestOutcome;
+
+use super::{COMMAND, REPEATS, judge_one_at_a_time, odd_ones};
+use crate::baseline::Baseline;
+use crate::crew::Crew;
+use crate::station::Station;
+use crate::trial::Rules;
+use crate::worker::{Offer, Part, Round};
+
+/// What one station saw.
+struct Showing {
+    offer: Offer,
+    /// The groups that didn't go as in the clean run.
+    odd: BTreeSet<usize>,
+}
+
+/// Rehearses at every station at once. Gives no offer if the command has no worker of this kind.
+pub fn rehearse<'j>(crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline, Option<Offer>)> {
+    let shared = Arc::new(baseline);
+    let show = |member| {
+        let baseline = shared.clone();
+        crew.assign(member, move |station| show(station, &baseline, member == 0))
+    };
+    let showings: Vec<_> = (0..crew.size()).map(show).collect();
+    let showings = showings.into_iter().map(|wait| wait()).collect::<Result<Vec<_>>>()?;
+    let mut baseline = Arc::into_inner(shared).context("a rehearsal has not ended")?;
+    let Some(showings) = showings.into_iter().collect::<Option<Vec<_>>>() else { return Ok((baseline, None)) };
+    baseline.groups.iter_mut().for_each(|it| it.is_served = true);
+    let (offer, odd) = (showings[0].offer.clone(), BTreeSet::from_iter(showings.into_iter().flat_map(|it| it.odd)));
+    let investigate = move |station: &mut Station| {
+        let clashes = odd.into_iter().map(|it| investigate(station, &mut baseline, it)).collect::<Result<Vec<_>>>()?;
+        Ok((baseline, clashes.contains(&true)))
+    };
+    let (mut baseline, clashes) = crew.assign(0, investigate)()?;
+    if clashes {
+        judge_one_at_a_time(crew, &mut baseline);
+    }
+    Ok((baseline, Some(offer)))
+}
+
+fn show(station: &mut Station, baseline: &Baseline, looks_for_sequel: bool) -> Result<Option<Showing>> {
+    let Some(mut offer) = station.warm_up()?.filter(|it| it.by_group).cloned() else { return Ok(None) };
+    offer.has_sequel = looks_for_sequel && station.command_has_sequel(baseline)?;
+    let mut odd = BTreeSet::new();
+    for (index, group) in baseline.groups.iter().enumerate() {
+        let has_failure = group.tests.iter().any(|&it| !baseline.tests[it].is_trusted);
+        if (has_failure || baseline.matters(&group.flags)) && !odd_in(station, baseline, index)?.is_empty() {
+            odd.insert(index);
+        }
+    }
+    Ok(Some(Showing { offer, odd }))
+}
+
+/// Runs a group, and gives the tests that didn't go as in the clean run.
+fn odd_in(station: &mut Station, baseline: &Baseline, group: usize) -> Result<BTreeSet<String>> {
+    let tests = baseline.members(group, |_| true);
+    let round = Round { part: Some(Part { group, is_whole: true }), ..Round::of(&tests) };
+    let trial = station.run_warm(None, round, Rules::for_rehearsing(baseline))?;
+    let mut odd = odd_ones(baseline, &trial, &tests);
+    if baseline
+        .members(group, |it| it.outcome == TestOutcome::Passed)
+        .iter()
+        .any(|it| !trial.outcomes.contains_key(*it))
+    {
+        odd.insert(COMMAND.to_string());
+    }
+    Ok(odd)
+}
+
+/// Repeats a group with nothing else running. Gives whether it only fails beside itself.
+fn investigate(station: &mut Station, baseline: &mut Baseline, group: usize) -> Result<bool> {
+    let repeats = (0..REPEATS).map(|_| odd_in(station, baseline, group)).collect::<Result<Vec<_>>>()?;
+    let odd: BTreeSet<&String> = repeats.iter().flatten().collect();
+    if odd.iter().any(|name| *name == COMMAND || repeats.iter().all(|it| it.contains(*name))) {
+        baseline.groups[group].is_served = false;
+    } else {
+        for test in baseline.tests.iter_mut().filter(|it| odd.contains(&it.name)) {
+            (test.is_trusted, test.flickers) = (false, true);
+        }
+    }
+    Ok(odd.is_empty())
+}
