@@ -6,6 +6,7 @@
 
 mod attribution;
 mod build_rules;
+mod conventions;
 mod guesses;
 mod launch;
 mod lexer;
@@ -25,6 +26,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
+use glasstest_model::conventions::Conventions;
 use glasstest_model::{BuildRules, CopyRequest, Language, Launch, Module, Role, Session, Skip, Source};
 
 pub struct C;
@@ -48,6 +50,10 @@ impl Language for C {
 
     fn lower(&self, source: &Source) -> Result<Module, Skip> {
         unbuilt::lower_for_reading(source)
+    }
+
+    fn conventions(&self) -> &'static Conventions {
+        &conventions::CONVENTIONS
     }
 
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {

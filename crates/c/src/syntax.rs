@@ -75,8 +75,16 @@ pub enum Role {
 pub struct Syntax {
     /// The definitions whose bodies open in a measured file.
     pub functions: Vec<Node>,
+    /// The variables outside functions that measured files define.
+    pub globals: Vec<Global>,
     /// The token at which each error lies, and its message.
     pub errors: Vec<(usize, String)>,
+}
+
+pub struct Global {
+    /// From its name to the end of its initial value.
+    pub tokens: Range<usize>,
+    pub is_static: bool,
 }
 
 /// Loads libclang for this thread, and gives its path.
@@ -143,10 +151,18 @@ impl Reader<'_> {
                 let last = self.tokens(*cursor).end.saturating_sub(1);
                 self.unit.word(last) == "}" && self.unit.tokens[last].origin.is_some()
             };
-            let top_level = children(clang_getTranslationUnitCursor(parsed)).into_iter();
-            let functions = top_level.filter(|it| it.kind == CXCursor_FunctionDecl).filter(is_measured);
+            let global = |&cursor: &CXCursor| {
+                let (name, storage) =
+                    (self.token(clang_getCursorLocation(cursor)), clang_Cursor_getStorageClass(cursor));
+                let is_defined = storage != CX_SC_Extern && self.unit.tokens.get(name)?.origin.is_some();
+                is_defined.then(|| Global { tokens: name..self.tokens(cursor).end, is_static: storage == CX_SC_Static })
+            };
+            let top_level = children(clang_getTranslationUnitCursor(parsed));
+            let globals = top_level.iter().filter(|it| it.kind == CXCursor_VarDecl).filter_map(global).collect();
+            let functions = top_level.into_iter().filter(|it| it.kind == CXCursor_FunctionDecl).filter(is_measured);
             Syntax {
                 functions: functions.map(|it| self.node(it)).collect(),
+                globals,
                 errors: (0..clang_getNumDiagnostics(parsed)).filter_map(error).collect(),
             }
         }

@@ -115,7 +115,7 @@ impl<'g> Writes<'g> {
                 for edge in &node.edges {
                     match &edge.kind {
                         EdgeKind::Plain | EdgeKind::Implicit => send(&mut live, edge.to.index(), &state),
-                        EdgeKind::Guarding => {}
+                        EdgeKind::Guarding | EdgeKind::Untaken => {}
                         EdgeKind::Resuming { gate, body, .. } => {
                             let mut own = live[gate.index()].clone();
                             own.extend(body.clone().flat_map(|inside| self.bits_in(&graph.nodes[inside as usize])));

@@ -5,6 +5,7 @@
 
 #[path = "../../../runtimes/java/agent/class_file.rs"]
 mod class_file;
+mod conventions;
 mod launch;
 mod layout;
 mod lower;
@@ -19,6 +20,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
+use glasstest_model::conventions::Conventions;
 use glasstest_model::{Language, Launch, Module, Role, Session, Skip, Source};
 
 pub struct Java;
@@ -45,6 +47,10 @@ impl Language for Java {
     }
 
     /// A lone method is a file as it stands; a constructor is not.
+    fn conventions(&self) -> &'static Conventions {
+        &conventions::CONVENTIONS
+    }
+
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
         &[["void fragment() {", "\n}"], ["class Fragment {", "\n}"]]
     }

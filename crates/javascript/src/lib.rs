@@ -4,6 +4,7 @@
 //! probes. [`launch`] gets Node to preload the runtime, which hands that text to whatever loads the file. What the
 //! command builds first is built again with probes, by a [`twin`].
 
+mod conventions;
 mod copies;
 mod launch;
 mod lower;
@@ -19,6 +20,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
+use glasstest_model::conventions::Conventions;
 use glasstest_model::{Language, Launch, Module, Notation, Role, Session, Skip, Source, UnitKey};
 use glasstest_runner::Planner;
 
@@ -55,6 +57,10 @@ impl Language for JavaScript {
 
     fn lower(&self, source: &Source) -> Result<Module, Skip> {
         Ok(parse::lower(source)?.0)
+    }
+
+    fn conventions(&self) -> &'static Conventions {
+        &conventions::CONVENTIONS
     }
 
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {

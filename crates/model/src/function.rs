@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, ExprId, Kind, Lines, Span, index_type};
+use crate::{Expr, ExprId, Kind, Lines, Links, Span, index_type};
 
 index_type!(
     /// A position in [`Module::functions`].
@@ -35,6 +35,7 @@ pub struct Module {
     pub exclusions: Vec<Exclusion>,
     /// What the front end left out, apart from functions that are [`Function::unmeasured`].
     pub skipped: Vec<Skip>,
+    pub links: Links,
 }
 
 /// The ways in which languages differ that the core must know.
@@ -102,6 +103,8 @@ pub struct Function {
     pub class: Option<ClassId>,
     /// Parameters in order, and locals.
     pub variables: Vec<Variable>,
+    /// False if some parameter takes several arguments, or a part of one.
+    pub has_plain_parameters: bool,
     pub returns: Type,
     /// None until the front end has lowered it.
     pub body: Option<ExprId>,
@@ -122,6 +125,7 @@ impl Function {
             parent: None,
             class: None,
             variables: Vec::new(),
+            has_plain_parameters: true,
             returns: Type::Unknown,
             body: None,
             without_registers: None,

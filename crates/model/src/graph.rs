@@ -33,6 +33,8 @@ pub struct Graph {
     pub handlers: Vec<(Outcome, HolderId)>,
     /// Each explicit throw, and what holds it.
     pub throws: Vec<(ExprId, HolderId)>,
+    /// Empty unless the graph is [for dependence](Graph::for_dependence).
+    pub evaluations: Vec<Evaluation>,
 }
 
 impl Graph {
@@ -40,7 +42,12 @@ impl Graph {
     pub const EXIT: NodeId = NodeId(1);
 
     pub fn of(function: &Function, semantics: Semantics) -> Self {
-        crate::builder::build(function, semantics)
+        crate::builder::build(function, semantics, false)
+    }
+
+    /// Also has [`Graph::evaluations`] and [`EdgeKind::Untaken`] edges, so it is of no use for counting.
+    pub fn for_dependence(function: &Function, semantics: Semantics) -> Self {
+        crate::builder::build(function, semantics, true)
     }
 
     /// E − N + 2 over the edges that count, which is one more than the extra ways out of each node.
@@ -118,6 +125,15 @@ pub enum NodeKind {
     Connector,
 }
 
+/// Where an expression begins and ends. They are listed in the order in which they end. A jump ends where it jumps from.
+#[derive(Clone, Copy, Debug)]
+pub struct Evaluation {
+    pub expr: ExprId,
+    pub node: NodeId,
+    /// The nodes that were made for it start here.
+    pub first_node: NodeId,
+}
+
 #[derive(Clone, Debug)]
 pub struct Edge {
     pub to: NodeId,
@@ -131,6 +147,8 @@ pub enum EdgeKind {
     Implicit,
     /// From a `try` to its handlers. It gives them their complexity; values reach them by [`Node::on_throw`] instead.
     Guarding,
+    /// To where control would go if a jump were not there, or an endless loop ended. Code that the jump skips then depends on it.
+    Untaken,
     /// From the end of a `finally`, whose nodes are `body`, onward for control that entered it through `gate`.
     Resuming {
         gate: NodeId,
@@ -142,7 +160,10 @@ pub enum EdgeKind {
 impl Node {
     /// The nodes that control really goes on to when this one completes.
     pub fn successors(&self) -> impl Iterator<Item = NodeId> {
-        self.edges.iter().filter(|edge| edge.kind != EdgeKind::Guarding).map(|edge| edge.to)
+        self.edges
+            .iter()
+            .filter(|edge| !matches!(edge.kind, EdgeKind::Guarding | EdgeKind::Untaken))
+            .map(|edge| edge.to)
     }
 
     /// Whether reaching this node means reaching one particular next one.

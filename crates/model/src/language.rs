@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use crate::conventions::Conventions;
 use crate::{Lines, Module, Notation, Plan, Skip, Source};
 
 pub trait Language: Sync {
@@ -37,6 +38,8 @@ pub trait Language: Sync {
 
     /// Lowers a file on its own, with no build at hand.
     fn lower(&self, source: &Source) -> Result<Module, Skip>;
+
+    fn conventions(&self) -> &'static Conventions;
 
     /// What to put before and after a pasted fragment that is no file as it stands, in the order to try: to make a function
     /// of bare statements, or a class of a lone method.

@@ -5,11 +5,13 @@
 //! language as [`Edits`].
 
 mod builder;
+pub mod conventions;
 mod edit;
 mod function;
 pub mod graph;
 mod identity;
 mod language;
+mod links;
 mod mutation;
 mod probe;
 mod source;
@@ -20,6 +22,7 @@ pub use function::*;
 pub use graph::Graph;
 pub use identity::lasting_names;
 pub use language::*;
+pub use links::*;
 pub use mutation::*;
 pub use probe::*;
 pub use source::*;

@@ -3,6 +3,7 @@
 //! [`lower`] turns a file into the model, and notes the [`sites`] in its text where [`spell`] then puts the probes.
 //! [`launch`] gets every interpreter of the command to start the runtime, which compiles that text in the file's place.
 
+mod conventions;
 mod copies;
 mod decode;
 mod launch;
@@ -15,6 +16,7 @@ mod spell;
 use std::path::Path;
 
 use anyhow::Result;
+use glasstest_model::conventions::Conventions;
 use glasstest_model::{Language, Launch, Module, Notation, Role, Session, Skip, Source};
 use glasstest_runner::Planner;
 
@@ -53,6 +55,10 @@ impl Language for Python {
     }
 
     /// Unindented statements are a file already. Indented ones, a pasted method among them, need something to be inside.
+    fn conventions(&self) -> &'static Conventions {
+        &conventions::CONVENTIONS
+    }
+
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
         &[["def fragment():\n", ""]]
     }

@@ -6,6 +6,7 @@
 mod build;
 mod cfg;
 mod columns;
+mod conventions;
 mod lower;
 mod modules;
 mod site;
@@ -16,6 +17,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
+use glasstest_model::conventions::Conventions;
 use glasstest_model::{Language, Launch, Module, Role, Session, Skip, Source};
 
 pub struct Rust;
@@ -38,6 +40,10 @@ impl Language for Rust {
     fn lower(&self, source: &Source) -> Result<Module, Skip> {
         let (file, edition) = syntax::parse(&source.text, None)?;
         Ok(lower::lower(&source.text, &file, edition, &cfg::Cfg::default()).module)
+    }
+
+    fn conventions(&self) -> &'static Conventions {
+        &conventions::CONVENTIONS
     }
 
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {

@@ -7,7 +7,8 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use glasstest_model::{
-    ExprId, Function, Kind, Lines, Module, Point, Skip, SkipKind, Source, Span, Variable, VariableId,
+    Declaration, ExprId, Function, Kind, Lines, Module, Owner, Point, Skip, SkipKind, Source, Span, Variable,
+    VariableId,
 };
 use rustc_hash::{FxHashMap, FxHasher};
 
@@ -80,6 +81,7 @@ pub fn lower(unit: &Preprocessed, syntax: &Syntax, sources: &[Source], is_parall
             let reason = "a decision in a parameter's type is not counted".to_string();
             module.skipped.push(Skip { line: Lines::of(text).line(span.start), kind: SkipKind::Criterion, reason });
         }
+        module.links.declarations.append(&mut lowerer.static_variables);
         let (mut function, layout) = lowerer.finish(body);
         function.unmeasured = obstacle(unit, syntax, node, is_parallel).map(|reason| (SkipKind::Function, reason));
         if closing.writer == Writer::Source && function.head.text(text) != function.name {
@@ -87,6 +89,16 @@ pub fn lower(unit: &Preprocessed, syntax: &Syntax, sources: &[Source], is_parall
         }
         module.functions.push(function);
         lowered[inclusion].layouts.push(layout);
+    }
+    for global in &syntax.globals {
+        let mut origins = global.tokens.clone().filter_map(|it| unit.tokens[it].origin);
+        let Some((inclusion, first)) = origins.next() else { continue };
+        let span = origins
+            .rfind(|it| it.0 == inclusion)
+            .map_or(first.invocation, |it| first.invocation.cover(it.1.invocation));
+        let (name, owner) =
+            (unit.word(global.tokens.start).into(), if global.is_static { Owner::File } else { Owner::Program });
+        lowered[inclusion].module.links.declarations.push(Declaration { name, span, class: None, owner });
     }
     for (token, message) in
         syntax.errors.iter().filter(|it| !syntax.functions.iter().any(|node| node.tokens.contains(&it.0)))
@@ -157,6 +169,7 @@ struct Lowerer<'u> {
     sites: Vec<(Span, Site)>,
     /// By the token that declares them.
     variables: FxHashMap<usize, VariableId>,
+    static_variables: Vec<Declaration>,
     breakables: Vec<Breakable>,
     /// The latest macro invocation that has been counted as a statement.
     counted_invocation: Option<Span>,
@@ -180,6 +193,7 @@ impl<'u> Lowerer<'u> {
             origins: node.tokens.clone().map(origin).collect(),
             sites: Vec::new(),
             variables: FxHashMap::default(),
+            static_variables: Vec::new(),
             breakables: Vec::new(),
             counted_invocation: None,
             value_end: None,

@@ -5,7 +5,9 @@
 use std::ops::Range;
 
 use clang_sys::*;
-use glasstest_model::{Case, ExprId, Jump, Kind, Literal, Loop, LoopHead, Name, Point, Sharing, Switch, Variable};
+use glasstest_model::{
+    Case, Declaration, ExprId, Jump, Kind, Literal, Loop, LoopHead, Name, Owner, Point, Sharing, Switch, Variable,
+};
 
 use super::{Lowerer, Site};
 use crate::preprocessed::Writer;
@@ -319,6 +321,9 @@ impl Lowerer<'_> {
                 }
                 None if declaration.role == Role::StaticVariable => {
                     self.function.variables[variable.index()].sharing = Sharing::Written("it is static");
+                    let (name, span) =
+                        (self.unit.word(name.start).into(), self.span(&(name.start..declaration.tokens.end)));
+                    self.static_variables.push(Declaration { name, span, class: None, owner: Owner::File });
                 }
                 None => parts.push(self.add(Kind::Unset(variable), &name)),
             }

@@ -1,6 +1,8 @@
 //! Classes and their members.
 
-use glasstest_model::{Class, ClassId, Exclusion, ExprId, Function, Jump, Kind, Point, Skip, SkipKind, Span, Type};
+use glasstest_model::{
+    Class, ClassId, Declaration, Exclusion, ExprId, Function, Jump, Kind, Owner, Point, Skip, SkipKind, Span, Type,
+};
 use tree_sitter::Node;
 
 use super::names::{Constancy, Meaning};
@@ -54,7 +56,7 @@ impl<'t> Lowerer<'t> {
         let outer = std::mem::replace(&mut self.place.scope, name);
         self.class_depth += 1;
         self.scoped(|this| {
-            let fields = this.declare_fields(components, &members);
+            let fields = this.declare_fields(class, components, &members);
             let mut runs = fields.chunk_by(|a, b| (a.is_static, a.group) == (b.is_static, b.group)).peekable();
             let constants: Vec<_> = members.iter().copied().filter(|it| it.kind() == "enum_constant").collect();
             let has_arguments = |it: &Node| it.field("arguments").is_some_and(|it| !it.parts().is_empty());
@@ -94,11 +96,12 @@ impl<'t> Lowerer<'t> {
     }
 
     /// Brings the fields into scope. Gives those that run code.
-    fn declare_fields(&mut self, components: Option<Node>, members: &[Node<'t>]) -> Vec<Field<'t>> {
+    fn declare_fields(&mut self, class: ClassId, components: Option<Node>, members: &[Node<'t>]) -> Vec<Field<'t>> {
         let class_depth = self.class_depth;
         let field = |ty, constancy| Meaning { local: None, ty, constancy, class_depth };
         for component in components.iter().flat_map(Syntax::parts).filter(|it| it.kind() == "formal_parameter") {
             let ty = self.type_of(component.field("type"));
+            self.list_field(class, component, Owner::Instance { must_be_set: true });
             self.scopes.bring_in(self.text_of(component, "name"), field(ty, Constancy::Never));
         }
         let (mut fields, mut group) = (Vec::new(), 0);
@@ -118,6 +121,9 @@ impl<'t> Lowerer<'t> {
             declarators.retain(|&declarator| {
                 let ty = self.with_dimensions(self.type_of(declaration.field("type")), declarator);
                 let constancy = self.constancy_of_variable(declarator, &ty, is_final);
+                let is_shared = is_static || constancy != Constancy::Never;
+                let owner = if is_shared { Owner::Program } else { Owner::Instance { must_be_set: is_final } };
+                self.list_field(class, declarator, owner);
                 self.scopes.bring_in(self.text_of(declarator, "name"), field(ty, constancy));
                 if constancy == Constancy::Perhaps {
                     self.list_decisions_in_constant(declarator);
@@ -131,6 +137,11 @@ impl<'t> Lowerer<'t> {
             }
         }
         fields
+    }
+
+    fn list_field(&mut self, class: ClassId, declarator: Node, owner: Owner) {
+        let (name, span) = (self.text_of(declarator, "name").into(), declarator.span());
+        self.module.links.declarations.push(Declaration { name, span, class: Some(class), owner });
     }
 
     /// The initialiser of a `@Builder.Default` or a `@Getter(lazy = true)` runs apart from its neighbours.

@@ -188,6 +188,8 @@ impl Lowerer<'_> {
         let rest = parameters.rest.iter().map(|it| (&it.rest.argument, &it.type_annotation, None));
         let all = parameters.items.iter().map(|it| (&it.pattern, &it.type_annotation, it.initializer.as_deref()));
         let mut code = Vec::new();
+        self.function().has_plain_parameters =
+            parameters.rest.is_none() && parameters.items.iter().all(|it| it.pattern.is_binding_identifier());
         for (pattern, annotation, default) in all.chain(rest) {
             pattern.get_binding_identifiers().into_iter().for_each(|name| self.declare_parameter(name));
             self.declare_type(pattern, annotation.as_deref());

@@ -7,6 +7,7 @@ mod control;
 mod expressions;
 mod functions;
 mod jsx;
+mod links;
 mod logic;
 mod names;
 mod statements;
@@ -35,6 +36,7 @@ pub fn program(program: &Program, scoping: &Scoping) -> (Module, Layout) {
         module: Module {
             semantics: Semantics { logic_yields_operand: true, truth_may_throw: false, loops_have_else: false },
             comments: program.comments.iter().map(|comment| span_of(&comment.span)).collect(),
+            links: links::of(program),
             ..Module::default()
         },
         layout: Layout { functions: Vec::new(), is_commonjs, is_es_module },

@@ -82,6 +82,10 @@ impl<'f> Builder<'f> {
         self.optional(value);
         let (value_throws, value_jumps) = (self.throwing_nodes > counts.0, self.loop_jumps > counts.1);
 
+        if self.for_dependence {
+            self.advance(NodeKind::Connector, self.function[id].span, None);
+        }
+        let skipped = self.untaken();
         let destination = self.destination(jump);
         let innermost_catch = self.frames.iter().rposition(|frame| matches!(frame.kind, FrameKind::Catch(_)));
         let outermost_left = match destination {
@@ -103,7 +107,7 @@ impl<'f> Builder<'f> {
             Destination::Label(label) => {
                 let from = self.here();
                 self.gotos.push(Goto { label, from, point, loops: loops.collect() });
-                self.current = None;
+                self.current = skipped;
                 return;
             }
             Destination::Break(depth) => self.frames[depth].break_points.push(point),
@@ -116,6 +120,7 @@ impl<'f> Builder<'f> {
             self.may_throw();
         }
         self.go(destination);
+        self.current = skipped;
     }
 
     /// A `break` or `continue` with nothing to leave, as in a pasted fragment, goes to the exit.

@@ -26,6 +26,7 @@ impl<'f> Builder<'f> {
         });
 
         let (mut done, mut each) = (None, None);
+        let given_up = self.untaken();
         let frame = self.in_frame(FrameKind::Loop { index, labels: &details.labels }, |this| match details.head {
             LoopHead::While { test, step } => {
                 if let Some(test) = test {
@@ -59,7 +60,7 @@ impl<'f> Builder<'f> {
         self.current = done;
         self.optional(details.otherwise);
         let shares_done = !self.semantics.loops_have_else && !frame.breaks.is_empty();
-        self.join(self.current.into_iter().chain(frame.breaks).collect(), span);
+        self.join(self.current.into_iter().chain(frame.breaks).chain(given_up).collect(), span);
         if let (true, Some(decision), Some(done), Some(after)) = (shares_done, each, done, self.current) {
             let point = self.node_mut(done).point.take();
             self.node_mut(after).point = point;

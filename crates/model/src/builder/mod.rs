@@ -12,10 +12,11 @@ use crate::{BinaryOperator, ExprId, Function, Kind, Name, Point, Semantics, Span
 use choices::OpenSwitch;
 use jumps::{Frame, Goto};
 
-pub(crate) fn build(function: &Function, semantics: Semantics) -> Graph {
+pub(crate) fn build(function: &Function, semantics: Semantics, for_dependence: bool) -> Graph {
     let mut builder = Builder {
         function,
         semantics,
+        for_dependence,
         graph: Graph::default(),
         current: None,
         holder: None,
@@ -35,6 +36,7 @@ pub(crate) fn build(function: &Function, semantics: Semantics) -> Graph {
 struct Builder<'f> {
     function: &'f Function,
     semantics: Semantics,
+    for_dependence: bool,
     graph: Graph,
     /// The node that control has reached; None after a jump.
     current: Option<NodeId>,
@@ -80,6 +82,29 @@ impl<'f> Builder<'f> {
     }
 
     fn expr(&mut self, id: ExprId) {
+        if !self.for_dependence {
+            return self.evaluate(id);
+        }
+        let first_node = NodeId::new(self.graph.nodes.len());
+        self.evaluate(id);
+        let node = self.here();
+        let node = match self.function[id].kind {
+            Kind::Jump { .. } => self.graph[node].predecessors[0],
+            _ => node,
+        };
+        self.graph.evaluations.push(Evaluation { expr: id, node, first_node });
+    }
+
+    /// In a graph for dependence, gives a new node that an edge which is never taken leads to from here.
+    fn untaken(&mut self) -> Option<NodeId> {
+        self.for_dependence.then(|| {
+            let (from, to) = (self.here(), self.node(NodeKind::Connector, Span::default(), None));
+            self.link(from, to, EdgeKind::Untaken);
+            to
+        })
+    }
+
+    fn evaluate(&mut self, id: ExprId) {
         let expr = &self.function[id];
         match &expr.kind {
             Kind::Literal(_) | Kind::Constant | Kind::Subject | Kind::Function(_) => {}

@@ -113,6 +113,7 @@ impl<'s> Lowerer<'s> {
     fn parameter(&mut self, parameter: AnyParameterRef) {
         let (name, declared) = (parameter.name().as_str(), self.annotation(parameter.annotation()));
         self.note_assigned(name);
+        self.function().has_plain_parameters &= !parameter.is_variadic();
         if let Some(variable) = self.variable(name) {
             variable.is_parameter = true;
             // The annotation of `*args` and `**options` is that of each item.

@@ -1,6 +1,6 @@
 //! Blocks and simple statements.
 
-use glasstest_model::{ExprId, Jump, Kind, Point, Sharing, Span};
+use glasstest_model::{ALL_NAMES, ExprId, Import, Jump, Kind, Point, Sharing, Span};
 use ruff_python_ast::{self as ast, Expr, Stmt};
 
 use super::types::last_name;
@@ -115,8 +115,11 @@ impl<'s> Lowerer<'s> {
                 let targets = it.targets.iter().map(|target| self.deletion(target)).collect();
                 self.sequence(targets, span)
             }
-            Stmt::Import(ast::StmtImport { names, .. }) | Stmt::ImportFrom(ast::StmtImportFrom { names, .. }) => {
-                self.import(names, span)
+            Stmt::Import(it) => self.import(None, &it.names, span),
+            Stmt::ImportFrom(it) => {
+                let up =
+                    if it.level == 0 { String::new() } else { format!("./{}", "../".repeat(it.level as usize - 1)) };
+                self.import(Some(&(up + &it.module.as_deref().unwrap_or_default().replace('.', "/"))), &it.names, span)
             }
             Stmt::TypeAlias(it) => {
                 self.annotation(Some(&it.value));
@@ -210,9 +213,16 @@ impl<'s> Lowerer<'s> {
         self.opaque(parts, span_of(target))
     }
 
-    fn import(&mut self, aliases: &'s [ast::Alias], span: Span) -> ExprId {
+    fn import(&mut self, from: Option<&str>, aliases: &'s [ast::Alias], span: Span) -> ExprId {
         let mut parts = Vec::new();
         for alias in aliases {
+            let name = bindings::imported_name(alias).map_or(ALL_NAMES, |it| it.0);
+            let (module, member) = match from {
+                Some(module) => (module.into(), (name != ALL_NAMES).then(|| alias.name.as_str().into())),
+                None if alias.asname.is_some() => (alias.name.replace('.', "/").into(), None),
+                None => (name.into(), None),
+            };
+            self.module.links.imports.push(Import { name: name.into(), module, member, span: span_of(alias) });
             let value = self.opaque(Vec::new(), span_of(alias));
             parts.push(match bindings::imported_name(alias) {
                 Some((name, name_span)) => {

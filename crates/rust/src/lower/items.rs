@@ -1,6 +1,8 @@
 //! Items, and the three kinds of function: `fn`, closure and `async` block.
 
-use glasstest_model::{Class, ClassId, Exclusion, ExprId, Function, FunctionId, Kind, SkipKind, Span, Type};
+use glasstest_model::{
+    Class, ClassId, Declaration, Exclusion, ExprId, Function, FunctionId, Import, Kind, Owner, SkipKind, Span, Type,
+};
 use ra_ap_syntax::ast::{self, AstNode, HasName};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, T, match_ast};
 
@@ -49,8 +51,17 @@ impl Lowerer<'_> {
                     self.skip(self.span(&it), SkipKind::CompileTime, reason);
                 },
                 ast::MacroCall(it) => self.note_code_in(&it),
+                ast::Use(it) => it.syntax().descendants().filter_map(ast::UseTree::cast).for_each(|it| self.renaming(&it)),
                 _ => self.items_in(node),
             }
+        }
+    }
+
+    /// Any other `use` brings in a name under which the item is known anyway.
+    fn renaming(&mut self, tree: &ast::UseTree) {
+        if let (Some(rename), Some(member)) = (tree.rename(), tree.path().as_ref().and_then(syntax::last_name)) {
+            let (name, member) = (name_of(&rename).into(), Some(member.into()));
+            self.lowered.module.links.imports.push(Import { name, module: "".into(), member, span: self.span(tree) });
         }
     }
 
@@ -76,6 +87,9 @@ impl Lowerer<'_> {
 
     fn constant_item(&mut self, item: &impl HasName, value: Option<ast::Expr>) {
         let Some(value) = value else { return };
+        let (name, span) = (name_of(item).into(), item.name().map_or(self.span(item), |it| self.span(&it)));
+        let span = span.cover(self.span(&value));
+        self.lowered.module.links.declarations.push(Declaration { name, span, class: None, owner: Owner::Program });
         self.scope.push(name_of(item));
         self.compile_time(value.syntax());
         self.scope.pop();

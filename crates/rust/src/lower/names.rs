@@ -121,7 +121,10 @@ impl Lowerer<'_> {
         }
         for parameter in list.params() {
             if self.is_built(parameter.syntax()) {
+                let known = self.function().variables.len();
                 self.pattern(parameter.pat(), Known::of(parameter.ty()), self.span(&parameter));
+                let function = self.function();
+                function.has_plain_parameters &= function.variables.len() == known + 1;
             }
         }
         self.function().variables.iter_mut().for_each(|variable| variable.is_parameter = true);

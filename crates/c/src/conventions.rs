@@ -1,0 +1,50 @@
+//! How C calls, and what its standard library does.
+
+use glasstest_model::Type;
+use glasstest_model::conventions::{Calls, Conventions, Layout, Library, Receiver, Words};
+
+pub static CONVENTIONS: Conventions = Conventions {
+    calls: Calls {
+        receiver: Receiver::Parameter(""),
+        constructors: Words::NONE,
+        initialisers: Words::NONE,
+        loaders: Words::NONE,
+        implicit_methods: Words::NONE,
+        accessor_marks: Words::NONE,
+        open_class_marks: Words::NONE,
+        module_loaders: Words::NONE,
+        package_files: Words::NONE,
+        has_absolute_imports: false,
+        shares_names: true,
+        has_pointers: true,
+        operators_see_contents: false,
+        has_keyword_arguments: false,
+        has_keyed_literals: false,
+    },
+    library: Library {
+        computing: Words(
+            "abs labs llabs fabs ceil floor round sqrt pow exp log log2 log10 sin cos tan fmod fmin fmax atof atoi atol
+             calloc malloc free strdup strndup memcmp strcmp strncmp strcasecmp strlen strnlen strspn strcspn
+             isalnum isalpha isdigit islower isprint isspace isupper isxdigit tolower toupper __ctype_*
+             printf fprintf vprintf vfprintf puts fputs putchar putc fputc fflush perror __assert_fail __builtin_expect",
+        ),
+        copying: Words::NONE,
+        picking: Words("memchr strchr strrchr strstr strpbrk realloc bsearch"),
+        changing: Words("memcpy memmove memset strcat strcpy strncat strncpy sprintf snprintf vsnprintf qsort"),
+        exiting: Words("exit _exit _Exit abort"),
+        types: Words::NONE,
+    },
+    layout: Layout {
+        line_comment: "//",
+        empty_statement: "{}",
+        blocks_need_a_statement: false,
+        needs_declarations: true,
+        checks_handlers: false,
+        stand_in_return: Some(stand_in_return),
+    },
+};
+
+fn stand_in_return(of: &Type) -> Option<&'static str> {
+    matches!(of, Type::Bool | Type::Integer { .. } | Type::Float { .. } | Type::Pointer(_) | Type::Text)
+        .then_some("return 0;")
+}

@@ -1,0 +1,68 @@
+//! How Java calls, and what its standard library does.
+
+use glasstest_model::Type;
+use glasstest_model::conventions::{Calls, Conventions, Layout, Library, Receiver, Words};
+
+pub static CONVENTIONS: Conventions = Conventions {
+    calls: Calls {
+        receiver: Receiver::Keyword("this"),
+        constructors: Words::NONE,
+        initialisers: Words("<fields> <initialiser>"),
+        loaders: Words("<static*"),
+        implicit_methods: Words(
+            "toString equals hashCode compareTo compare iterator hasNext next close run call apply accept test",
+        ),
+        accessor_marks: Words::NONE,
+        open_class_marks: Words::NONE,
+        module_loaders: Words::NONE,
+        package_files: Words::NONE,
+        has_absolute_imports: false,
+        shares_names: true,
+        has_pointers: false,
+        operators_see_contents: true,
+        has_keyword_arguments: false,
+        has_keyed_literals: false,
+    },
+    library: Library {
+        computing: Words(
+            "charAt codePointAt compareTo contains* count endsWith equals* format hashCode hasNext indexOf isBlank isEmpty
+             isPresent join lastIndexOf length matches name ordinal repeat size split startsWith strip substring sum
+             toCharArray toLowerCase toString toUpperCase trim valueOf *Value *Match getClass getMessage binarySearch
+             debug info warn error out.* err.* Math.* String.* Integer.* Long.* Double.* Float.* Boolean.* Character.*",
+        ),
+        copying: Words(
+            "clone collect copyOf* distinct filter flatMap forEach limit map mapTo* boxed of range rangeClosed skip sorted
+             stream toArray toList Collectors.* Comparator.*",
+        ),
+        picking: Words(
+            "asList entrySet findFirst get getFirst getKey getLast getOrDefault iterator keySet max min orElse* peek*
+             reduce requireNonNull subList unmodifiable* values",
+        ),
+        changing: Words(
+            "add addAll addFirst addLast append clear compute* delete* fill insert merge next* offer* poll* pop push put*
+             remove* replaceAll retainAll reverse set setCharAt setLength sort swap write *AndGet getAnd*",
+        ),
+        exiting: Words("System.exit"),
+        types: Words(
+            "List ArrayList LinkedList Map HashMap TreeMap LinkedHashMap Set HashSet TreeSet LinkedHashSet Deque ArrayDeque
+             Queue PriorityQueue Stack Collection Optional StringBuilder StringBuffer Integer Long Double Character",
+        ),
+    },
+    layout: Layout {
+        line_comment: "//",
+        empty_statement: "{}",
+        blocks_need_a_statement: false,
+        needs_declarations: true,
+        checks_handlers: true,
+        stand_in_return: Some(stand_in_return),
+    },
+};
+
+fn stand_in_return(of: &Type) -> Option<&'static str> {
+    match of {
+        Type::Unknown => None,
+        Type::Bool => Some("return false;"),
+        Type::Integer { .. } | Type::Float { .. } => Some("return 0;"),
+        _ => Some("return null;"),
+    }
+}

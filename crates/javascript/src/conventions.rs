@@ -1,0 +1,51 @@
+//! How JavaScript calls, and what its standard library does.
+
+use glasstest_model::conventions::{Calls, Conventions, Layout, Library, Receiver, Words};
+
+pub static CONVENTIONS: Conventions = Conventions {
+    calls: Calls {
+        receiver: Receiver::Keyword("this"),
+        constructors: Words("constructor"),
+        initialisers: Words::NONE,
+        loaders: Words("<static>"),
+        implicit_methods: Words("toString valueOf toJSON then next [Symbol.*"),
+        accessor_marks: Words("get set"),
+        open_class_marks: Words::NONE,
+        module_loaders: Words("require import"),
+        package_files: Words("index"),
+        has_absolute_imports: false,
+        shares_names: false,
+        has_pointers: false,
+        operators_see_contents: true,
+        has_keyword_arguments: false,
+        has_keyed_literals: true,
+    },
+    library: Library {
+        computing: Words(
+            "BigInt Boolean Number String Symbol isFinite isNaN parseFloat parseInt structuredClone encodeURI* decodeURI*
+             charAt charCodeAt codePointAt endsWith every findIndex has hasOwn hasOwnProperty includes indexOf isArray
+             join keys lastIndexOf localeCompare match matchAll normalize padEnd padStart repeat replace replaceAll search
+             some split startsWith substr substring test toFixed toLowerCase toString toUpperCase trim* getTime
+             console.* stdout.* stderr.* Math.* Number.* String.* JSON.* path.* assert assert.* require import",
+        ),
+        copying: Words(
+            "Array concat entries filter flat flatMap forEach from fromEntries map of slice toReversed toSorted toSpliced
+             values Object.create",
+        ),
+        picking: Words("at find findLast get reduce reduceRight valueOf freeze bind Promise.* then catch finally"),
+        changing: Words(
+            "add clear copyWithin delete fill pop push reverse set shift sort splice unshift next exec write
+             Object.assign Object.defineProperty Object.defineProperties",
+        ),
+        exiting: Words("process.exit process.abort"),
+        types: Words("Array Map Set WeakMap WeakSet Date RegExp Promise ReadonlyArray"),
+    },
+    layout: Layout {
+        line_comment: "//",
+        empty_statement: "{}",
+        blocks_need_a_statement: false,
+        needs_declarations: true,
+        checks_handlers: false,
+        stand_in_return: None,
+    },
+};

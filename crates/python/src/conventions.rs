@@ -1,0 +1,55 @@
+//! How Python calls, and what its standard library does.
+
+use glasstest_model::conventions::{Calls, Conventions, Layout, Library, Receiver, Words};
+
+pub static CONVENTIONS: Conventions = Conventions {
+    calls: Calls {
+        receiver: Receiver::FirstParameter { static_marks: Words("staticmethod"), class_marks: Words("classmethod") },
+        constructors: Words("__init__ __new__ __post_init__"),
+        initialisers: Words::NONE,
+        loaders: Words::NONE,
+        implicit_methods: Words("__* visit_*"),
+        accessor_marks: Words("*property setter"),
+        open_class_marks: Words("Protocol"),
+        module_loaders: Words::NONE,
+        package_files: Words("__init__"),
+        has_absolute_imports: true,
+        shares_names: false,
+        has_pointers: false,
+        operators_see_contents: true,
+        has_keyword_arguments: true,
+        has_keyed_literals: false,
+    },
+    library: Library {
+        computing: Words(
+            "abs all any ascii bin bool bytes callable chr complex divmod float format hasattr hash hex id int isinstance
+             issubclass len oct ord pow print range repr round str sum type deepcopy dumps loads pprint
+             capitalize casefold center count decode encode endswith find index isalnum isalpha isdigit isdecimal islower
+             isnumeric isspace isupper isdisjoint issubset issuperset join ljust lower lstrip partition removeprefix
+             removesuffix replace rfind rindex rjust rpartition rsplit rstrip split splitlines startswith strip title
+             translate upper zfill bit_length group groups groupdict match fullmatch search findall finditer sub span
+             isoformat strftime total_seconds debug info warning error exception critical warn sleep
+             math.* re.* operator.* path.* string.* statistics.* bisect.bisect* stdout.* stderr.* logging.*",
+        ),
+        copying: Words(
+            "bytearray copy defaultdict deque dict enumerate filter frozenset items keys list map most_common namedtuple
+             reversed set sorted tuple values zip union intersection difference symmetric_difference",
+        ),
+        picking: Words("cast get getattr iter max min super vars reduce partial wraps lru_cache cache dataclass"),
+        changing: Words(
+            "add append appendleft clear discard extend extendleft insert pop popitem popleft remove reverse rotate
+             setdefault sort update next setattr delattr heapify heappop heappush heappushpop heapreplace insort
+             write writelines put",
+        ),
+        exiting: Words("exit quit sys.exit os._exit os.abort"),
+        types: Words("bytes defaultdict deque dict frozenset list set str tuple Dict List Set Tuple"),
+    },
+    layout: Layout {
+        line_comment: "#",
+        empty_statement: "pass",
+        blocks_need_a_statement: true,
+        needs_declarations: false,
+        checks_handlers: false,
+        stand_in_return: None,
+    },
+};
