@@ -44,6 +44,8 @@ pub enum Command {
     Report(Report),
     /// Draw the flow graphs of functions
     Graph(crate::graph::Options),
+    /// Show what affects a line, or what it affects
+    Slice(crate::slice::Options),
     /// Derive tests from a specification: combinations, boundaries, rules or states
     Design(crate::design::Options),
 }

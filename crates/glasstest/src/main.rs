@@ -7,7 +7,9 @@ mod graph;
 mod languages;
 mod mutate;
 mod report;
+mod slice;
 mod standards;
+mod whole_program;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -60,6 +62,7 @@ fn run() -> Result<i32> {
         Command::Graph(options) => graph::run(&project, options),
         Command::Mutate(options) => mutate::run(&project, &common, options),
         Command::Report(options) => report::run(&project, &common, options),
+        Command::Slice(options) => slice::run(&project, options),
     }
 }
 

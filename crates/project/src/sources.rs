@@ -121,14 +121,7 @@ impl Project {
 
     /// Each source file with the position of its language.
     fn files_under(&self, folder: &str, excluded: &Gitignore) -> Vec<(usize, String)> {
-        let mut walk = WalkBuilder::new(self.root.join(folder));
-        walk.require_git(self.is_in_git())
-            .git_global(false)
-            .ignore(false)
-            .filter_entry(|entry| !is_a_tools_folder(entry));
-        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file()));
-        let source = |entry: ignore::DirEntry| {
-            let path = entry.path().strip_prefix(&self.root).ok()?.to_string_lossy().into_owned();
+        let source = |path: String| {
             let index = self.language_of(&path)?;
             let language = self.languages[index];
             let is_source = language.role(&path) == Some(Role::Source)
@@ -136,7 +129,23 @@ impl Project {
                 && !excluded.matched_path_or_any_parents(&path, false).is_ignore();
             is_source.then_some((index, path))
         };
-        files.filter_map(source).collect()
+        self.walk(folder).filter_map(source).collect()
+    }
+
+    /// Those of the language at this position, tests and scripts included.
+    pub fn all_files(&self, language: usize) -> Vec<String> {
+        self.walk("").filter(|it| self.language_of(it) == Some(language)).collect()
+    }
+
+    /// The files that are neither ignored nor a tool's, relative to the project.
+    fn walk(&self, folder: &str) -> impl Iterator<Item = String> {
+        let mut walk = WalkBuilder::new(self.root.join(folder));
+        walk.require_git(self.is_in_git())
+            .git_global(false)
+            .ignore(false)
+            .filter_entry(|entry| !is_a_tools_folder(entry));
+        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file()));
+        files.filter_map(|entry| Some(entry.path().strip_prefix(&self.root).ok()?.to_string_lossy().into_owned()))
     }
 
     /// Whether a folder between `named` and the file says that it is not source.

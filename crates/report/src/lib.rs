@@ -12,6 +12,7 @@ mod json;
 mod markdown;
 mod mutation;
 mod selection;
+mod slices;
 mod text;
 
 use std::io::Write;
@@ -23,6 +24,7 @@ pub use by_test::not_a_formula;
 pub use gates::Gate;
 pub use graph::{Drawing, GraphFormat};
 pub use selection::{FileReport, Report, Selection, Since, Target, check_measured, is_named, nearest};
+pub use slices::SliceReport;
 pub use text::{counted, printable, summary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,4 +11,5 @@ mod mutation;
 mod python;
 mod random_programs;
 mod rust;
+mod slices;
 mod support;

@@ -1,0 +1,192 @@
+//! What each function reads and writes of its callers' memory.
+
+use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
+
+use crate::aliases::Aliases;
+use crate::body::{Access, Body, Invocation, Role};
+use crate::call_graph::CallGraph;
+use crate::names::{Names, Symbol};
+use crate::place::{self, Need, Place, Root, Selector};
+use crate::program::RoutineId;
+
+/// With the entry and the slots, a function's needs must fit in a [`crate::procedure::Ports`].
+pub const MOST_NEEDS: usize = 40;
+const MOST_WRITES: usize = 20;
+const MOST_RAISED: usize = 4;
+const MOST_HELD: usize = 16;
+
+#[derive(Clone, Default)]
+pub struct Effects {
+    pub needs: SmallVec<[Need; 2]>,
+    pub writes: SmallVec<[Place; 2]>,
+    /// The cells that it may make refer to objects which the caller knows.
+    pub held: SmallVec<[(Place, Place); 2]>,
+    /// As in [`Body::raised`], with what its callees let out.
+    raised: SmallVec<[Selector; 2]>,
+}
+
+pub struct AllEffects<'e> {
+    names: &'e Names<'e>,
+    calls: &'e CallGraph,
+    /// By routine.
+    pub effects: Vec<Effects>,
+    pub aliases: Vec<Aliases>,
+    /// By symbol. A variable joins when some function would otherwise have too many to follow.
+    ambient: FixedBitSet,
+}
+
+impl<'e> AllEffects<'e> {
+    pub fn of(names: &'e Names, bodies: &[Body], calls: &'e CallGraph, ambient: FixedBitSet) -> Self {
+        let (effects, aliases) =
+            (vec![Effects::default(); bodies.len()], bodies.iter().map(|_| Aliases::default()).collect());
+        let mut all = Self { names, calls, effects, aliases, ambient };
+        let work_out = |all: &Self, routine: RoutineId| {
+            let aliases = Aliases::of(&bodies[routine.index()], &all.effects);
+            (all.work_out(routine, &bodies[routine.index()], &aliases), aliases)
+        };
+        calls.settle(&mut all, work_out, |all, routine, ((effects, has_grown), aliases)| {
+            all.aliases[routine.index()] = aliases;
+            all.keep(routine, effects);
+            has_grown
+        });
+        for routine in names.program.routine_ids() {
+            let effects = std::mem::take(&mut all.effects[routine.index()]);
+            all.keep(routine, effects);
+        }
+        all
+    }
+
+    pub fn is_ambient(&self, root: Root) -> bool {
+        matches!(root, Root::Shared(symbol) if symbol.index() >= self.ambient.len() || self.ambient[symbol.index()])
+    }
+
+    /// Whether there is only one of the variable, however many calls are made.
+    pub fn is_global(&self, root: Root) -> bool {
+        matches!(root, Root::Shared(symbol) if self.names.owner(symbol).is_none_or(|it| self.names.program[it].is_top_level()))
+    }
+
+    fn is_own(&self, routine: RoutineId, root: Root) -> bool {
+        matches!(root, Root::Shared(symbol) if self.names.owner(symbol) == Some(routine))
+    }
+
+    /// Whether the routine's callers know it too.
+    pub fn is_external(&self, routine: RoutineId, root: Root) -> bool {
+        match root {
+            Root::Argument(_) | Root::Result => true,
+            Root::Shared(_) => {
+                !self.is_own(routine, root) || self.calls.closures_escape[routine.index()] || self.is_global(root)
+            }
+            Root::Local(_) | Root::Made(_) => false,
+        }
+    }
+
+    /// Adds to the routine's effects so far, and says whether they grew.
+    fn work_out(&self, routine: RoutineId, body: &Body, aliases: &Aliases) -> (Effects, bool) {
+        let (mut needs, mut writes, mut raised) = (Vec::new(), Vec::new(), body.raised.clone());
+        for step in &body.steps {
+            match step.access {
+                Access::Read(cells) => needs.extend(aliases[cells].iter().copied().map(Need::cell)),
+                Access::Inspect(objects) => needs.extend(aliases.contents(&aliases[objects])),
+                Access::Write(cells, _) => writes.extend_from_slice(&aliases[cells]),
+                Access::Invoke(_) | Access::None => {}
+            }
+        }
+        for invocation in &body.invocations {
+            let (callee_needs, callee_writes) = self.of_targets(&invocation.targets);
+            needs.extend(callee_needs.into_iter().flat_map(|it| aliases.needs_for(invocation, it)));
+            writes.extend(callee_writes.into_iter().flat_map(|it| aliases.cells_for(invocation, it)));
+            if body.steps[invocation.raise.index()].role == (Role::Raises { escapes: true }) {
+                raised.extend(self.raised_past(invocation));
+            }
+        }
+        let is_followed =
+            |root: Root| self.is_external(routine, root) && !self.is_ambient(root) && root != Root::Result;
+        writes.retain(|it| is_followed(it.root) && (!it.is_root() || matches!(it.root, Root::Shared(_))));
+        // A caller takes the new value of a global in place of the old, so the old must be able to come through.
+        needs.extend(writes.iter().filter(|it| it.is_root() && self.is_global(it.root)).map(|&it| Need::cell(it)));
+        needs.retain(|it| is_followed(it.place.root) && !self.is_own(routine, it.place.root));
+        needs.retain(|it| it.is_contents || !it.place.is_root() || matches!(it.place.root, Root::Shared(_)));
+
+        let mut effects = self.effects[routine.index()].clone();
+        let is_called = !self.calls.callers[routine.index()].is_empty();
+        let mut has_grown = grow(&mut effects.raised, raised, MOST_RAISED);
+        has_grown |= grow(&mut effects.needs, needs, if is_called { MOST_NEEDS } else { usize::MAX });
+        if is_called {
+            has_grown |= grow(&mut effects.writes, writes, MOST_WRITES);
+            let mut held = self.held_for_callers(routine, aliases);
+            // Past the limit, only what arguments hold of one another is kept.
+            let is_shared = |it: Place| matches!(it.root, Root::Shared(_));
+            held.retain(|it| effects.held.len() < MOST_HELD || !is_shared(it.0) && !is_shared(it.1));
+            has_grown |= grow(&mut effects.held, held, MOST_HELD);
+        }
+        (effects, has_grown)
+    }
+
+    pub fn any_raises(&self, targets: &[RoutineId]) -> bool {
+        targets.iter().any(|it| !self.effects[it.index()].raised.is_empty())
+    }
+
+    /// What the callees raise that no handler around the invocation names.
+    pub fn raised_past(&self, invocation: &Invocation) -> impl Iterator<Item = Selector> {
+        let raised = invocation.targets.iter().flat_map(|it| self.effects[it.index()].raised.iter().copied());
+        raised.filter(|it| !invocation.handled.contains(it))
+    }
+
+    /// Sorted, and each once.
+    pub fn of_targets(&self, targets: &[RoutineId]) -> (Vec<Need>, Vec<Place>) {
+        let all = || targets.iter().map(|it| &self.effects[it.index()]);
+        let needs = all().flat_map(|it| it.needs.iter().copied()).filter(|it| !self.is_ambient(it.place.root));
+        let writes = all().flat_map(|it| it.writes.iter().copied()).filter(|it| !self.is_ambient(it.root));
+        (distinct(needs.collect()), distinct(writes.collect()))
+    }
+
+    /// An object that the function made is known outside by the cells that hold it.
+    fn held_for_callers(&self, routine: RoutineId, aliases: &Aliases) -> Vec<(Place, Place)> {
+        let is_external = |it: Place| self.is_external(routine, it.root);
+        let outer = distinct(aliases.all_held().filter(|it| is_external(it.0)).collect());
+        let mut held = Vec::new();
+        for &(cell, object) in &outer {
+            if is_external(object) {
+                held.push((cell, object));
+                continue;
+            }
+            let inside = cell.select(Selector::ANY);
+            held.extend(aliases.reach(&[object]).into_iter().filter(|&it| is_external(it)).map(|it| (inside, it)));
+            let twins = outer.iter().filter(|it| it.1 == object && it.0 != cell && it.0.root != Root::Result);
+            held.extend(twins.map(|it| (cell, it.0)));
+        }
+        // Callers have no use for where the library's own objects are kept.
+        held.retain(|it| !matches!(it.1.root, Root::Shared(symbol) if symbol.index() >= self.ambient.len()));
+        held
+    }
+
+    fn keep(&mut self, routine: RoutineId, mut effects: Effects) {
+        loop {
+            effects.needs.retain(|it| !self.is_ambient(it.place.root));
+            effects.writes.retain(|it| !self.is_ambient(it.root));
+            let too_many_needs = effects.needs.len() > MOST_NEEDS && !self.calls.callers[routine.index()].is_empty();
+            let needed = effects.needs.iter().map(|it| it.place.root).filter(|_| too_many_needs);
+            let written = effects.writes.iter().map(|it| it.root).filter(|_| effects.writes.len() > MOST_WRITES);
+            let shared =
+                needed.chain(written).filter_map(|it| if let Root::Shared(symbol) = it { Some(symbol) } else { None });
+            // One that is only read loses least.
+            let is_written = |symbol: Symbol| effects.writes.iter().any(|it| it.root == Root::Shared(symbol));
+            let Some(spilled) = shared.min_by_key(|&it| (is_written(it), it)) else { break };
+            self.ambient.insert(spilled.index());
+        }
+        self.effects[routine.index()] = effects;
+    }
+}
+
+fn distinct<T: Ord>(mut all: Vec<T>) -> Vec<T> {
+    all.sort_unstable();
+    all.dedup();
+    all
+}
+
+fn grow<T: place::Blur>(set: &mut SmallVec<[T; 2]>, more: Vec<T>, most: usize) -> bool {
+    let has_grown = distinct(more).into_iter().fold(false, |has_grown, it| place::add(set, it) | has_grown);
+    place::limit(set, most);
+    has_grown
+}

@@ -1,0 +1,327 @@
+//! Calls: of the project's functions, of its constructors, and of libraries.
+
+use glasstest_model::{ExprId, Kind};
+
+use super::Extractor;
+use crate::body::{Access, Invocation, Manner, Role, Set, SetId, StepId, Strength, Value};
+use crate::callees::Callees;
+use crate::library::{Effect, loaded_module};
+use crate::methods::{SLOTS, slots};
+use crate::names::{Meaning, Thing};
+use crate::place::{Place, Root, Selector};
+use crate::program::{ClassRef, RoutineId};
+use crate::spelling::first_word;
+
+/// The field of an object that stands for what its implicit methods give.
+const BEHAVIOUR: &str = "<behaviour>";
+
+/// A call whose callee and arguments have been evaluated.
+#[derive(Clone, Copy)]
+struct Call<'c> {
+    expr: ExprId,
+    /// What picks the callee.
+    choice: Option<StepId>,
+    receiver: Option<Value>,
+    /// Whether the callee is reached through its class, so that any receiver is the first argument.
+    is_unbound: bool,
+    arguments: &'c [Value],
+    made: Place,
+}
+
+impl<'p> Extractor<'p> {
+    pub(super) fn call(&mut self, expr: ExprId, callee: ExprId, arguments: &'p [ExprId], made: Place) -> Value {
+        let names = self.context.names;
+        let Some(callees) = self.context.flow.callees(self.id, expr) else {
+            self.at(expr);
+            let file = loaded_module(names, self.id, expr).and_then(|it| names.modules.all[it].file);
+            return self.read_shared(&Vec::from_iter(file.map(|it| names.exports(it))));
+        };
+        let (choice, receiver, is_unbound) = self.callee(callee, callees);
+        let arguments = self.in_turn(arguments);
+        self.at(expr);
+        arguments.iter().chain(&receiver).for_each(|&it| self.show(it));
+        let mut call = Call { expr, choice, receiver, is_unbound, arguments: &arguments, made };
+
+        let mut results = Vec::new();
+        let ways = callees.functions.len() + callees.classes.len() + usize::from(callees.library.is_some());
+        let manner = if ways == 1 { Manner::Sure } else { Manner::Possible };
+        let called_back = self.call_back(&call, &callees.callbacks);
+        if let Some(effect) = callees.library {
+            results.push(self.call_library(&call, effect, called_back));
+        }
+        let is_new = glasstest_model::Span::new(self.span(expr).start, self.span(callee).start)
+            .text(self.routine.text)
+            .starts_with("new");
+        if is_new || !callees.classes.is_empty() {
+            let object = Value { step: choice, objects: Some(self.one(made)) };
+            (call.receiver, call.is_unbound) = (Some(object), false);
+            results.push(object);
+            results.extend(callees.classes.iter().map(|&it| self.construct(&call, it, manner)));
+            self.call_implicit_methods(&callees.classes, made);
+        }
+        results.push(self.invoke_all(&call, &callees.functions, manner));
+        results.push(if callees.library.is_none() { called_back } else { Value::default() });
+        self.outcome(&results)
+    }
+
+    /// Gives what picks the callee, its receiver, and whether it is unbound.
+    fn callee(&mut self, callee: ExprId, callees: &Callees) -> (Option<StepId>, Option<Value>, bool) {
+        let names = self.context.names;
+        match self.kind(callee) {
+            Kind::Member { object, name } => {
+                let is_super = self.code(*object).starts_with("super(");
+                let whole = if is_super { self.receiver() } else { self.value(*object) };
+                self.at(callee);
+                let stored = callees.is_by_value.then(|| {
+                    let cells = self.member_cells(*object, whole, name);
+                    let (own, inherited) = (self.read(cells), self.read_shared(names.attributes(name)));
+                    self.join([own.step, inherited.step])
+                });
+                let things = self.context.flow.things(self.id, *object);
+                let is_class = things.iter().any(|it| matches!(it, Thing::Class(_)));
+                let is_namespace = is_class
+                    || things.iter().any(|it| matches!(it, Thing::Module(_)))
+                    || self.is_library_namespace(*object);
+                (stored.flatten().or(whole.step), (!is_namespace).then_some(whole), is_class)
+            }
+            Kind::Name(name) => match names.resolve(self.id, name, self.span(callee), true) {
+                Meaning::MethodOf(_) | Meaning::Receiver => (None, Some(self.receiver()), false),
+                Meaning::Symbols(symbols) => {
+                    self.at(callee);
+                    (self.read_shared(&symbols).step, None, self.calls().shares_names)
+                }
+                _ => (None, None, false),
+            },
+            _ => {
+                let value = self.value(callee);
+                let is_bound = callees.functions.iter().any(|&it| names.program[it].class.is_some());
+                (value.step, is_bound.then_some(value), self.calls().has_pointers)
+            }
+        }
+    }
+
+    fn is_library_namespace(&self, object: ExprId) -> bool {
+        let (names, code) = (self.context.names, self.code(object));
+        match self.kind(object) {
+            Kind::Name(name) => {
+                matches!(names.resolve(self.id, name, self.span(object), false), Meaning::Library)
+                    && (!self.calls().shares_names || name.starts_with(char::is_uppercase))
+            }
+            Kind::Read(_) | Kind::Captured { .. } => {
+                names.import_of(self.routine.file, code).is_some_and(|it| it.member.is_none())
+            }
+            _ => false,
+        }
+    }
+
+    fn construct(&mut self, call: &Call, class: ClassRef, manner: Manner) -> Value {
+        let program = self.context.names.program;
+        let line = program.ancestry(class).into_iter().rev().flat_map(|it| &program[it].methods);
+        for &initialiser in line.filter(|&&it| program.conventions.calls.initialisers.has(&program[it].function.name)) {
+            self.invoke_all(&Call { arguments: &[], ..*call }, &[initialiser], manner);
+        }
+        let mut constructors = program.constructors(class);
+        crate::methods::keep_fitting(program, call.arguments.len(), &mut constructors);
+        self.invoke_all(call, &constructors, if constructors.len() == 1 { manner } else { Manner::Possible });
+        // With no constructor to take them, the arguments become fields.
+        let takes_all = |it: &RoutineId| {
+            !program[*it].has_plain_parameters || program[*it].parameters.len() >= call.arguments.len()
+        };
+        let is_compact = |it: &RoutineId| {
+            program[*it]
+                .parameters
+                .iter()
+                .any(|&at| program[*it].function.variables[at].span.start < program[*it].function.span.start)
+        };
+        if constructors.iter().any(|it| takes_all(it) && !is_compact(it)) {
+            return Value::default();
+        }
+        self.call_library(&Call { receiver: None, ..*call }, Effect::Wraps, Value::default())
+    }
+
+    /// Makes one invocation of each group of functions that take the arguments alike.
+    fn invoke_all(&mut self, call: &Call, functions: &[RoutineId], manner: Manner) -> Value {
+        let program = self.context.names.program;
+        let mut groups: Vec<((Vec<usize>, bool), Vec<RoutineId>)> = Vec::new();
+        for &function in functions {
+            let is_unbound = call.is_unbound && program[function].receives.is_some_and(|it| !it.is_class);
+            let mut slots = slots(program, self.id, call.expr, function, is_unbound);
+            slots.truncate(call.arguments.len());
+            let key = (slots, program[function].has_plain_parameters);
+            match groups.iter_mut().find(|it| it.0 == key) {
+                Some(group) => group.1.push(function),
+                None => groups.push((key, vec![function])),
+            }
+        }
+        let mut results = Vec::new();
+        for ((positions, _), targets) in groups {
+            let mut slots = vec![call.receiver.unwrap_or_default()];
+            let Kind::Call { arguments, .. } = self.kind(call.expr) else { continue };
+            for ((&slot, &value), &argument) in positions.iter().zip(call.arguments).zip(arguments) {
+                // What is spread may land in any slot from its own on, and a keyword in any at all.
+                let before = glasstest_model::Span::new(0, self.span(argument).start).text(self.routine.text);
+                let is_spread = matches!(self.kind(argument), Kind::Opaque(_))
+                    && (self.code(argument).starts_with('*') || before.ends_with("..."));
+                let (last, value) = match is_spread {
+                    true => (SLOTS - 1, Value { objects: self.elements(value.objects), ..value }),
+                    false => (slot, value),
+                };
+                slots.resize(slots.len().max(last + 1), Value::default());
+                for slot in &mut slots[if self.code(argument).starts_with("**") && is_spread { 1 } else { slot }..=last]
+                {
+                    *slot = self.merge(&[*slot, value]);
+                }
+            }
+            results.push(self.invoke(targets, slots, call.choice, call.made, manner));
+        }
+        self.outcome(&results)
+    }
+
+    fn outcome(&mut self, results: &[Value]) -> Value {
+        let first = self.body.steps.len();
+        let result = self.merge(results);
+        self.body.steps[first..].iter_mut().for_each(|it| it.role = Role::Outcome);
+        result
+    }
+
+    fn invoke(
+        &mut self,
+        targets: Vec<RoutineId>,
+        slots: Vec<Value>,
+        choice: Option<StepId>,
+        made: Place,
+        manner: Manner,
+    ) -> Value {
+        let (index, escapes) = (self.body.invocations.len(), self.escapes());
+        let start = self.step([choice], Access::Invoke(index), Role::Plain);
+        let roles = match manner {
+            Manner::Implicit => [Role::Outcome; 3],
+            _ => [Role::Outcome, Role::Raises { escapes }, Role::Fails { escapes }],
+        };
+        let [result, raise, failure] = roles.map(|role| self.step([Some(start)], Access::None, role));
+        // That a call may fail by accident is no part of what its statement does.
+        self.body.steps[failure.index()].part = None;
+        let handled = self.handled().map(Selector::named).collect();
+        self.body.invocations.push(Invocation { targets, slots, made, manner, handled, result, raise, failure });
+        Value { step: Some(result), objects: Some(self.set(Set::Returned(index))) }
+    }
+
+    fn call_back(&mut self, call: &Call, callbacks: &[RoutineId]) -> Value {
+        if callbacks.is_empty() {
+            return Value::default();
+        }
+        let given: Vec<_> = call.arguments.iter().chain(&call.receiver).copied().collect();
+        let steps: Vec<_> = given.iter().map(|&it| self.inspect(it)).chain([call.choice]).collect();
+        let (step, whole) =
+            (self.step(steps, Access::None, Role::Plain), self.either(given.iter().map(|it| it.objects)));
+        let parts = self.elements(whole);
+        let value = Value { step: Some(step), objects: self.either([whole, parts]) };
+        let result = self.invoke(
+            callbacks.to_vec(),
+            vec![value; SLOTS],
+            Some(step),
+            Root::Made(call.expr.0).into(),
+            Manner::Callback,
+        );
+        // What one call gives may be given to the next.
+        self.body.steps[step.index()].inputs.extend(result.step);
+        result
+    }
+
+    /// What they give becomes a part of the object, for whatever looks at all of it.
+    pub(super) fn call_implicit_methods(&mut self, classes: &[ClassRef], made: Place) {
+        let methods: Vec<_> = classes.iter().flat_map(|&it| self.context.names.program.implicit_methods(it)).collect();
+        if !methods.is_empty() {
+            let object = Value { step: None, objects: Some(self.one(made)) };
+            let behaviour = made.select(Selector::named(BEHAVIOUR));
+            let result = self.invoke(methods, vec![object], None, behaviour, Manner::Implicit);
+            let cell = Value { step: None, objects: Some(self.one(behaviour)) };
+            let step = self.write(cell, Value { objects: None, ..result }, Strength::Weak);
+            self.body.steps[step.index()].role = Role::Outcome;
+        }
+    }
+
+    /// Calls the getters of a field, or with a value its setters.
+    pub(super) fn call_accessors(&mut self, expr: ExprId, name: &str, object: Value, given: Option<Value>) -> Value {
+        let program = self.context.names.program;
+        let fits =
+            |it: &RoutineId| program[*it].is_accessor && program[*it].parameters.len() == usize::from(given.is_some());
+        let targets: Vec<_> = program.methods_named(name).iter().copied().filter(fits).collect();
+        if targets.is_empty() {
+            return Value::default();
+        }
+        self.invoke(
+            targets,
+            [object].into_iter().chain(given).collect(),
+            object.step,
+            Root::Made(expr.0).into(),
+            Manner::Possible,
+        )
+    }
+
+    fn call_library(&mut self, call: &Call, effect: Effect, called_back: Value) -> Value {
+        let given: Vec<_> = call.receiver.iter().chain(call.arguments).copied().collect();
+        let mut steps: Vec<_> = given.iter().map(|&it| self.inspect(it)).chain([call.choice]).collect();
+        steps.push(self.inspect(called_back));
+        let outside = (effect == Effect::Unknown && call.receiver.is_none())
+            .then(|| self.shared_cells(&[self.context.names.outside()]));
+        steps.extend(outside.map(|it| self.read(it).step));
+        let role = match effect {
+            Effect::Exits => self.raises(None, false),
+            _ if self.calls().has_pointers => Role::Plain,
+            _ => Role::Fails { escapes: self.escapes() },
+        };
+        let change = Value { step: Some(self.step(steps, Access::None, role)), objects: None };
+        let made = Some(self.one(call.made));
+        if matches!(effect, Effect::Computes | Effect::Exits) {
+            return Value { objects: made, ..change };
+        }
+        let (all, arguments) =
+            (self.either(given.iter().map(|it| it.objects)), self.either(call.arguments.iter().map(|it| it.objects)));
+        let parts = self.elements(all);
+        let parts = self.either([parts, called_back.objects]);
+        self.put(made, Selector::ANY, parts);
+        let objects = match effect {
+            Effect::Copies | Effect::Wraps => {
+                let is_collection = self
+                    .context
+                    .names
+                    .program
+                    .conventions
+                    .library
+                    .types
+                    .has(first_word(self.code(call.expr).trim_start_matches("new ")));
+                let holds_arguments = effect == Effect::Wraps && !is_collection || call.arguments.len() > 1;
+                self.put(made, Selector::ANY, arguments.filter(|_| holds_arguments));
+                let tuples = self.select(made.filter(|_| parts.is_some()), Selector::ANY);
+                self.put(tuples, Selector::ANY, parts);
+                made
+            }
+            Effect::Changes => {
+                let (target, rest) = given.split_first().map_or((None, &[][..]), |it| (it.0.objects, it.1));
+                let kept = self.either(rest.iter().map(|it| it.objects));
+                self.change(target, kept, change);
+                let taken = self.elements(target);
+                self.either([made, taken])
+            }
+            Effect::Unknown => {
+                let reached = all.map(|it| self.set(Set::Reach(it)));
+                let inner = self.select(reached, Selector::ANY);
+                let everything = self.either([reached, inner]);
+                self.change(everything, None, change);
+                self.put(call.receiver.and_then(|it| it.objects), Selector::ANY, arguments);
+                outside.into_iter().for_each(|it| _ = self.write(it, change, Strength::Replacing));
+                self.either([made, parts, arguments])
+            }
+            _ => self.either([made, parts, arguments]),
+        };
+        Value { objects, ..change }
+    }
+
+    /// Changes the objects in some way, which may make them hold `kept` or its items.
+    fn change(&mut self, objects: Option<SetId>, kept: Option<SetId>, cause: Value) {
+        let (cells, items) = (self.select(objects, Selector::ANY), self.elements(kept));
+        let value = Value { objects: self.either([kept, items]), ..cause };
+        self.write(Value { step: None, objects: cells }, value, Strength::Weak);
+    }
+}

@@ -1,0 +1,218 @@
+//! Which methods a member may be, and which parameters a call's arguments go to.
+
+use glasstest_model::{ExprId, Kind, Type};
+use rustc_hash::FxHashMap;
+
+use crate::names::{Meaning, Names};
+use crate::program::{Class, ClassRef, Program, RoutineId};
+use crate::spelling::{first_word, label_before, split_path, words};
+
+/// The receiver is in slot 0. Arguments past the last slot share it.
+pub const SLOTS: usize = 16;
+
+/// What is evident of a value's class.
+#[derive(Clone, Copy, PartialEq)]
+enum Evident<'p> {
+    Nothing,
+    Library,
+    /// Made by the constructor of a class with this name.
+    Made(&'p str),
+    /// Of a class with this name, or one that inherits from it.
+    Declared(&'p str),
+    /// `super`.
+    Inherited,
+}
+
+/// What is evident of the values in one function.
+pub struct Receivers<'p> {
+    names: &'p Names<'p>,
+    routine: RoutineId,
+    /// The variables that are only ever given values of one kind.
+    variables: FxHashMap<usize, Evident<'p>>,
+}
+
+impl<'p> Receivers<'p> {
+    pub fn of(names: &'p Names<'p>, routine: RoutineId) -> Self {
+        let function = names.program[routine].function;
+        let mut receivers = Self { names, routine, variables: FxHashMap::default() };
+        let (mut variables, mut values) = (FxHashMap::default(), FxHashMap::default());
+        for (_, expr) in function.exprs() {
+            if let Kind::Assign { target, value, .. } = expr.kind {
+                values.insert(target, value);
+            }
+        }
+        for (id, expr) in function.exprs() {
+            let Kind::Bind(variable) = expr.kind else { continue };
+            let is_own = !function[variable].is_parameter
+                && !matches!(function[variable].sharing, glasstest_model::Sharing::Written(_));
+            let evident = values.get(&id).filter(|_| is_own).map_or(Evident::Nothing, |&it| receivers.evident(it));
+            let known = variables.entry(variable.index()).or_insert(evident);
+            if *known != evident {
+                *known = Evident::Nothing;
+            }
+        }
+        receivers.variables = variables;
+        receivers
+    }
+
+    fn evident(&self, expr: ExprId) -> Evident<'p> {
+        let program = self.names.program;
+        let routine = &program[self.routine];
+        let own =
+            |id: RoutineId| program.class_around(id).map_or(Evident::Nothing, |it| Evident::Declared(program[it].name));
+        let of_variable = |id: RoutineId, variable: usize| match &program[id].function.variables[variable].declared_type
+        {
+            _ if program[id].receives.is_some_and(|it| it.variable == variable) => own(id),
+            declared => of_type(declared),
+        };
+        let code = routine.function[expr].span.text(routine.text);
+        let made = |name: &'p str| match program.classes_named(name, routine.file).is_empty() {
+            true if program.conventions.library.types.has(name) => Evident::Library,
+            true => Evident::Nothing,
+            false => Evident::Made(name),
+        };
+        match &routine.function[expr].kind {
+            Kind::Literal(glasstest_model::Literal::Null | glasstest_model::Literal::Other { .. }) => Evident::Nothing,
+            Kind::Literal(_) | Kind::List(_) => Evident::Library,
+            Kind::Read(variable) => match self.variables.get(&variable.index()) {
+                Some(&known) if known != Evident::Nothing => known,
+                _ => of_variable(self.routine, variable.index()),
+            },
+            Kind::Captured { function, variable } => {
+                of_variable(program.routine_of(routine.file, *function), variable.index())
+            }
+            Kind::Name(name) if &**name == "super" => Evident::Inherited,
+            Kind::Name(name) => match self.names.resolve(self.routine, name, routine.function[expr].span, false) {
+                Meaning::Receiver => own(self.routine),
+                Meaning::Library
+                    if name.starts_with(char::is_uppercase) && self.names.import_of(routine.file, name).is_none() =>
+                {
+                    Evident::Library
+                }
+                _ => Evident::Nothing,
+            },
+            Kind::Call { callee, .. } if !code.ends_with('}') => {
+                match split_path(routine.function[*callee].span.text(routine.text)) {
+                    (None, "super") => Evident::Inherited,
+                    (Some(class), "new") | (None, class) => made(class),
+                    _ => Evident::Nothing,
+                }
+            }
+            Kind::Opaque(_) if program.conventions.calls.has_pointers => made(first_word(code)),
+            _ => Evident::Nothing,
+        }
+    }
+
+    /// The methods that a [`Kind::Member`] may be, and whether it may be something else as well.
+    pub fn methods(&self, member: ExprId) -> (Vec<RoutineId>, bool) {
+        let program = self.names.program;
+        let routine = &program[self.routine];
+        let Kind::Member { object, name } = &routine.function[member].kind else { return (Vec::new(), true) };
+        let all = program.methods_named(name);
+        if all.is_empty() {
+            return (Vec::new(), true);
+        }
+        let is_named = |_: &Class, method: &str| method == &**name;
+        let is_open =
+            |class: ClassRef| words(program[class].head).any(|it| program.conventions.calls.open_class_marks.has(it));
+        let found: Vec<_> = match self.evident(*object) {
+            Evident::Library => return (Vec::new(), true),
+            Evident::Nothing => Vec::new(),
+            Evident::Inherited => {
+                let bases = program
+                    .class_around(self.routine)
+                    .into_iter()
+                    .flat_map(|it| program.ancestry(it).into_iter().skip(1));
+                let found: Vec<_> = bases.flat_map(|it| program.methods_of(it, is_named)).collect();
+                let is_library = found.is_empty();
+                return (found, is_library);
+            }
+            Evident::Made(class) => program
+                .classes_named(class, routine.file)
+                .into_iter()
+                .flat_map(|it| program.methods_of(it, is_named))
+                .collect(),
+            Evident::Declared(class) => match &program.classes_named(class, routine.file)[..] {
+                [] if program.conventions.library.types.has(class) => {
+                    return (
+                        program.heirs(class).into_iter().flat_map(|it| program.methods_of(it, is_named)).collect(),
+                        true,
+                    );
+                }
+                classes if classes.iter().any(|&it| is_open(it)) => Vec::new(),
+                classes => classes.iter().flat_map(|&it| dispatched(program, it, name)).collect(),
+            },
+        };
+        // A module or a class that is named has its own members, which the flow of things finds.
+        let is_static =
+            matches!(&routine.function[*object].kind, Kind::Name(_) | Kind::Read(_) | Kind::Captured { .. }) && {
+                let object = routine.function[*object].span.text(routine.text);
+                !program.classes_named(object, routine.file).is_empty()
+                    || self.names.import_of(routine.file, object).is_some_and(|it| it.member.is_none())
+            };
+        match found.is_empty() {
+            true if is_static => (found, true),
+            true => (all.to_vec(), true),
+            false => (found, false),
+        }
+    }
+}
+
+fn of_type(declared: &Type) -> Evident<'_> {
+    match declared {
+        Type::Unknown | Type::Nothing => Evident::Nothing,
+        Type::Pointer(inner) => of_type(inner),
+        Type::Named(name) if name.contains(['|', ' ']) && !name.contains('<') => Evident::Nothing,
+        Type::Named(name) => Evident::Declared(split_path(name.split('[').next().unwrap_or_default()).1),
+        _ => Evident::Library,
+    }
+}
+
+/// The method of a class, and those that override it.
+pub fn dispatched(program: &Program, class: ClassRef, name: &str) -> Vec<RoutineId> {
+    let heirs = program.heirs(program[class].name);
+    let mut found = program.methods_of(class, |_, method| method == name);
+    // An overload may be inherited though the class has a method of that name.
+    let line = if program.conventions.calls.shares_names { program.ancestry(class) } else { Vec::new() };
+    let is_related = |it: ClassRef| heirs.contains(&it) || line.contains(&it);
+    found.extend(program.methods_named(name).iter().filter(|&&it| program[it].class.is_some_and(is_related)));
+    found
+}
+
+/// What `super(…)` or `this(…)` calls.
+pub fn other_constructors(program: &Program, routine: RoutineId, of_base: bool) -> Vec<RoutineId> {
+    let line = program.class_around(routine).map(|it| program.ancestry(it)).unwrap_or_default();
+    let classes = line.into_iter().skip(usize::from(of_base)).take(if of_base { usize::MAX } else { 1 });
+    classes.map(|it| program.constructors(it)).find(|it| !it.is_empty()).unwrap_or_default()
+}
+
+/// Leaves out the overloads that can't take this many arguments, where the compiler would.
+pub fn keep_fitting(program: &Program, arguments: usize, functions: &mut Vec<RoutineId>) {
+    let fits = |id: &RoutineId| {
+        let routine = &program[*id];
+        let (count, last) = (routine.parameters.len(), routine.parameters.last());
+        let takes_any = last.is_some_and(|&it| matches!(routine.function.variables[it].declared_type, Type::List(_)));
+        !routine.has_plain_parameters
+            || count == arguments
+            || routine.receives.is_some() && count + 1 == arguments
+            || takes_any && arguments + 1 >= count
+    };
+    if program.conventions.calls.shares_names && functions.iter().any(fits) {
+        functions.retain(fits);
+    }
+}
+
+/// The slot of each argument. The first is the receiver if the method `is_unbound`, as in `Class.method(object)`.
+pub fn slots(program: &Program, caller: RoutineId, call: ExprId, callee: RoutineId, is_unbound: bool) -> Vec<usize> {
+    let (caller, callee) = (&program[caller], &program[callee]);
+    let Kind::Call { arguments, .. } = &caller.function[call].kind else { return Vec::new() };
+    let last = if callee.has_plain_parameters { callee.parameters.len().clamp(1, SLOTS - 1) } else { 1 };
+    let slot = |(position, &argument): (usize, &ExprId)| {
+        let has_keywords = program.conventions.calls.has_keyword_arguments;
+        let keyword = has_keywords.then(|| label_before(caller.text, caller.function[argument].span, '=')).flatten();
+        let named = keyword
+            .and_then(|name| callee.parameters.iter().position(|&it| *callee.function.variables[it].name == *name));
+        named.map_or(position + usize::from(!is_unbound), |it| it + 1).min(last)
+    };
+    arguments.iter().enumerate().map(slot).collect()
+}

@@ -1,0 +1,287 @@
+//! The functions and classes of all the files, numbered together.
+
+use glasstest_model::conventions::{Conventions, Receiver};
+use glasstest_model::{Function, FunctionId, Kind, Lines, MODULE_FUNCTION, Module, Source, Span, index_type};
+use rustc_hash::FxHashMap;
+
+use crate::spelling::{class_head, words};
+
+/// Where a program starts, if nothing in it makes the call.
+const MAIN: &str = "main";
+/// A function that names this sees all its arguments through it.
+pub(crate) const ALL_ARGUMENTS: &str = "arguments";
+
+index_type!(
+    /// A position in [`Program::routines`].
+    RoutineId
+);
+index_type!(
+    /// A position in [`Program::classes`].
+    ClassRef
+);
+
+pub struct File {
+    pub source: Source,
+    pub module: Module,
+}
+
+/// Files in one language.
+pub struct Program<'p> {
+    pub files: &'p [File],
+    pub conventions: &'static Conventions,
+    pub lines: Vec<Lines>,
+    pub(crate) routines: Vec<Routine<'p>>,
+    pub(crate) classes: Vec<Class<'p>>,
+    /// By file.
+    first_routine: Vec<usize>,
+    first_class: Vec<usize>,
+    methods: FxHashMap<&'p str, Vec<RoutineId>>,
+    classes_by_name: FxHashMap<&'p str, Vec<ClassRef>>,
+    /// The classes in whose heads a word stands.
+    heirs: FxHashMap<&'p str, Vec<ClassRef>>,
+}
+
+/// A function of some file.
+pub struct Routine<'p> {
+    pub file: usize,
+    pub function: &'p Function,
+    pub text: &'p str,
+    pub parent: Option<RoutineId>,
+    pub class: Option<ClassRef>,
+    /// What its first parameter is, if that is no argument.
+    pub receives: Option<Receives>,
+    /// Its variables that are parameters, in order, without the receiver.
+    pub parameters: Vec<usize>,
+    pub has_plain_parameters: bool,
+    pub is_accessor: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Receives {
+    pub variable: usize,
+    pub is_class: bool,
+}
+
+pub struct Class<'p> {
+    pub name: &'p str,
+    pub file: usize,
+    pub span: Span,
+    pub head: &'p str,
+    pub methods: Vec<RoutineId>,
+}
+
+impl Routine<'_> {
+    pub fn is_top_level(&self) -> bool {
+        self.function.name == MODULE_FUNCTION
+    }
+}
+
+impl<'p> Program<'p> {
+    pub fn new(files: &'p [File], conventions: &'static Conventions) -> Self {
+        let (routines, classes, first_routine, first_class, methods, classes_by_name, heirs) = Default::default();
+        let lines = files.iter().map(|it| Lines::of(&it.source.text)).collect();
+        let mut program = Self {
+            files,
+            conventions,
+            lines,
+            routines,
+            classes,
+            first_routine,
+            first_class,
+            methods,
+            classes_by_name,
+            heirs,
+        };
+        (0..files.len()).for_each(|file| program.add(file));
+        program
+    }
+
+    fn add(&mut self, file: usize) {
+        let File { source, module } = &self.files[file];
+        self.first_routine.push(self.routines.len());
+        self.first_class.push(self.classes.len());
+        for class in &module.classes {
+            let (id, head) = (ClassRef::new(self.classes.len()), class_head(class.span.text(&source.text)));
+            let name = class.name.rsplit('.').next().unwrap_or_default();
+            // An anonymous class has the name of its base, in angle brackets.
+            let bases = words(head).filter(|it| *it != name).chain(words(name).filter(|it| *it != name));
+            bases.for_each(|base| self.heirs.entry(base).or_default().push(id));
+            self.classes_by_name.entry(name).or_default().push(id);
+            self.classes.push(Class { name, file, span: class.span, head, methods: Vec::new() });
+        }
+        for function in &module.functions {
+            let (id, routine) = (RoutineId::new(self.routines.len()), self.describe(file, function));
+            if let Some(class) = routine.class {
+                self.classes[class.index()].methods.push(id);
+                self.methods.entry(&function.name).or_default().push(id);
+            }
+            self.routines.push(routine);
+        }
+    }
+
+    fn describe(&self, file: usize, function: &'p Function) -> Routine<'p> {
+        let (calls, text) = (&self.conventions.calls, self.files[file].source.text.as_str());
+        let marks = || words(Span::new(function.span.start, function.head.start).text(text));
+        let mut parameters: Vec<_> =
+            (0..function.variables.len()).filter(|&it| function.variables[it].is_parameter).collect();
+        parameters.sort_by_key(|&it| function.variables[it].span.start);
+        let first = parameters.first().copied();
+        let receives = first.and_then(|variable| match calls.receiver {
+            Receiver::Keyword(_) => None,
+            Receiver::Parameter(name) => (*function.variables[variable].name == *name && !name.is_empty())
+                .then_some(Receives { variable, is_class: false }),
+            Receiver::FirstParameter { static_marks, class_marks } => {
+                let is_method = function.class.is_some() && !marks().any(|it| static_marks.has(it));
+                is_method.then(|| Receives { variable, is_class: marks().any(|it| class_marks.has(it)) })
+            }
+        });
+        parameters.drain(..usize::from(receives.is_some()));
+        let sees_all_arguments = !calls.shares_names
+            && function.exprs().any(|it| matches!(&it.1.kind, Kind::Name(name) if **name == *ALL_ARGUMENTS));
+        Routine {
+            file,
+            function,
+            text,
+            parent: function.parent.map(|it| self.routine_of(file, it)),
+            class: function.class.map(|it| self.class_of(file, it.index())),
+            receives,
+            parameters,
+            has_plain_parameters: function.has_plain_parameters && !sees_all_arguments,
+            is_accessor: marks().any(|it| calls.accessor_marks.has(it)),
+        }
+    }
+
+    pub(crate) fn routine_of(&self, file: usize, function: FunctionId) -> RoutineId {
+        RoutineId::new(self.first_routine[file] + function.index())
+    }
+
+    pub(crate) fn class_of(&self, file: usize, class: usize) -> ClassRef {
+        ClassRef::new(self.first_class[file] + class)
+    }
+
+    pub(crate) fn routine_ids(&self) -> impl Iterator<Item = RoutineId> + use<> {
+        (0..self.routines.len()).map(RoutineId::new)
+    }
+
+    pub(crate) fn routines_in(&self, file: usize) -> impl Iterator<Item = RoutineId> + use<> {
+        (self.first_routine[file]..).take(self.files[file].module.functions.len()).map(RoutineId::new)
+    }
+
+    /// The routine, and then those around it.
+    pub(crate) fn outwards(&self, routine: RoutineId) -> impl Iterator<Item = RoutineId> {
+        std::iter::successors(Some(routine), |&it| self[it].parent)
+    }
+
+    /// Whether it runs while its file or class is loaded.
+    pub(crate) fn is_loader(&self, routine: RoutineId) -> bool {
+        self[routine].is_top_level() || self.conventions.calls.loaders.has(&self[routine].function.name)
+    }
+
+    pub(crate) fn is_start(&self, routine: RoutineId) -> bool {
+        self.is_loader(routine) || self.conventions.calls.shares_names && self[routine].function.name == MAIN
+    }
+
+    pub(crate) fn methods_named(&self, name: &str) -> &[RoutineId] {
+        self.methods.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Those of `file`, if it has any.
+    pub(crate) fn classes_named(&self, name: &str, file: usize) -> Vec<ClassRef> {
+        let all = self.classes_by_name.get(name).map_or(&[][..], Vec::as_slice);
+        let has_own = all.iter().any(|&it| self[it].file == file);
+        all.iter().copied().filter(|&it| !has_own || self[it].file == file).collect()
+    }
+
+    /// The class of a routine, or of the nearest one around it.
+    pub(crate) fn class_around(&self, routine: RoutineId) -> Option<ClassRef> {
+        self.outwards(routine).find_map(|it| self[it].class)
+    }
+
+    /// Innermost first.
+    pub(crate) fn classes_at(&self, file: usize, span: Span) -> impl Iterator<Item = ClassRef> {
+        let all = (0..self.files[file].module.classes.len()).rev().map(move |it| self.class_of(file, it));
+        all.filter(move |&it| self[it].span.encloses(span))
+    }
+
+    /// The class whose body runs at `span`, as a part of the routine.
+    pub(crate) fn class_body_at(&self, routine: RoutineId, span: Span) -> Option<ClassRef> {
+        let routine = &self[routine];
+        let is_inside = |class: &Class| {
+            routine.function.span.encloses(class.span) && span.start >= class.span.start + class.head.len() as u32
+        };
+        self.classes_at(routine.file, span).next().filter(|&it| is_inside(&self[it]))
+    }
+
+    /// The class, and then the classes that it inherits from.
+    pub(crate) fn ancestry(&self, class: ClassRef) -> Vec<ClassRef> {
+        closure(vec![class], |it| {
+            let class = &self[it];
+            words(class.head).chain(words(class.name)).flat_map(|base| self.classes_named(base, class.file)).collect()
+        })
+    }
+
+    /// The classes that inherit from one of this name.
+    pub(crate) fn heirs(&self, name: &str) -> Vec<ClassRef> {
+        let direct = |name: &str| self.heirs.get(name).cloned().unwrap_or_default();
+        closure(direct(name), |it| direct(self[it].name))
+    }
+
+    /// The methods that a class has or inherits.
+    pub(crate) fn methods_of(&self, class: ClassRef, is_wanted: impl Fn(&Class, &str) -> bool) -> Vec<RoutineId> {
+        let own = |class: ClassRef| -> Vec<_> {
+            let methods = self[class].methods.iter().copied();
+            methods.filter(|&it| is_wanted(&self[class], &self[it].function.name)).collect()
+        };
+        Some(own(class))
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| self.ancestry(class).into_iter().flat_map(own).collect())
+    }
+
+    pub(crate) fn constructors(&self, class: ClassRef) -> Vec<RoutineId> {
+        self.methods_of(class, |class, name| name == class.name || self.conventions.calls.constructors.has(name))
+    }
+
+    pub(crate) fn implicit_methods(&self, class: ClassRef) -> Vec<RoutineId> {
+        let calls = &self.conventions.calls;
+        let methods = self.ancestry(class).into_iter().flat_map(|it| self[it].methods.iter().copied());
+        let is_implicit = |name: &str| calls.implicit_methods.has(name) && !calls.constructors.has(name);
+        // Where methods are grouped in `impl` blocks, only those of a trait can be called unseen.
+        let is_of_trait = |routine: &Routine| {
+            let before = Span::new(0, routine.function.span.start).text(routine.text);
+            before.rfind("impl").is_none_or(|at| words(class_head(&before[at..])).any(|it| it == "for"))
+        };
+        methods
+            .filter(|&it| is_implicit(&self[it].function.name) && (!calls.has_pointers || is_of_trait(&self[it])))
+            .collect()
+    }
+}
+
+/// What is found, and all that `next` leads to from there.
+fn closure(mut found: Vec<ClassRef>, next: impl Fn(ClassRef) -> Vec<ClassRef>) -> Vec<ClassRef> {
+    let mut done = 0;
+    while let Some(&class) = found.get(done) {
+        for other in next(class) {
+            if !found.contains(&other) {
+                found.push(other);
+            }
+        }
+        done += 1;
+    }
+    found
+}
+
+impl<'p> std::ops::Index<RoutineId> for Program<'p> {
+    type Output = Routine<'p>;
+
+    fn index(&self, id: RoutineId) -> &Routine<'p> {
+        &self.routines[id.index()]
+    }
+}
+
+impl<'p> std::ops::Index<ClassRef> for Program<'p> {
+    type Output = Class<'p>;
+
+    fn index(&self, id: ClassRef) -> &Class<'p> {
+        &self.classes[id.index()]
+    }
+}
