@@ -11,6 +11,7 @@ mod html;
 mod json;
 mod markdown;
 mod mutation;
+pub mod picture;
 mod selection;
 mod slices;
 mod text;

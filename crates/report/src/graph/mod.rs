@@ -12,6 +12,8 @@ use glasstest_flow::view::{self, Role, View};
 use glasstest_model::{Lines, Name, Source};
 use serde::Serialize;
 
+use crate::picture::Row;
+
 /// A caption lists this many of its steps, and counts the rest.
 const STEPS_IN_CAPTION: usize = 12;
 
@@ -77,13 +79,6 @@ struct Step {
     defines: Vec<Name>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     uses: Vec<Name>,
-}
-
-/// One line of the text in a node or on an edge.
-struct Row {
-    text: String,
-    /// It is about the code, rather than the code itself.
-    is_note: bool,
 }
 
 impl<'s> Drawing<'s> {
