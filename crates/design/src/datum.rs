@@ -8,6 +8,7 @@ use crate::decimal::Decimal;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Datum {
     Absent,
+    Truth(bool),
     Number(Decimal),
     Text(String),
 }
@@ -15,6 +16,10 @@ pub enum Datum {
 impl Datum {
     pub fn text(text: impl Into<String>) -> Self {
         Self::Text(text.into())
+    }
+
+    pub fn count(count: usize) -> Self {
+        Self::Number((count as i64).into())
     }
 
     /// Numbers if that is what all the cells are, and nothing in how they are written, as in 007 or 3.10, would be lost.
@@ -33,15 +38,35 @@ impl Datum {
             other => other.to_string(),
         }
     }
+
+    /// Whether a table's cell stands for it, however a spreadsheet has respelled that.
+    pub fn is_written(&self, cell: &str) -> bool {
+        match self {
+            Self::Absent => cell.is_empty(),
+            Self::Truth(own) => truth(cell) == Some(*own),
+            Self::Number(own) => Decimal::parse(cell) == Some(*own),
+            Self::Text(own) if own.is_empty() => cell == EMPTY_TEXT,
+            Self::Text(own) => crate::sheet::one_line(own).trim() == cell,
+        }
+    }
 }
 
 /// In a table an empty cell is an absent value, so empty text needs a spelling.
 pub const EMPTY_TEXT: &str = "\"\"";
 
+pub fn truth(cell: &str) -> Option<bool> {
+    match cell.to_lowercase().as_str() {
+        "true" | "t" | "yes" | "y" => Some(true),
+        "false" | "f" | "no" | "n" => Some(false),
+        _ => None,
+    }
+}
+
 impl fmt::Display for Datum {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Absent => Ok(()),
+            Self::Truth(truth) => truth.fmt(out),
             Self::Number(number) => number.fmt(out),
             Self::Text(text) => out.write_str(if text.is_empty() { EMPTY_TEXT } else { text }),
         }

@@ -23,6 +23,9 @@ impl Decimal {
     }
 
     pub fn parse(text: &str) -> Option<Self> {
+        if text.contains(['e', 'E']) && text.ends_with(|it: char| it.is_ascii_digit()) {
+            return Self::parse(&text.parse::<f64>().ok()?.to_string());
+        }
         let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
         let is_plain = fraction.len() <= MOST_PLACES as usize && fraction.bytes().all(|it| it.is_ascii_digit());
         Self::new(format!("{whole}{fraction}").parse().ok().filter(|_| is_plain)?, fraction.len() as u32)
@@ -31,6 +34,26 @@ impl Decimal {
     /// In steps of ten to the minus `places`, which are at least its own.
     pub fn units(self, places: u32) -> i128 {
         self.units * 10_i128.pow(places - self.places)
+    }
+
+    /// With one of `+ - * / %`. None for a division by zero, or a result out of range.
+    pub fn apply(self, operator: char, other: Self) -> Option<Self> {
+        let places = self.places.max(other.places);
+        let (a, b) = (self.units(places), other.units(places));
+        match operator {
+            '+' => Self::new(a + b, places),
+            '-' => Self::new(a - b, places),
+            '%' => Self::new(a.checked_rem(b)?, places),
+            '*' => Self::new(self.units.checked_mul(other.units)?, self.places + other.places),
+            _ => Some(Self::new(a.checked_mul(10_i128.pow(MOST_PLACES))?.checked_div(b)?, MOST_PLACES)?.shortest()),
+        }
+    }
+
+    fn shortest(mut self) -> Self {
+        while self.places > 0 && self.units % 10 == 0 {
+            (self.units, self.places) = (self.units / 10, self.places - 1);
+        }
+        self
     }
 }
 

@@ -1,11 +1,14 @@
 //! What the user can ask of a design.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
 const PICT: &str = "For PICT models";
+const TABLES: &str = "For decision tables";
+const STATES: &str = "For state models";
 
 #[derive(Args)]
 pub struct Options {
@@ -18,8 +21,15 @@ pub struct Options {
     /// Say what the tests in this table miss, and print only the tests to add
     #[arg(long, value_name = "TABLE", conflicts_with_all = ["orthogonal", "seed_rows"])]
     pub measure: Option<PathBuf>,
-    #[arg(long, default_value = "tsv")]
-    pub format: Format,
+    /// [default: tsv, or svg for a picture]
+    #[arg(long)]
+    format: Option<Format>,
+    /// What to print [default: the tests; in SVG, the graph if the model is one]
+    #[arg(long, value_name = "WHAT")]
+    pub show: Option<Show>,
+    /// What the tests must reach [default: boundaries, or transitions]
+    #[arg(long, value_name = "WHAT")]
+    pub cover: Option<Cover>,
     /// Build an orthogonal array, in which every combination appears equally often
     #[arg(long)]
     pub orthogonal: bool,
@@ -51,6 +61,88 @@ pub struct Options {
     /// Tell upper case from lower in names and values (PICT's /c)
     #[arg(long, help_heading = PICT)]
     pub case_sensitive: bool,
+
+    /// Merge the rules that can be merged
+    #[arg(long, help_heading = TABLES)]
+    pub collapse: bool,
+    /// The headings of the actions, if the table doesn't mark them
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = TABLES)]
+    pub actions: Vec<String>,
+
+    /// Add this many steps that are taken at random
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=1_000_000), help_heading = STATES)]
+    pub random_steps: Option<u32>,
+    /// How long the adapter may take over a step
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = factor, help_heading = STATES)]
+    pub timeout: f64,
+    /// A program that takes each step in the real system
+    #[arg(last = true, value_name = "ADAPTER", help_heading = STATES)]
+    pub adapter: Vec<OsString>,
+}
+
+impl Options {
+    pub(crate) fn format(&self) -> Format {
+        self.format.unwrap_or(if matches!(self.show, Some(Show::Graph | Show::Fishbone)) {
+            Format::Svg
+        } else {
+            Format::Tsv
+        })
+    }
+
+    /// The picture to draw of a model that is a graph.
+    pub(crate) fn picture(&self) -> Option<Show> {
+        let shown = self.show.unwrap_or(Show::Graph);
+        (self.format() == Format::Svg && matches!(shown, Show::Graph | Show::Fishbone)).then_some(shown)
+    }
+
+    /// Refuses the options that mean nothing for this kind of model.
+    pub(crate) fn allow(&self, allowed: &[&str], kind: &str) -> Result<()> {
+        let flags = [
+            ("--strength", self.strength.is_some()),
+            ("--orthogonal", self.orthogonal),
+            ("--seed-rows", self.seed_rows.is_some()),
+            ("--case-sensitive", self.case_sensitive),
+            ("--collapse", self.collapse),
+            ("--actions", !self.actions.is_empty()),
+            ("--random-steps", self.random_steps.is_some()),
+            ("an adapter", !self.adapter.is_empty()),
+        ];
+        let show = self.show.filter(|it| *it != Show::Tests).and_then(|it| it.to_possible_value());
+        let choices = [("--show", show), ("--cover", self.cover.and_then(|it| it.to_possible_value()))];
+        let choices = choices.into_iter().filter_map(|(name, value)| Some(format!("{name} {}", value?.get_name())));
+        let mut given = flags.into_iter().filter(|it| it.1).map(|it| it.0.to_string()).chain(choices);
+        if let Some(stray) = given.find(|it| !allowed.contains(&it.as_str())) {
+            bail!("{stray} is not for {kind}, which takes {}", crate::suite::listed(allowed));
+        }
+        let is_picture = matches!(self.show, Some(Show::Graph | Show::Fishbone));
+        ensure!(!is_picture || self.format() == Format::Svg, "a picture can only be SVG; leave out --format");
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Show {
+    Tests,
+    /// The rules of a decision table or a cause-effect graph
+    Table,
+    /// A picture of a cause-effect graph or a state model
+    Graph,
+    /// A picture of each effect with its causes
+    Fishbone,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Cover {
+    /// One value of each class
+    Classes,
+    /// Both ends of each class
+    Boundaries,
+    /// Both ends of each class, and the value next to each
+    Neighbours,
+    States,
+    Transitions,
+    /// Each transition straight after each that can come before it
+    Pairs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -59,6 +151,7 @@ pub enum Format {
     Csv,
     Json,
     Markdown,
+    Svg,
 }
 
 #[derive(Clone, Copy)]

@@ -135,7 +135,7 @@ fn delimited(input: &Input) -> Result<Vec<Vec<Cell>>> {
         if width * rows.len() > MOST_CELLS {
             return Err(input.error(start, format!("a table can have {MOST_CELLS} cells, and this one has more")));
         }
-        rows.extend((!row[0].text.starts_with("sep=")).then_some(row));
+        rows.extend((!["sep=", "```"].iter().any(|it| row[0].text.starts_with(it))).then_some(row));
     }
     Ok(rows)
 }

@@ -13,8 +13,8 @@ pub fn run(common: &Common, options: Options) -> Result<i32> {
     let design = Design::of(&options)?;
     design.write(&options, &mut BufWriter::new(std::io::stdout()))?;
     design.notices().iter().for_each(|it| say(it));
-    if !common.quiet {
-        say(&design.summary(&options));
+    if let Some(summary) = design.summary(&options).filter(|_| !common.quiet) {
+        say(&summary);
     }
-    Ok(i32::from(options.strict && !design.is_clean()))
+    Ok(i32::from(design.has_failed(&options)))
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -61,6 +61,16 @@ impl Background {
         let stream = || output.map_or(Ok(Stdio::null()), |file| file.try_clone().map(Stdio::from));
         let (out, error) = (stream()?, stream()?);
         process::spawn(launch, |it| _ = it.stdin(Stdio::null()).stdout(out).stderr(error).process_group(0)).map(Self)
+    }
+
+    /// With pipes to its input and from its output. Its errors go where this process's do, or nowhere.
+    pub(crate) fn piped(launch: &Launch, shows_errors: bool) -> Result<(Self, ChildStdin, ChildStdout)> {
+        let errors = if shows_errors { Stdio::inherit() } else { Stdio::null() };
+        let mut child = process::spawn(launch, |it| {
+            _ = it.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors).process_group(0)
+        })?;
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
+        Ok((Self(child), input, output))
     }
 
     /// As a shell would give it; None while it runs.

@@ -3,6 +3,7 @@
 pub mod background;
 pub mod cache;
 pub mod copy;
+pub mod dialogue;
 mod family;
 pub mod files;
 mod instrument;

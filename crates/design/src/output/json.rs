@@ -24,7 +24,11 @@ pub fn write(design: &Design, is_measured: bool, out: &mut dyn Write) -> Result<
     };
     let measure =
         |it: &Measure| (it.kind.to_string(), json!({"total": it.total, "missing": is_measured.then_some(&it.missing)}));
-    let findings = design.findings.iter().map(|it| json!({"kind": it.kind, "place": it.place, "message": it.message}));
+    let findings = design
+        .findings
+        .iter()
+        .chain(&design.failure)
+        .map(|it| json!({"kind": it.kind, "place": it.place, "message": it.message}));
     writeln!(
         out,
         r#"{{"version":1,"parameters":{},"tests":[{}],"requirements":{},"findings":{}}}"#,

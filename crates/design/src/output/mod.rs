@@ -1,12 +1,13 @@
 //! Writes a design in each format.
 
-mod json;
+pub mod drawing;
+pub mod json;
 mod tables;
 
 use std::io::Write;
 
 use anyhow::Result;
-use glasstest_report::{counted, printable};
+use glasstest_report::{counted, picture, printable};
 
 use crate::options::Format;
 use crate::{Design, Options};
@@ -21,16 +22,18 @@ impl Design {
             writeln!(out, "tests: {}", self.suite.tests.len())?;
             return Ok(out.flush()?);
         }
-        match options.format {
+        match options.format() {
             Format::Tsv => tables::tsv(&self.suite.table(), out)?,
             Format::Csv => tables::csv(&self.suite.table(), out)?,
             Format::Markdown => tables::markdown(&self.suite.table(), out)?,
+            Format::Svg if self.pictures.is_empty() => picture::write(&[drawing::table(&self.suite.table())?], out)?,
+            Format::Svg => picture::write(&self.pictures, out)?,
             Format::Json => json::write(self, options.measure.is_some(), out)?,
         }
         Ok(out.flush()?)
     }
 
-    /// For standard error: the findings, and what the existing tests miss.
+    /// For standard error: the findings, what the existing tests miss, and any failure.
     pub fn notices(&self) -> Vec<String> {
         let mut lines = shortened(self.findings.iter().map(|it| format!("warning: {}: {}", it.place, it.message)));
         for measure in self.measures.iter().filter(|it| !it.missing.is_empty()) {
@@ -38,15 +41,25 @@ impl Design {
             let list = shortened(measure.missing.iter().cloned()).join("\n  ");
             lines.push(format!("the tests miss {missing} of {total} {}:\n  {list}", measure.kind));
         }
+        lines.extend(self.failure.iter().map(|it| printable(&format!("failed: {}: {}", it.place, it.message))));
         lines
     }
 
-    pub fn summary(&self, options: &Options) -> String {
-        let totals = crate::suite::listed(self.measures.iter().map(|it| format!("{} {}", it.total, it.kind)));
-        let tests = counted(self.suite.tests.len(), "test", "tests");
+    /// A failure speaks for itself.
+    pub fn summary(&self, options: &Options) -> Option<String> {
+        let totals =
+            crate::suite::listed(self.measures.iter().map(|it| counted(it.total, &singular(it.kind), it.kind)));
+        let extent = self.extent.clone().unwrap_or_else(|| counted(self.suite.tests.len(), "test", "tests"));
+        let added = if options.measure.is_some() { " to add" } else { "" };
+        let passed = if options.adapter.is_empty() { "" } else { ": all passed" };
         let seed = options.randomize.map(|it| format!("; repeat it with --randomize {it}")).unwrap_or_default();
-        format!("{tests}{} for {totals}{seed}", if options.measure.is_some() { " to add" } else { "" })
+        self.failure.is_none().then(|| format!("{extent}{added} for {totals}{passed}{seed}"))
     }
+}
+
+fn singular(kind: &str) -> String {
+    let endings = [("ies", "y"), ("sses", "ss"), ("s", "")];
+    endings.iter().find_map(|(plural, one)| Some(format!("{}{one}", kind.strip_suffix(plural)?))).unwrap_or_default()
 }
 
 fn shortened(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {

@@ -20,6 +20,7 @@ use model::{Model, Parameter};
 const USUAL_STRENGTH: usize = 2;
 
 pub fn design(input: &Input, options: &Options) -> Result<Design> {
+    options.allow(&["--strength", "--orthogonal", "--seed-rows", "--case-sensitive"], "a PICT model")?;
     let model = Model::read(input, options)?;
     let mut plan = plan(input, &model, options)?;
     let name = |&(column, value): &Cell| {
