@@ -57,7 +57,7 @@ impl Formula {
     }
 
     /// The same statement about other columns: `leaf` rewrites each [`Formula::Among`].
-    pub fn rewritten(&self, leaf: &dyn Fn(usize, &dyn Fn(Value) -> bool) -> Self) -> Self {
+    pub fn rewritten(&self, leaf: &impl Fn(usize, &dyn Fn(Value) -> bool) -> Self) -> Self {
         let each = |parts: &[Self]| parts.iter().map(|it| it.rewritten(leaf)).collect();
         match self {
             Self::Among(column, values) => leaf(*column, &|value| values.contains(value as usize)),

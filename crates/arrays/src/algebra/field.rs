@@ -1,9 +1,9 @@
 //! Finite fields, and vectors over them. Both are numbers, whose digits are the coefficients or coordinates.
 
 /// The prime factors of a number, each with its exponent.
-pub fn factors(mut number: usize) -> Vec<(usize, u32)> {
-    let mut found = Vec::new();
-    for prime in 2..=number {
+pub fn factors(whole: usize) -> Vec<(usize, u32)> {
+    let (mut found, mut number) = (Vec::new(), whole);
+    for prime in 2..=whole {
         let mut exponent = 0;
         while number.is_multiple_of(prime) {
             (number, exponent) = (number / prime, exponent + 1);
