@@ -223,6 +223,87 @@ GLASSTEST_FUNCTION long glasstest_attach(const char *key, volatile void *flags, 
     return base;
 }
 
+/* A sieve lets a call's counts be logged only if they are no linear combination of those logged before. It works as in
+ * runtimes/native/counts.rs, and holds a lock, whether it is in use, the test and the normals. Threads read the test
+ * without the lock: one that is half written only sends them on to take that. */
+#define GLASSTEST_PRIME 0x7fffffffU
+#define GLASSTEST_RACY GLASSTEST_FUNCTION __attribute__((__no_sanitize_thread__))
+
+GLASSTEST_RACY __UINT64_TYPE__ glasstest_dot(const volatile unsigned *normal, const volatile unsigned long *counts, long length)
+{
+    __UINT64_TYPE__ sum = 0;
+    while (length--) {
+        __UINT64_TYPE__ count = counts[length];
+        if (count)
+            sum += (count < GLASSTEST_PRIME ? count : count % GLASSTEST_PRIME) * normal[length] % GLASSTEST_PRIME;
+    }
+    return sum % GLASSTEST_PRIME;
+}
+
+/* Leaves only the normals that are at right angles to the counts as well. */
+GLASSTEST_RACY void glasstest_sift(volatile unsigned *test, const volatile unsigned long *counts, long length, int is_first)
+{
+    volatile unsigned *normals = test + length, *end = normals + length * length, *normal, *spent = 0;
+    __UINT64_TYPE__ own = 0, other, sum;
+    long at;
+    for (at = 0; is_first && at < length * length; at++)
+        normals[at] = at % (length + 1) == 0;
+    for (normal = normals; normal != end; normal += length) {
+        other = glasstest_dot(normal, counts, length);
+        for (at = 0; other && spent && at < length; at++)
+            normal[at] = (unsigned)((normal[at] * own + spent[at] * (GLASSTEST_PRIME - other)) % GLASSTEST_PRIME);
+        if (other && !spent) {
+            spent = normal;
+            own = other;
+        }
+    }
+    for (at = 0; at < length; at++) {
+        if (spent)
+            spent[at] = 0;
+        for (sum = 0, normal = normals; normal != end; normal += length)
+            sum = (sum + normal[at]) * 742938285U % GLASSTEST_PRIME;
+        test[at] = (unsigned)sum;
+    }
+}
+
+GLASSTEST_RACY __attribute__((__noinline__)) void glasstest_log_counts(long flag, const volatile unsigned long *counts, long length)
+{
+    unsigned char record[9 + 4 * 1024];
+    char path[GLASSTEST_PATH_SIZE], *end = glasstest_join(path, glasstest_lane, "", "");
+    int file;
+    long at;
+    record[0] = 'C';
+    for (at = 0; at < 8 + 4 * length; at++) {
+        unsigned long number = at < 8 ? (unsigned long)(at < 4 ? 4 + 4 * length : flag) : counts[at / 4 - 2] % GLASSTEST_PRIME;
+        record[1 + at] = (unsigned char)(number >> 8 * (at % 4));
+    }
+    while (*end)
+        end++;
+    while (end != path && *end != '.')
+        *end-- = 0;
+    file = glasstest_open(glasstest_add(path, "log"), 1 | GLASSTEST_CREATE | GLASSTEST_APPEND, 0600);
+    if (file < 0)
+        return;
+    glasstest_write(file, record, 9 + 4 * length);
+    glasstest_close(file);
+}
+
+/* The flag is lowered at each test boundary, and the sieve then starts afresh. */
+GLASSTEST_RACY void glasstest_finish(volatile void *flags, long base, long flag, const volatile unsigned long *counts, long length, volatile unsigned *sieve)
+{
+    volatile unsigned char *raised = (volatile unsigned char *)flags + flag;
+    int is_first = !*raised || !sieve[1];
+    if (base < 0 || !glasstest_lane[0] || !(is_first || glasstest_dot(sieve + 2, counts, length)))
+        return;
+    glasstest_log_counts(base + flag, counts, length);
+    if (__sync_lock_test_and_set(sieve, 1))
+        return;
+    *raised = 1;
+    glasstest_sift(sieve + 2, counts, length, is_first);
+    sieve[1] = 1;
+    __sync_lock_release(sieve);
+}
+
 /* Appends to a file of the run, and gives the offset at which that ended. */
 GLASSTEST_FUNCTION long glasstest_append(const char *name, const void *bytes, long size)
 {

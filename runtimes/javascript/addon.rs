@@ -22,6 +22,9 @@ type Handle = *mut c_void;
 type Callback = unsafe extern "C" fn(Handle, Handle) -> Handle;
 
 const OK: i32 = 0;
+const FLOAT64_ARRAY: i32 = 8;
+/// A flag, the number of counts, and the most counts that a function can have.
+const SHARED_NUMBERS: usize = 2 + 1024;
 
 unsafe extern "C" {
     fn napi_get_cb_info(
@@ -55,7 +58,22 @@ unsafe extern "C" {
     ) -> i32;
     #[cfg(target_os = "linux")]
     fn napi_get_uv_event_loop(env: Handle, event_loop: *mut Handle) -> i32;
+    fn napi_create_typedarray(
+        env: Handle,
+        kind: i32,
+        length: usize,
+        buffer: Handle,
+        offset: usize,
+        value: *mut Handle,
+    ) -> i32;
     fn napi_set_named_property(env: Handle, object: Handle, name: *const c_char, value: Handle) -> i32;
+}
+
+/// A lane, and the numbers that JavaScript shares with `finish`. It starts with the lane, so a pointer serves for both.
+#[repr(C)]
+struct Opened {
+    lane: Lane,
+    shared: [f64; SHARED_NUMBERS],
 }
 
 /// One call from JavaScript. Node checks every handle that it is given, so a wrong argument reads as empty or 0.
@@ -142,6 +160,16 @@ method!(enter_group, |call, lane| lane.enter_group(call.text(0).as_bytes()).map(
 method!(trace, |call, lane| lane.trace(call.number(0), call.number(1)).map(|()| null_mut()));
 method!(make_own, |call, lane| lane.make_own().map(|()| call.string(lane.path().as_os_str().as_encoded_bytes())));
 
+unsafe extern "C" fn finish(env: Handle, call: Handle) -> Handle {
+    let Opened { lane, shared: [flag, length, numbers @ ..] } = unsafe { &*Call::new(env, call).lane.cast() };
+    lane::counts::with_room((*length as usize).min(numbers.len()), |counts| {
+        counts.iter_mut().zip(numbers).for_each(|(count, number)| *count = *number as u64);
+        let flag = lane.flag(*flag as usize);
+        lane::counts::are_new(flag, counts).then(|| lane.log_counts(flag, counts));
+    });
+    null_mut()
+}
+
 /// Declares a function that gives `undefined` when it fails.
 macro_rules! function {
     ($name:ident, |$call:ident| $body:expr) => {
@@ -182,11 +210,12 @@ unsafe extern "C" fn open(env: Handle, call: Handle) -> Handle {
     let call = unsafe { Call::new(env, call) };
     let Ok(lane) = Lane::open(call.text(0).into()) else { return null_mut() };
     let (flags, length) = (lane.flags(), (call.number(1) as usize).min(lane::CAPACITY));
-    let lane = Box::into_raw(Box::new(lane));
-    let methods: [(&CStr, Callback); 6] = [
+    let opened = Box::into_raw(Box::new(Opened { lane, shared: [0.0; SHARED_NUMBERS] }));
+    let methods: [(&CStr, Callback); 7] = [
         (c"beginTest", begin_test),
         (c"endTest", end_test),
         (c"enterGroup", enter_group),
+        (c"finish", finish),
         (c"makeOwn", make_own),
         (c"nextCall", next_call),
         (c"trace", trace),
@@ -194,8 +223,14 @@ unsafe extern "C" fn open(env: Handle, call: Handle) -> Handle {
     // SAFETY: the mapping lasts as long as the process.
     unsafe {
         let object = made(|value| napi_create_object(env, value));
-        let buffer = made(|value| napi_create_external_arraybuffer(env, flags, length, null(), null_mut(), value));
-        methods.into_iter().for_each(|(name, callback)| define(env, object, name, callback, lane));
+        let buffer_over = |bytes, length| {
+            made(|value| napi_create_external_arraybuffer(env, bytes, length, null(), null_mut(), value))
+        };
+        let shared = buffer_over((&raw mut (*opened).shared).cast(), size_of::<[f64; SHARED_NUMBERS]>());
+        let counts = made(|value| napi_create_typedarray(env, FLOAT64_ARRAY, SHARED_NUMBERS, shared, 0, value));
+        let buffer = buffer_over(flags, length);
+        methods.into_iter().for_each(|(name, callback)| define(env, object, name, callback, opened.cast()));
+        napi_set_named_property(env, object, c"counts".as_ptr(), counts);
         if napi_set_named_property(env, object, c"flags".as_ptr(), buffer) == OK { object } else { null_mut() }
     }
 }

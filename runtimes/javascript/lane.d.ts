@@ -1,6 +1,9 @@
 /** One mapping of a lane, as addon.rs makes it. runtimes/native/lane.rs says what each method does. */
 export interface Lane {
   flags: ArrayBuffer;
+  /** Where `finish` finds a flag, the number of counts, and the counts. Arguments would cost more. */
+  counts: Float64Array;
+  finish(): void;
   beginTest(name: string): void;
   endTest(name: string, outcome: number): void;
   enterGroup(name: string): void;

@@ -16,6 +16,7 @@ const FLAGS = String.raw`cov_\$(?:f[\d$]*\(\)|[\d$]*)`;
 const OPERATION = [
   String.raw`${FLAGS}\[[^\]]*\]\s*=\s*1`,
   String.raw`cov_\$\d+\s*\+?=\s*(?:cov_\$\d+\s*\?\s*2\s*:\s*1|\d+)`,
+  String.raw`cov_\$\d+\s*=\s*\[[^\]]*\]\[[^\]]*\](?:\s*\|\|\s*\d+)?`,
   String.raw`cov_\$[\d$]*\s*\|\|\s*cov_\$f[\d$]*\(\)`,
   String.raw`var cov_\$\d+(?:\s*,\s*cov_\$\d+)*`,
 ].join("|");

@@ -107,7 +107,16 @@ function flagsOf(key) {
   const flags = new Flags(mapped.flags, unit.base, unit.length);
   /** @type {(call: number, flag: number) => void} */
   const trace = (call, flag) => mapped.trace(call, unit.base + flag);
-  return Object.assign(flags, { openTrace: mapped.nextCall, trace, rounds: new Count(mapped.flags, 0, 1), compare });
+  const rounds = new Count(mapped.flags, 0, 1);
+  /** @type {(flag: number, ...counts: number[]) => void} */
+  const finish = (flag, ...counts) => {
+    const shared = mapped.counts;
+    shared[0] = unit.base + flag;
+    shared[1] = counts.length;
+    for (let index = 0; index < counts.length; index++) shared[2 + index] = counts[index];
+    mapped.finish();
+  };
+  return Object.assign(flags, { openTrace: mapped.nextCall, trace, finish, rounds, compare });
 }
 
 /**

@@ -7,12 +7,15 @@
 
 #![allow(dead_code)] // No one runtime uses all of it.
 
+#[path = "counts.rs"]
+pub mod counts;
+
 use std::ffi::c_void;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::io::AsRawFd;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// Holds the path of the lane's flags. The folder that they are in is the run's.
 pub const LANE_VARIABLE: &str = "GLASSTEST_LANE";
@@ -50,6 +53,8 @@ pub mod tag {
     pub const GROUP: u8 = b'G';
     /// Flags raised since the last record, as four bytes each.
     pub const FLAGS: u8 = b'F';
+    /// A call ended. The payload is a flag and the call's counts, as four bytes each.
+    pub const COUNTS: u8 = b'C';
     /// The rounds since the last record, as four bytes; then the time in microseconds, as eight.
     pub const WORK: u8 = b'W';
 }
@@ -164,11 +169,10 @@ impl Lane {
         let work = work.as_deref().map(|work| [work]);
         let work = work.as_ref().map(|parts| (tag::WORK, &parts[..]));
         for (tag, parts) in work.into_iter().chain([(tag::FLAGS, &[flags.as_slice()][..]), (tag, payload)]) {
-            records.push(tag);
-            records.extend((parts.iter().map(|part| part.len()).sum::<usize>() as u32).to_le_bytes());
-            parts.iter().for_each(|part| records.extend_from_slice(part));
+            add_record(&mut records, tag, parts);
         }
         append(&self.path.with_extension(LOG_EXTENSION), &records)?;
+        counts::BOUNDARIES.fetch_add(1, Relaxed);
         for (index, word) in raised {
             words[index].fetch_and(!word, Relaxed);
         }
@@ -182,6 +186,23 @@ impl Lane {
         [&rounds.to_le_bytes()[..], &time.to_le_bytes()].concat()
     }
 
+    pub fn flag(&self, flag: usize) -> &AtomicU8 {
+        // SAFETY: it is within the mapping, which is never removed.
+        unsafe { AtomicU8::from_ptr(self.flags.add(flag % CAPACITY)) }
+    }
+
+    /// Logs counts that [are new](counts::are_new), if the flag is one of this lane's.
+    pub fn log_counts(&self, flag: &AtomicU8, counts: &[u64]) -> io::Result<()> {
+        let flag = (flag.as_ptr() as usize).wrapping_sub(self.flags as usize);
+        if flag >= CAPACITY {
+            return Ok(());
+        }
+        let numbers = [flag as u64].into_iter().chain(counts.iter().map(|it| it % counts::PRIME));
+        let mut record = Vec::new();
+        add_record(&mut record, tag::COUNTS, &[&numbers.flat_map(|it| (it as u32).to_le_bytes()).collect::<Vec<_>>()]);
+        append(&self.path.with_extension(LOG_EXTENSION), &record)
+    }
+
     /// Appends a call's number and a flag to this process's trace.
     pub fn trace(&self, call: u32, flag: u32) -> io::Result<()> {
         let path = self.run_folder().join(std::process::id().to_string()).with_extension(TRACE_EXTENSION);
@@ -192,6 +213,12 @@ impl Lane {
     pub fn note(&self, fields: &[&str]) -> io::Result<()> {
         write_note(self.run_folder(), fields)
     }
+}
+
+pub fn add_record(records: &mut Vec<u8>, tag: u8, payload: &[&[u8]]) {
+    records.push(tag);
+    records.extend((payload.iter().map(|part| part.len()).sum::<usize>() as u32).to_le_bytes());
+    payload.iter().for_each(|part| records.extend_from_slice(part));
 }
 
 /// A number for one call of a function in a trace.

@@ -53,10 +53,13 @@ unsafe extern "C" {
     fn PyErr_SetString(kind: Object, message: *const c_char);
     fn PyEval_EvalCode(code: Object, globals: Object, locals: Object) -> Object;
     fn PyLong_AsLong(number: Object) -> c_long;
+    fn PyLong_AsUnsignedLongLongMask(number: Object) -> u64;
     fn PyLong_FromLong(number: c_long) -> Object;
     fn PyModuleDef_Init(definition: *mut usize) -> Object;
     fn PyObject_CallNoArgs(callable: Object) -> Object;
     fn PyObject_IsTrue(object: Object) -> c_int;
+    fn PyTuple_GetItem(tuple: Object, index: isize) -> Object;
+    fn PyTuple_Size(tuple: Object) -> isize;
     fn PyType_FromSpec(spec: *const TypeSpec) -> Object;
     fn PyType_GenericAlloc(kind: Object, items: isize) -> Object;
 }
@@ -264,6 +267,22 @@ unsafe extern "C" fn trace(_: Object, arguments: Object) -> Object {
     unsafe { with_lane(|lane| opened(lane)?.trace(call, *number_of(probe) as u32).map(|()| none())) }
 }
 
+/// Takes a probe and a call's counts. A run that has ended must not disturb the program.
+unsafe extern "C" fn finish(_: Object, arguments: Object) -> Object {
+    unsafe {
+        let flag = &*FLAGS.load(Relaxed).add(*number_of(PyTuple_GetItem(arguments, 0)) % lane::CAPACITY);
+        lane::counts::with_room(PyTuple_Size(arguments) as usize - 1, |counts| {
+            for (count, index) in counts.iter_mut().zip(1..) {
+                *count = PyLong_AsUnsignedLongLongMask(PyTuple_GetItem(arguments, index));
+            }
+            if lane::counts::are_new(flag, counts) {
+                LANE.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(|lane| lane.log_counts(flag, counts));
+            }
+        });
+        none()
+    }
+}
+
 /// Being native, it puts no frame under the script's. It ignores the arguments that are meant for `runpy`.
 unsafe extern "C" fn run_script(_: Object, arguments: Object) -> Object {
     parse!(arguments, c"OOOO|OO", start: Object, code: Object, globals: Object, finish: Object, _a: Object, _b: Object);
@@ -300,6 +319,7 @@ unsafe extern "C" fn PyInit__native() -> Object {
         method(c"next_call", Some(next_call)),
         method(c"tick", Some(tick)),
         method(c"trace", Some(trace)),
+        method(c"finish", Some(finish)),
         method(c"run_script", Some(run_script)),
         Method { name: null(), function: None, flags: 0, doc: null() },
     ];

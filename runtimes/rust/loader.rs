@@ -67,6 +67,25 @@ unsafe extern "C" fn unrecorded(unit: *mut Unit) -> *mut u8 {
     }
 }
 
+type Finish = unsafe extern "C" fn(*mut u8, *const usize, usize);
+
+static mut FINISH: Finish = load_finish;
+
+unsafe extern "C" fn load_finish(flag: *mut u8, counts: *const usize, length: usize) {
+    unsafe extern "C" fn ignore(_: *mut u8, _: *const usize, _: usize) {}
+    let found = symbol("glasstest_finish\0");
+    unsafe {
+        FINISH = if found.is_null() { ignore } else { transmute::<*mut u8, Finish>(found) };
+        FINISH(flag, counts, length)
+    }
+}
+
+/// Hands over the counts that a call ends with.
+#[inline(always)]
+pub fn finish<const LENGTH: usize>(flag: &mut u8, counts: &[usize; LENGTH]) {
+    unsafe { FINISH(flag, counts as *const [usize; LENGTH] as *const usize, LENGTH) }
+}
+
 unsafe fn trace(unit: *mut Unit, call: usize, flag: u32) -> usize {
     type Trace = unsafe extern "C" fn(*mut Unit, usize, u32) -> usize;
     let found = symbol("glasstest_trace\0");

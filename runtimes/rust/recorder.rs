@@ -14,7 +14,7 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
 use std::sync::{Mutex, Once, PoisonError};
 
 use lane::Lane;
@@ -38,7 +38,8 @@ struct Run {
     shared: Lane,
     /// Names `shared` to child processes even from inside another run, which has its own `GLASSTEST_LANE`.
     variable: OsString,
-    /// Lanes whose tests have ended.
+    /// Lanes whose tests are running, and those whose tests have ended.
+    busy: Vec<Lane>,
     idle: Vec<Lane>,
     /// The run's table of units as far as it has been read, and how many bytes that is.
     bases: BTreeMap<u64, usize>,
@@ -69,8 +70,8 @@ impl Run {
         let own = fs::canonicalize(std::env::var_os(variable).map_or(default_lane.into(), PathBuf::from))?;
         let inherited = std::env::var_os(lane::LANE_VARIABLE).map(PathBuf::from);
         let shared = Lane::open(inherited.filter(|it| it.parent() == own.parent()).unwrap_or(own))?;
-        let (idle, bases, announced) = Default::default();
-        Ok(Run { shared, variable: variable.into(), idle, bases, table_read: 0, announced })
+        let (busy, idle, bases, announced) = Default::default();
+        Ok(Run { shared, variable: variable.into(), busy, idle, bases, table_read: 0, announced })
     }
 
     /// Units enter the run's table when they first run, because an up-to-date build compiles nothing.
@@ -151,6 +152,22 @@ pub extern "C" fn glasstest_trace(unit: &Unit, call: usize, flag: u32) -> usize 
     call
 }
 
+/// # Safety
+/// `counts` points to `length` numbers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glasstest_finish(flag: &AtomicU8, counts: *const usize, length: usize) {
+    // SAFETY: as the caller promises.
+    let given = unsafe { std::slice::from_raw_parts(counts, length) };
+    lane::counts::with_room(length, |counts| {
+        counts.iter_mut().zip(given).for_each(|(count, given)| *count = *given as u64);
+        if lane::counts::are_new(flag, counts) {
+            with_run(|run| {
+                run.busy.iter().chain(&run.idle).chain([&run.shared]).try_for_each(|it| it.log_counts(flag, counts))
+            });
+        }
+    });
+}
+
 /// Readies a test program, whose `enter` moves flags to the lane of the thread's test.
 ///
 /// # Safety
@@ -192,11 +209,15 @@ pub unsafe extern "C" fn glasstest_run_test(
         let own = run.idle.pop().map_or_else(|| run.shared.sibling(), Ok)?;
         own.begin_test(name)?;
         run.shared.begin_test(name)?;
-        Ok(((own.flags() as usize).wrapping_sub(run.shared.flags() as usize), own))
+        let flags = own.flags() as usize;
+        run.busy.push(own);
+        Ok((flags.wrapping_sub(run.shared.flags() as usize), flags))
     });
     let outcome = body(context, own.as_ref().map_or(0, |it| it.0));
-    let Some((_, own)) = own else { return };
+    let Some((_, flags)) = own else { return };
     with_run(|run| {
+        let own = run.busy.iter().position(|it| it.flags() as usize == flags).ok_or(io::ErrorKind::NotFound)?;
+        let own = run.busy.swap_remove(own);
         own.end_test(name, outcome)?;
         run.idle.push(own);
         run.shared.end_test(name, outcome)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use glasstest_model::{Edits, FunctionPlan, Op, Plan, Point, Span, UnitKey};
+use glasstest_model::{Edits, Flag, FunctionPlan, Op, Plan, Point, Register, Span, UnitKey};
 
 use crate::lower::{Layout, Site};
 
@@ -12,6 +12,8 @@ pub struct Speller {
     edits: Edits,
     /// How many flags each unit has.
     units: BTreeMap<UnitKey, u32>,
+    /// By name, how many counts each is for.
+    sieves: BTreeMap<String, usize>,
     /// ThreadSanitizer would report plain stores from two threads as a race.
     atomic: bool,
 }
@@ -25,7 +27,7 @@ pub fn page_size() -> u32 {
 
 impl Speller {
     pub fn new(atomic: bool) -> Self {
-        Self { edits: Edits::default(), units: BTreeMap::new(), atomic }
+        Self { edits: Edits::default(), units: BTreeMap::new(), sieves: BTreeMap::new(), atomic }
     }
 
     pub fn has_probes(&self) -> bool {
@@ -35,6 +37,12 @@ impl Speller {
     pub fn add(&mut self, key: UnitKey, layouts: &[Layout], plan: &Plan) {
         for (layout, probes) in layouts.iter().zip(&plan.functions).filter(|it| !it.1.probes.is_empty()) {
             self.units.insert(key, plan.flags);
+            let finishes = probes
+                .probes
+                .values()
+                .flatten()
+                .filter_map(|op| if let Op::Finish(it) = op { Some(it.0) } else { None });
+            self.sieves.extend(finishes.map(|flag| (sieve_name(key, flag), probes.counters.len())));
             FunctionSpeller { key, probes, atomic: self.atomic }.spell(layout, &mut self.edits);
         }
     }
@@ -48,6 +56,9 @@ impl Speller {
             write!(arrays, "static volatile _Bool glasstest_{key}[{size}] __attribute__((__aligned__({page}))); ").ok();
             write!(arrays, "static long glasstest_base_{key}; ").ok();
             write!(calls, "glasstest_base_{key} = glasstest_attach(\"{key}\", glasstest_{key}, {size}); ").ok();
+        }
+        for (name, counts) in self.sieves {
+            write!(arrays, "static volatile unsigned {name}[{}]; ", 2 + counts + counts * counts).ok();
         }
         let start = "__attribute__((__constructor__(100))) static void glasstest_start(void)";
         self.edits.insert(runtime_end, format!(" {arrays}{start} {{ {calls}}}"));
@@ -64,9 +75,17 @@ struct FunctionSpeller<'p> {
 impl FunctionSpeller<'_> {
     fn spell(&self, layout: &Layout, edits: &mut Edits) {
         let qualifier = if layout.returns_twice { "volatile " } else { "" };
-        let registers: String =
-            (0..self.probes.registers).map(|it| format!("{qualifier}unsigned long glasstest_r{it} = 0; ")).collect();
-        edits.wrap(layout.body, format!("{{ {registers}{}", self.statements(Point::Entry)), " }");
+        let mut declarations = String::new();
+        for register in (0..self.probes.registers).filter(|it| !self.probes.counters.contains(it)) {
+            write!(declarations, "{qualifier}unsigned long glasstest_r{register} = 0; ").ok();
+        }
+        for (index, table) in self.probes.tables.iter().enumerate() {
+            write!(declarations, "static const unsigned short glasstest_t{index}[] = {{{}}}; ", table.list()).ok();
+        }
+        if let counters @ 1.. = self.probes.counters.len() {
+            write!(declarations, "{qualifier}unsigned long glasstest_counts[{counters}]; ").ok();
+        }
+        edits.wrap(layout.body, format!("{{ {declarations}{}", self.statements(Point::Entry)), " }");
         layout.sites.iter().rev().for_each(|&(span, site)| self.site(span, site, edits));
     }
 
@@ -112,18 +131,40 @@ impl FunctionSpeller<'_> {
             true => format!("__atomic_store_n(&glasstest_{key}[{index}], 1, 0)"),
             false => format!("glasstest_{key}[{index}] = 1"),
         };
+        let register = |it: Register| match self.probes.counter(it) {
+            Some(counter) => format!("glasstest_counts[{counter}]"),
+            None => format!("glasstest_r{}", it.0),
+        };
         match op {
             Op::Mark(flag) => raise(flag.0.to_string()),
-            Op::MarkAt(flag, register) => raise(format!("{} + glasstest_r{}", flag.0, register.0)),
-            Op::Set(register, value) => format!("glasstest_r{} = {value}", register.0),
-            Op::Add(register, value) => format!("glasstest_r{} += {value}", register.0),
-            Op::Count(register) => format!("glasstest_r{0} = 1 + (glasstest_r{0} != 0)", register.0),
-            Op::OpenTrace(register) => format!("glasstest_r{} = glasstest_next_call()", register.0),
+            Op::MarkAt(flag, at) => raise(format!("{} + {}", flag.0, register(at))),
+            Op::Set(to, value) => format!("{} = {value}", register(to)),
+            Op::Add(to, value) => format!("{} += {value}", register(to)),
+            Op::Count(of) => format!("{0} = 1 + ({0} != 0)", register(of)),
+            Op::LookUp { to, from, table: index } => {
+                let (table, to) = (&self.probes.tables[index as usize], register(to));
+                let (at, length) = (format!("{} - {}", register(from), table.first), table.values.len());
+                match table.otherwise {
+                    Some(otherwise) => format!("{to} = {at} < {length} ? glasstest_t{index}[{at}] : {otherwise}U"),
+                    None => format!("{to} = glasstest_t{index}[{at}]"),
+                }
+            }
+            Op::Finish(Flag(flag)) => {
+                let (length, sieve) = (self.probes.counters.len(), sieve_name(key, flag));
+                format!(
+                    "glasstest_finish(glasstest_{key}, glasstest_base_{key}, {flag}, glasstest_counts, {length}, {sieve})"
+                )
+            }
+            Op::OpenTrace(call) => format!("{} = glasstest_next_call()", register(call)),
             Op::Tick => String::new(),
-            Op::Trace(register, flag) => {
-                let call = register.map_or("0".to_string(), |it| format!("glasstest_r{}", it.0));
-                format!("glasstest_trace({call}, glasstest_base_{key}, {})", flag.0)
+            Op::Trace(call, flag) => {
+                format!("glasstest_trace({}, glasstest_base_{key}, {})", call.map_or("0".into(), register), flag.0)
             }
         }
     }
+}
+
+/// What the runtime remembers of the counts that come with a flag.
+fn sieve_name(key: UnitKey, flag: u32) -> String {
+    format!("glasstest_sieve_{key}_{flag}")
 }

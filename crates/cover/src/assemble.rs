@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use glasstest_criteria::{Checklist, Criteria, Hits, Renumbering};
+use glasstest_criteria::{Calls, Checklist, Criteria, Hits, Renumbering};
 use glasstest_model::{Skip, SkipKind, Source, TestOutcome};
 use glasstest_project::Project;
 use glasstest_runner::recording::Recording;
@@ -32,14 +32,23 @@ impl Measured {
         };
         let (recording, checklists) =
             rayon::join(|| Recording::read(folder.path()), || units.par_iter().map(load).collect::<Result<Vec<_>>>());
-        let Recording { tests, mut outside_tests, .. } = recording?;
+        let (Recording { mut tests, mut outside_tests, counts, .. }, mut checklists) = (recording?, checklists?);
+        for (checklist, base) in &mut checklists {
+            let (own, mut calls) = ((*base, None)..(*base + checklist.flags, None), Calls::of(checklist));
+            for ((flag, test), vectors) in counts.range(own) {
+                let raised = test.as_ref().and_then(|it| tests.get_mut(it)).map_or(&mut outside_tests, |it| &mut it.1);
+                raised.extend(
+                    calls.add(flag - *base, vectors.iter().map(Vec::as_slice)).into_iter().map(|it| *base + it),
+                );
+            }
+        }
         if setup.traced {
             outside_tests |= replay::flags_from_traces(&setup.cache, folder.path(), &units)?;
         }
         let raised = tests.values().fold(outside_tests.clone(), |all, test| all | &test.1);
 
         let mut views: BTreeMap<String, Vec<MeasuredFile>> = BTreeMap::new();
-        for (checklist, base) in checklists? {
+        for (checklist, base) in checklists {
             let hits = raised.range(base..base + checklist.flags).map(|flag| flag - base).collect();
             views.entry(checklist.source.path.clone()).or_default().push(MeasuredFile { checklist, hits, base });
         }
@@ -142,6 +151,10 @@ fn merge(mut views: Vec<MeasuredFile>, base: u32, numbers: &mut [Option<u32>]) -
         for (old, new) in view.hits.iter().filter_map(|old| Some((old, renumbering.apply(old)?))) {
             merged.hits.insert(new);
             numbers[(view.base + old) as usize] = Some(base + new);
+        }
+        let mut calls = Calls::of(&mut merged.checklist);
+        for (flag, span) in view.checklist.calls().filter_map(|it| Some((renumbering.apply(it.0)?, it.1))) {
+            merged.hits.extend(calls.add(flag, span.vectors()));
         }
     }
     MeasuredFile { base, ..merged }

@@ -3,7 +3,8 @@
 //! Stores keep these types as MessagePack arrays. Add fields only at the end of a struct, with `#[serde(default)]`; any
 //! other change needs a new store format.
 
-use glasstest_model::graph::Form;
+use glasstest_flow::paths::Rank;
+use glasstest_model::graph::{Form, NodeId};
 use glasstest_model::{Class, ClassId, Exclusion, Skip, Source, Span, index_type};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -67,6 +68,12 @@ pub struct FunctionChecks {
     pub definitions: Vec<Definition>,
     #[serde(default)]
     pub outline: crate::outline::Outline,
+    #[serde(default)]
+    pub prime_paths: Vec<Route>,
+    #[serde(default)]
+    pub du_paths: Vec<DuPath>,
+    #[serde(default)]
+    pub basis: Basis,
 }
 
 impl FunctionChecks {
@@ -172,4 +179,51 @@ pub struct Use {
     /// The use ran, whichever definition it read.
     pub ran: Fact,
     pub paired: Fact,
+}
+
+/// A path, by the positions in the outline of its ends and of the edges that it takes where it has a choice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Route {
+    pub ends: [u32; 2],
+    pub turns: Vec<u32>,
+    /// One call ran along it.
+    pub toured: Fact,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DuPath {
+    pub variable: String,
+    pub defined: Span,
+    pub used: Span,
+    pub route: Route,
+    /// For a path from a `try` to its handler, that the use read the definition: the body may have written the variable.
+    pub paired: Option<Fact>,
+}
+
+/// A call's vector is a count for each unit that is not [apart](Unit::is_apart). Where a function has few paths, they are
+/// its `walks`. Otherwise each call counts for itself, and hands the counts over as it ends.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Basis {
+    /// The first is for the entry. Each other is for an outcome.
+    pub units: Vec<Unit>,
+    /// That one call ran along a path from the entry to the exit, with its vector.
+    pub walks: Vec<(Fact, Vec<u32>)>,
+    /// The flag, counted from the function's first, that comes with the counts. Those after it are the units'.
+    pub counts_flag: Option<u32>,
+    /// The counts so far. It is the one part of a checklist that runs add to.
+    pub calls: Rank,
+}
+
+/// A unit of cyclomatic complexity.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unit {
+    /// Where it is counted.
+    pub node: NodeId,
+    pub span: Span,
+    /// Its position in the outline, if it is an edge there.
+    pub edge: Option<u32>,
+    /// It is in code that no path enters, such as a comprehension.
+    pub is_apart: bool,
+    /// It is met when all of these hold. If there are none, the walks decide.
+    pub shown_by: SmallVec<[Fact; 2]>,
 }

@@ -10,7 +10,7 @@ use crate::each;
 use crate::result::{FileResult, FunctionResult};
 
 /// In the order in which reports list them.
-static ALL: [&Rules; 14] = [
+static ALL: [&Rules; 17] = [
     &each::function::RULES,
     &each::class::RULES,
     &each::line::RULES,
@@ -25,6 +25,9 @@ static ALL: [&Rules; 14] = [
     &each::exception::RULES,
     &each::all_defs::RULES,
     &each::all_uses::RULES,
+    &each::du_path::RULES,
+    &each::basis_path::RULES,
+    &each::path::RULES,
 ];
 
 pub(crate) type Visit<'v> = dyn FnMut(Requirement) + 'v;
@@ -49,6 +52,9 @@ pub(crate) enum Need {
     Loops,
     Exceptions,
     DataFlow,
+    DuPaths,
+    Basis,
+    PrimePaths,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

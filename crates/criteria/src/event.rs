@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::checklist::Fact;
+use crate::probes::PathProbes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
@@ -25,12 +26,17 @@ pub enum Event {
         definition: usize,
         verdict: Option<bool>,
     },
+    /// A call ran along the stretch with this number. The probes for [`Questions::paths`] answer it, and the next.
+    Toured(u32),
+    /// This column of the calls' vectors varies independently of the earlier ones.
+    Independent(u32),
 }
 
 /// For each fact of a function, the events that make it hold.
 #[derive(Default)]
 pub struct Questions {
     pub facts: Vec<SmallVec<[Event; 1]>>,
+    pub paths: PathProbes,
     known: FxHashMap<SmallVec<[Event; 1]>, Fact>,
 }
 

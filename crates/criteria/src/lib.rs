@@ -4,6 +4,7 @@
 //! probes that answer it. After the run, a [`FileResult`] sets the checklist against the flags that were raised, and each
 //! [`Criterion`] reads its requirements from that.
 
+mod calls;
 pub mod checklist;
 mod criterion;
 mod each;
@@ -13,6 +14,7 @@ mod focus;
 mod gaps;
 mod merge;
 pub mod outline;
+pub mod paths;
 mod probes;
 mod result;
 mod survey;
@@ -20,6 +22,7 @@ pub mod trace;
 
 use glasstest_model::{Graph, Lines, Module, Plan, Source};
 
+pub use calls::Calls;
 pub use checklist::Checklist;
 pub use criterion::{Cause, Criteria, Criterion, Requirement, Status};
 pub use each::mcdc::{VARIANT as MCDC_VARIANT, completing_evaluation, independence_pair};
@@ -58,10 +61,11 @@ pub fn plan(
         }
         let graph = Graph::of(function, module.semantics);
         let (mut checks, questions) = survey::function(&file, function, &graph, &mut checklist.skipped);
-        let placed = match script.as_deref_mut() {
+        let mut placed = match script.as_deref_mut() {
             Some(script) => trace::place(&graph, &questions, plan.flags, function.without_registers.is_none(), script),
             None => probes::place(&graph, &questions, plan.flags),
         };
+        checks.basis.counts_flag = questions.paths.place(&mut placed, plan.flags);
         (checks.body_hash, checks.first_flag, checks.flags) = (body_hash, plan.flags, placed.flags);
         checks.facts = placed.facts;
         checks.outline = outline::Outline::of(function, &graph, &placed.reached, &mut checks.facts);

@@ -73,7 +73,7 @@ pub(crate) fn place(
     let call = keeps_state.then_some(Register(0));
     let mut plan = FunctionPlan { registers: u32::from(keeps_state), ..FunctionPlan::default() };
     plan.probes.insert(Point::Entry, call.map(Op::OpenTrace).into_iter().collect());
-    let stateless = stateless_points(graph);
+    let stateless = graph.stateless_points();
     let mut flags = questions.facts.len() as u32;
     for (point, steps) in writer.steps {
         plan.probes
@@ -91,20 +91,6 @@ pub(crate) fn place(
     }
     let facts = (0..questions.facts.len() as u32).map(|fact| [fact].into_iter().collect()).collect();
     Placed { plan, flags, facts, reached }
-}
-
-fn stateless_points(graph: &Graph) -> Vec<Point> {
-    let of_holders =
-        graph.holders.iter().filter(|it| it.without_registers.is_some()).flat_map(|holder| match holder.kind {
-            HolderKind::Condition { verdicts, .. } => verdicts.to_vec(),
-            HolderKind::Statement { after } => after.into_iter().chain([holder.node]).collect(),
-            HolderKind::Clause | HolderKind::Arm => vec![holder.node],
-        });
-    let decisions = graph.decisions.iter().filter(|it| it.without_registers.is_some());
-    of_holders
-        .chain(decisions.flat_map(|it| &it.outcomes).map(|it| it.node))
-        .filter_map(|node| graph[node].point)
-        .collect()
 }
 
 struct Writer<'g> {

@@ -48,6 +48,8 @@ pub enum Command {
     Slice(crate::slice::Options),
     /// Derive tests from a specification: combinations, boundaries, rules or states
     Design(crate::design::Options),
+    /// List the paths through a function
+    Paths(crate::paths::Options),
 }
 
 #[derive(Args)]

@@ -76,7 +76,7 @@ pub fn run(project: &Project, options: Options) -> Result<i32> {
 }
 
 /// A number names the innermost function on that line, which tells overloads and anonymous functions apart.
-fn functions_named(code: &Code, wanted: &str) -> Result<Vec<FunctionId>> {
+pub fn functions_named(code: &Code, wanted: &str) -> Result<Vec<FunctionId>> {
     let function = |id: &FunctionId| &code.module.functions[id.index()];
     let name =
         |id: &FunctionId| format!("{}.{}", function(id).scope, function(id).name).trim_start_matches('.').to_string();

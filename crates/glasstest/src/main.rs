@@ -6,6 +6,7 @@ mod design;
 mod graph;
 mod languages;
 mod mutate;
+mod paths;
 mod report;
 mod slice;
 mod standards;
@@ -61,6 +62,7 @@ fn run() -> Result<i32> {
         Command::Design(options) => design::run(&common, options),
         Command::Graph(options) => graph::run(&project, options),
         Command::Mutate(options) => mutate::run(&project, &common, options),
+        Command::Paths(options) => paths::run(&project, &common, options),
         Command::Report(options) => report::run(&project, &common, options),
         Command::Slice(options) => slice::run(&project, options),
     }

@@ -48,6 +48,11 @@ fn address(flag: Flag) -> String {
     format!("{:#x}L", u64::from(FLAG_PREFIX) << 32 | u64::from(flag.0))
 }
 
+/// The inside of a string literal with these characters. A Unicode escape for a line end or a quote would end it.
+fn string_of(values: &[u32]) -> String {
+    values.iter().map(|&it| if it < 0x100 { format!("\\{it:03o}") } else { format!("\\u{it:04x}") }).collect()
+}
+
 /// What to put around a `return` or `yield` to run probes once it has its value. The value's type is not known, so it
 /// stays where it is.
 fn unless_it_throws(span: Span, probes: &str) -> [String; 2] {
@@ -159,7 +164,11 @@ impl Speller<'_> {
     }
 
     fn register(&self, register: Register) -> String {
-        self.variable(register.0)
+        self.plan.counter(register).map_or_else(|| self.variable(register.0), |it| format!("{}[{it}]", self.counters()))
+    }
+
+    fn counters(&self) -> String {
+        format!("$glasstest{}_counts", self.index)
     }
 
     /// A variable that is true from the start of a record pattern's test until it has matched or its failure is recorded.
@@ -168,14 +177,17 @@ impl Speller<'_> {
     }
 
     fn registers(&self) -> String {
-        let registers = (0..self.plan.registers).map(|it| self.declaration("int", &self.register(Register(it)), "0"));
+        let registers = (0..self.plan.registers).filter(|it| !self.plan.counters.contains(it));
+        let registers = registers.map(|it| self.declaration("int", &self.register(Register(it)), "0"));
+        let counters = Some(self.plan.counters.len()).filter(|&length| length > 0);
+        let counters = counters.map(|length| format!("long[] {}=new long[{length}];", self.counters()));
         let pending = self.sites.iter().filter_map(|site| match *site {
             Site::Condition { id, form: ConditionForm::Deconstruction, .. } => {
                 Some(self.declaration("boolean", &self.pending(id), "false"))
             }
             _ => None,
         });
-        registers.chain(pending).collect()
+        registers.chain(counters).chain(pending).collect()
     }
 
     /// An operation as a statement, without the semicolon.
@@ -187,6 +199,12 @@ impl Speller<'_> {
             Op::Set(register, value) => format!("{}={value}", self.register(register)),
             Op::Add(register, value) => format!("{}+={value}", self.register(register)),
             Op::Count(register) => format!("{0}={0}==0?1:2", self.register(register)),
+            Op::LookUp { to, from, table } => {
+                let (table, to, from) = (&self.plan.tables[table as usize], self.register(to), self.register(from));
+                let (values, otherwise) = (string_of(&table.values), table.otherwise.unwrap_or(0));
+                format!("{to}={PROBE}.lookUp(\"{values}\",{from}-{},{otherwise})", table.first)
+            }
+            Op::Finish(flag) => format!("{PROBE}.finish({},{})", address(flag), self.counters()),
             Op::OpenTrace(register) => format!("{}={PROBE}.openTrace()", self.register(register)),
             Op::Trace(register, flag) => {
                 let call = register.map_or("0".into(), |it| self.register(it));
@@ -204,7 +222,7 @@ impl Speller<'_> {
     fn expression(&mut self, points: impl IntoIterator<Item = Point>) -> Option<String> {
         let operands = self.take(points).into_iter().map(|op| match op {
             Op::Mark(_) | Op::MarkAt(..) => self.statement(op).replacen(".mark(", ".hit(", 1),
-            Op::Trace(..) => self.statement(op),
+            Op::Finish(_) | Op::Trace(..) => self.statement(op),
             _ => format!("({})<0", self.statement(op)),
         });
         operands.reduce(|all, next| format!("{all}|{next}"))

@@ -35,6 +35,8 @@ pub struct Graph {
     pub throws: Vec<(ExprId, HolderId)>,
     /// Empty unless the graph is [for dependence](Graph::for_dependence).
     pub evaluations: Vec<Evaluation>,
+    /// Inside a `try`: nodes that end a statement which may throw, each with a point that runs only if it didn't.
+    pub completions: Vec<(NodeId, Point)>,
 }
 
 impl Graph {
@@ -71,6 +73,40 @@ impl Graph {
             points.extend(is_empty_step(&self[from]).then(|| self.points_of(from))??);
         }
         Some(points)
+    }
+
+    /// For each of the function's variables, its positions in [`Self::accesses`].
+    pub fn accesses_by_variable(&self, function: &Function) -> Vec<Vec<usize>> {
+        let mut by_variable = vec![Vec::new(); function.variables.len()];
+        self.accesses.iter().enumerate().for_each(|(index, it)| by_variable[it.variable.index()].push(index));
+        by_variable
+    }
+
+    /// What a use counts once for: its condition, or else its statement, with the arms in that statement.
+    pub fn site_of(&self, holder: HolderId) -> HolderId {
+        let mut site = holder;
+        while let (HolderKind::Arm, Some(parent)) = (self[site].kind, self[site].parent) {
+            if matches!(self[parent].kind, HolderKind::Condition { .. }) {
+                break;
+            }
+            site = parent;
+        }
+        site
+    }
+
+    /// The points at which probes may keep no state.
+    pub fn stateless_points(&self) -> Vec<Point> {
+        let stateless = self.holders.iter().filter(|it| it.without_registers.is_some());
+        let of_holders = stateless.flat_map(|holder| match holder.kind {
+            HolderKind::Condition { verdicts, .. } => verdicts.to_vec(),
+            HolderKind::Statement { after } => after.into_iter().chain([holder.node]).collect(),
+            HolderKind::Clause | HolderKind::Arm => vec![holder.node],
+        });
+        let decisions = self.decisions.iter().filter(|it| it.without_registers.is_some());
+        of_holders
+            .chain(decisions.flat_map(|it| &it.outcomes).map(|it| it.node))
+            .filter_map(|node| self[node].point)
+            .collect()
     }
 }
 
@@ -164,6 +200,14 @@ impl Node {
             .iter()
             .filter(|edge| !matches!(edge.kind, EdgeKind::Guarding | EdgeKind::Untaken))
             .map(|edge| edge.to)
+    }
+
+    /// If this node heads code that [may run](crate::Kind::Maybe): where that begins, and what follows it.
+    pub fn optional_code(&self) -> Option<[NodeId; 2]> {
+        match (self.kind, self.edges.as_slice()) {
+            (NodeKind::Connector, [into, past]) if past.kind == EdgeKind::Implicit => Some([into.to, past.to]),
+            _ => None,
+        }
     }
 
     /// Whether reaching this node means reaching one particular next one.

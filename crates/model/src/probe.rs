@@ -1,5 +1,7 @@
 //! Probes: a few operations on a file's flags and a function's registers, and the points where they run.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -36,8 +38,8 @@ pub enum Point {
     /// | presence | 0: present. 1: absent |
     /// | try | each handler's body |
     Arm(ExprId, u32),
-    /// A jump has evaluated its value and is about to happen. Only used where the value may throw to a handler inside
-    /// the loop that the jump leaves, or may itself `break` or `continue`.
+    /// A jump has evaluated its value and is about to happen. Only used where the value may throw inside a `try`, or may
+    /// itself `break` or `continue`.
     Leave(ExprId),
 }
 
@@ -55,6 +57,10 @@ pub enum Op {
     Add(Register, u32),
     /// `register = min(register + 1, 2)`
     Count(Register),
+    /// `to = table[from]`, for the table at this position in [`FunctionPlan::tables`].
+    LookUp { to: Register, from: Register, table: u32 },
+    /// Hands the runtime the flag and the [counters](FunctionPlan::counters), as a call ends.
+    Finish(Flag),
     /// `register =` a number from the runtime that no other call in this process has, and that is not 0.
     OpenTrace(Register),
     /// Has the runtime append the call's number and `flag`, plus the file's base, to the process's trace. Code without
@@ -80,9 +86,43 @@ pub struct FunctionPlan {
     pub registers: u32,
     /// Inner before outer. Only planned for a language that has a [`crate::Notation`].
     pub wrappings: Vec<(ExprId, Wrapping)>,
+    pub tables: Vec<Table>,
+    /// The registers that [`Op::Finish`] hands over. They must hold 53 bits, and may be kept in an array.
+    pub counters: Range<u32>,
+}
+
+/// Gives a value for each value of a register. All are at most [`Table::GREATEST_VALUE`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Table {
+    /// The index of the first of `values`.
+    pub first: u32,
+    pub values: Vec<u32>,
+    /// For any other index; None if there can be no other. If it is not 0, none of `values` is.
+    pub otherwise: Option<u32>,
+}
+
+impl Table {
+    /// Within these, a table fits a Java string.
+    pub const GREATEST_VALUE: u32 = 0xd7ff;
+    pub const MOST_VALUES: usize = 21_000;
+
+    /// The index after the last.
+    pub fn end(&self) -> u32 {
+        self.first + self.values.len() as u32
+    }
+
+    /// The values in decimal, with a comma after each.
+    pub fn list(&self) -> String {
+        self.values.iter().map(|value| format!("{value},")).collect()
+    }
 }
 
 impl FunctionPlan {
+    /// The register's position among the counters, if it is one.
+    pub fn counter(&self, register: Register) -> Option<u32> {
+        self.counters.contains(&register.0).then(|| register.0 - self.counters.start)
+    }
+
     /// The operations to run, in order, at a point. Most points have none.
     pub fn at(&self, point: Point) -> &[Op] {
         self.probes.get(&point).map_or(&[], |ops| ops)

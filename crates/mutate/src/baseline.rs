@@ -110,7 +110,7 @@ impl Baseline {
         let trial =
             trial::watch(job, &stage, Runner::Cold(&mut Background::start(&stage.launch, Some(&output))?), None)?;
         let time = started.elapsed();
-        let Recording { tests, outside_tests, mut work, work_outside_tests, groups, outside_groups } =
+        let Recording { tests, outside_tests, mut work, work_outside_tests, groups, outside_groups, .. } =
             Recording::read(stage.folder.path())?;
         let test = |(name, (outcome, flags)): (String, (TestOutcome, RoaringBitmap))| {
             let work = work.remove(&name).unwrap_or_default();

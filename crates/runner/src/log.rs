@@ -27,9 +27,11 @@ impl AddAssign for Work {
     }
 }
 
-/// Flags and work are those of the tests that are [running](Log::running).
+/// Flags, counts and work are those of the tests that are [running](Log::running).
 pub enum Record {
     Flags(RoaringBitmap),
+    /// A flag, and the counts that a call ended with.
+    Counts(u32, Vec<u32>),
     Work(Work),
     /// The group of tests that is loaded and run from here on, if any.
     Entered(Option<String>),
@@ -66,6 +68,10 @@ impl Log {
         match (record[0], &record[HEADER_BYTES..]) {
             (tag::FLAGS, flags) => {
                 Some(Record::Flags(flags.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect()))
+            }
+            (tag::COUNTS, numbers) => {
+                let mut numbers = numbers.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it));
+                Some(Record::Counts(numbers.next()?, numbers.collect()))
             }
             (tag::WORK, work) => {
                 let (rounds, now) = (u32::from_le_bytes(*work.first_chunk()?), u64::from_le_bytes(*work.last_chunk()?));

@@ -1,6 +1,6 @@
 //! Reads back what the lanes of a run recorded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -19,6 +19,8 @@ pub struct Recording {
     pub tests: BTreeMap<String, (TestOutcome, RoaringBitmap)>,
     /// Raised while no test was running: by imports, set-up, or a command that is no test runner.
     pub outside_tests: RoaringBitmap,
+    /// What calls ended with, by the flag that came with it and the test, if one was running.
+    pub counts: BTreeMap<(u32, Option<String>), BTreeSet<Vec<u32>>>,
     /// By test. Only builds for mutation record work.
     pub work: BTreeMap<String, Work>,
     pub work_outside_tests: Work,
@@ -55,6 +57,12 @@ impl Recording {
                 Record::Work(work) if log.running().is_empty() => {
                     self.work_outside_tests += work;
                     self.group(&group).into_iter().for_each(|it| it.work_outside_tests += work);
+                }
+                Record::Counts(flag, counts) => {
+                    for test in log.running().iter().cloned().map(Some).chain(log.running().is_empty().then_some(None))
+                    {
+                        self.counts.entry((flag, test)).or_default().insert(counts.clone());
+                    }
                 }
                 Record::Work(work) => {
                     log.running().iter().for_each(|it| *self.work.entry(it.clone()).or_default() += work)
@@ -104,8 +112,10 @@ impl Recording {
 
 /// Credits all that a finished lane raised to one test, for runners whose tests are whole processes.
 pub fn credit_lane(path: &Path, name: &str, outcome: u8) -> std::io::Result<()> {
-    let begin = [&[tag::BEGIN][..], &(name.len() as u32).to_le_bytes(), name.as_bytes()].concat();
-    fs::write(path.with_extension(lane::LOG_EXTENSION), begin)?;
+    let (log, mut records) = (path.with_extension(lane::LOG_EXTENSION), Vec::new());
+    lane::add_record(&mut records, tag::BEGIN, &[name.as_bytes()]);
+    records.extend(fs::read(&log).unwrap_or_default());
+    fs::write(log, records)?;
     lane::Lane::open(path.into())?.end_test(name.as_bytes(), outcome)
 }
 

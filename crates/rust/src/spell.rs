@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use glasstest_model::{Edits, Flag, FunctionPlan, Op, Plan, Point, Register, Span, UnitKey};
+use glasstest_model::{Edits, Flag, FunctionPlan, Op, Plan, Point, Register, Span, Table, UnitKey};
 
 use crate::lower::Lowered;
 use crate::site::{Condition, Conditions, Otherwise, Site, Spot, Test};
@@ -11,6 +11,7 @@ use crate::site::{Condition, Conditions, Otherwise, Site, Spot, Test};
 pub const LOADER: &str = "__glasstest";
 const FLAGS: &str = "__gt_flags";
 const VALUE: &str = "__gt_value";
+const COUNTS: &str = "__gt_counts";
 const STAGE: &str = "__gt_stage";
 
 /// The name of a unit's module within the loader.
@@ -79,7 +80,11 @@ impl Speller<'_> {
         if !suspends {
             let _ = write!(code, "let {FLAGS} = {}::flags();", self.unit);
         }
-        let registers = (0..self.plan.registers).map(|index| register(Register(index)));
+        if !self.plan.counters.is_empty() {
+            let _ = write!(code, "let mut {COUNTS} = [0usize; {}];", self.plan.counters.len());
+        }
+        let registers = (0..self.plan.registers).filter(|it| !self.plan.counters.contains(it));
+        let registers = registers.map(|index| self.register(Register(index)));
         for name in registers.chain(self.has_chains.then(|| STAGE.to_string())) {
             let _ = write!(code, "let mut {name} = 0usize;");
         }
@@ -154,7 +159,7 @@ impl Speller<'_> {
     }
 
     fn probe(&self, point: Point) -> String {
-        let (flags, unit) = (&self.flags, self.unit);
+        let (flags, unit, register) = (&self.flags, self.unit, |it| self.register(it));
         let statement = |op: &Op| match *op {
             Op::Tick => String::new(),
             Op::Mark(Flag(flag)) => format!("{flags}[{flag}] = 1;"),
@@ -162,15 +167,32 @@ impl Speller<'_> {
             Op::Set(to, value) => format!("{} = {value};", register(to)),
             Op::Add(to, value) => format!("{} += {value};", register(to)),
             Op::Count(of) => format!("{0} = if {0} == 0 {{1}} else {{2}};", register(of)),
+            Op::LookUp { to, from, table } => {
+                format!("{} = {};", register(to), look_up(&self.plan.tables[table as usize], &register(from)))
+            }
+            Op::Finish(Flag(flag)) => format!("crate::{LOADER}::finish(&mut {flags}[{flag}], &{COUNTS});"),
             Op::OpenTrace(call) => format!("{} = {unit}::trace(0, !0);", register(call)),
             Op::Trace(call, Flag(flag)) => format!("{unit}::trace({}, {flag});", call.map_or("0".into(), register)),
         };
         self.plan.at(point).iter().map(statement).collect()
     }
+
+    fn register(&self, register: Register) -> String {
+        self.plan.counter(register).map_or_else(|| format!("__gt_{}", register.0), |it| format!("{COUNTS}[{it}]"))
+    }
 }
 
-fn register(register: Register) -> String {
-    format!("__gt_{}", register.0)
+/// Behind a reference the array is a constant, and is not copied.
+fn look_up(table: &Table, index: &str) -> String {
+    let (values, first, end) = (table.list(), table.first, table.end());
+    match table.otherwise {
+        Some(otherwise) => {
+            format!(
+                "if {index} >= {first} && {index} < {end} {{(&[{values}])[{index} - {first}]}} else {{{otherwise}}}"
+            )
+        }
+        None => format!("(&[{values}])[{index}]"),
+    }
 }
 
 /// Whether a brace in or after the expression might be taken for the start of an `if`'s or a `match`'s block.

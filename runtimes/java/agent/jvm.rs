@@ -138,6 +138,10 @@ impl Jni {
         bytes
     }
 
+    pub fn read_longs(self, array: Object, into: &mut [u64]) {
+        unsafe { call!(self.0, 204, fn(Object, i32, i32, *mut u64), array, 0, into.len() as i32, into.as_mut_ptr()) };
+    }
+
     pub fn array_of(self, bytes: &[u8]) -> Object {
         let array = unsafe { call!(self.0, 176, fn(i32) -> Object, bytes.len() as i32) };
         if !array.is_null() {

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::AtomicU8;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::jvm::{Jni, NativeMethod, Object};
@@ -31,12 +32,13 @@ impl Agent {
     }
 }
 
-pub fn methods() -> [NativeMethod; 6] {
+pub fn methods() -> [NativeMethod; 7] {
     [
         (c"boundary", c"(JC[B)V", boundary as *const c_void),
         (c"openLane", c"()J", open_lane as *const c_void),
         (c"lanePath", c"()[B", lane_path as *const c_void),
         (c"libraryPath", c"()[B", library_path as *const c_void),
+        (c"finish", c"(J[JI)V", finish as *const c_void),
         (c"openTrace", c"()I", open_trace as *const c_void),
         (c"trace", c"(IJ)V", trace as *const c_void),
     ]
@@ -76,6 +78,17 @@ extern "C" fn lane_path(jni: Jni, _: Object) -> Object {
 
 extern "C" fn library_path(jni: Jni, _: Object) -> Object {
     jni.array_of(AGENT.get().map_or(&[], |agent| agent.library.as_os_str().as_bytes()))
+}
+
+extern "C" fn finish(jni: Jni, _: Object, address: i64, array: Object, length: i32) {
+    // SAFETY: probes are given the addresses of flags, in mappings that are never removed.
+    let flag = unsafe { AtomicU8::from_ptr(address as *mut u8) };
+    lane::counts::with_room(length as usize, |counts| {
+        jni.read_longs(array, counts);
+        if lane::counts::are_new(flag, counts) {
+            with_lanes(|it| it.others.iter().chain([&it.main]).for_each(|lane| _ = lane.log_counts(flag, counts)));
+        }
+    });
 }
 
 extern "C" fn open_trace(_: Jni, _: Object) -> i32 {

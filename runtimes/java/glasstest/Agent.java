@@ -30,6 +30,8 @@ final class Agent {
 
   static native byte[] libraryPath();
 
+  static native void finish(long address, long[] counts, int length);
+
   static native int openTrace();
 
   static native void trace(int call, long address);

@@ -43,6 +43,15 @@ public final class Probe {
     return value;
   }
 
+  public static int lookUp(String table, int index, int otherwise) {
+    return index >= 0 && index < table.length() ? table.charAt(index) : otherwise;
+  }
+
+  public static boolean finish(long address, long[] counts) {
+    Agent.finish(overlapping ? Lanes.ofThisThread(address) : address, counts, counts.length);
+    return true;
+  }
+
   public static int openTrace() {
     return Agent.openTrace();
   }

@@ -28,6 +28,7 @@ else:
 class Trace:
     open = staticmethod(_native.next_call)
     send = staticmethod(_native.trace)
+    finish = staticmethod(_native.finish)
 
 
 class TopLevel:

@@ -65,11 +65,13 @@ fn find_pair(
     let value = |it: &Evaluation| it.values.as_bytes()[condition];
     let evaluating = || decision.evaluations.iter().enumerate().filter(|it| value(it.1) != b'-');
     evaluating().filter(|it| is_first(it.1)).find_map(|(first, a)| {
-        let agree_elsewhere = |b: &Evaluation| {
-            let mut values = a.values.bytes().zip(b.values.bytes()).enumerate();
-            values.all(|(index, (a, b))| a == b || a == b'-' || b == b'-' || index == condition)
-        };
         let mut opposites = evaluating().filter(|(_, b)| b.result != a.result && value(b) != value(a));
-        opposites.find(|(_, b)| is_second(b) && agree_elsewhere(b)).map(|(second, _)| (first, second))
+        opposites.find(|(_, b)| is_second(b) && differ_only_in(condition, a, b)).map(|(second, _)| (first, second))
     })
+}
+
+/// Whether two evaluations agree on every other condition that both evaluate.
+pub(crate) fn differ_only_in(condition: usize, a: &Evaluation, b: &Evaluation) -> bool {
+    let mut values = a.values.bytes().zip(b.values.bytes()).enumerate();
+    values.all(|(index, (a, b))| a == b || a == b'-' || b == b'-' || index == condition)
 }

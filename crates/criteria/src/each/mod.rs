@@ -2,10 +2,12 @@
 
 pub mod all_defs;
 pub mod all_uses;
+pub mod basis_path;
 pub mod branch;
 pub mod class;
 pub mod condition;
 pub mod condition_decision;
+pub mod du_path;
 pub mod exception;
 pub mod function;
 pub mod instruction;
@@ -13,6 +15,7 @@ pub mod line;
 pub mod loops;
 pub mod mcdc;
 pub mod multiple_condition;
+pub mod path;
 pub mod statement;
 
 use glasstest_model::Span;

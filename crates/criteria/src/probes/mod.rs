@@ -5,6 +5,7 @@
 mod data_flow;
 mod decisions;
 mod loops;
+mod paths;
 mod reach;
 
 use glasstest_model::graph::NodeId;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::checklist::Evidence;
 use crate::event::{Event, Questions};
 pub use data_flow::points_for_write;
+pub use paths::{Counting, Machine, Obstacle, PathProbes, Seen, Sight};
 pub use reach::Known;
 
 pub struct Placed {

@@ -7,11 +7,14 @@ use std::collections::BTreeMap;
 
 use glasstest_flow::{Reaching, ReachingDefinitions};
 use glasstest_model::graph::{Access, AccessKind, HolderId, HolderKind};
-use glasstest_model::{Graph, Sharing};
+use glasstest_model::{Graph, Sharing, VariableId};
 
 use super::{Survey, beginnings};
 use crate::checklist::{Definition, Use};
 use crate::event::Event;
+
+/// A variable, and the positions of its accesses.
+type Accessed = (VariableId, Vec<usize>);
 
 /// Whether a register must tell which write the use read.
 fn is_ambiguous(reaching: &Reaching) -> bool {
@@ -20,27 +23,31 @@ fn is_ambiguous(reaching: &Reaching) -> bool {
 
 impl Survey<'_> {
     pub(super) fn definitions(&mut self) -> Vec<Definition> {
+        let Some((reaching, variables)) = self.observable_variables() else { return Vec::new() };
+        let mut definitions: Vec<_> = variables.iter().flat_map(|it| self.pairs(&it.1, &reaching)).collect();
+        definitions.sort_by_key(|it| it.span.start);
+        definitions
+    }
+
+    /// What reaches each use, and the variables with their accesses. Lists those that are left out.
+    pub(super) fn observable_variables(&mut self) -> Option<(Vec<Reaching>, Vec<Accessed>)> {
         let Some(ReachingDefinitions(reaching)) = ReachingDefinitions::of(self.function, self.graph) else {
             let reason = format!("data flow is not measured in `{}`: it is too large", self.function.name);
             self.skip(self.function.head, reason);
-            return Vec::new();
+            return None;
         };
-        let mut by_variable = vec![Vec::new(); self.function.variables.len()];
-        for (index, access) in self.graph.accesses.iter().enumerate() {
-            by_variable[access.variable.index()].push(index);
-        }
-        let mut definitions = Vec::new();
-        for (variable, accesses) in self.function.variables.iter().zip(by_variable) {
+        let mut observable = Vec::new();
+        let by_variable = self.graph.accesses_by_variable(self.function);
+        for (index, (variable, accesses)) in self.function.variables.iter().zip(by_variable).enumerate() {
             match self.obstacle(variable.sharing, &accesses, &reaching) {
                 Some(obstacle) if self.counts(variable.span) => {
                     self.skip(variable.span, format!("data flow is not measured for `{}`: {obstacle}", variable.name));
                 }
                 Some(_) => {}
-                None => definitions.extend(self.pairs(&accesses, &reaching)),
+                None => observable.push((VariableId::new(index), accesses)),
             }
         }
-        definitions.sort_by_key(|it| it.span.start);
-        definitions
+        Some((reaching, observable))
     }
 
     /// Why a variable's pairs can't be observed, if they can't.
@@ -74,7 +81,7 @@ impl Survey<'_> {
     }
 
     /// The pairs of one variable, by definition.
-    fn pairs(&mut self, accesses: &[usize], reaching: &[Reaching]) -> Vec<Definition> {
+    pub(super) fn pairs(&mut self, accesses: &[usize], reaching: &[Reaching]) -> Vec<Definition> {
         let graph = self.graph;
         let mut sites: BTreeMap<usize, BTreeMap<HolderId, Vec<usize>>> = BTreeMap::new();
         for &at in accesses.iter().filter(|&&at| self.counts(graph.accesses[at].span)) {
@@ -82,7 +89,7 @@ impl Survey<'_> {
                 sites
                     .entry(definition)
                     .or_default()
-                    .entry(site_of(graph, graph.accesses[at].holder))
+                    .entry(graph.site_of(graph.accesses[at].holder))
                     .or_default()
                     .push(at);
             }
@@ -147,16 +154,4 @@ fn is_seen_out_of_order<'g>(
         }
         (false, _) => earlier.any(is_write),
     }
-}
-
-/// What a use counts once for: its condition, or else its statement, with the arms in that statement.
-fn site_of(graph: &Graph, holder: HolderId) -> HolderId {
-    let mut site = holder;
-    while let (HolderKind::Arm, Some(parent)) = (graph[site].kind, graph[site].parent) {
-        if matches!(graph[parent].kind, HolderKind::Condition { .. }) {
-            break;
-        }
-        site = parent;
-    }
-    site
 }

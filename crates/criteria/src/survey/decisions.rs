@@ -3,7 +3,7 @@
 use glasstest_model::graph;
 
 use super::Survey;
-use crate::checklist::{Condition, Decision, Evaluation};
+use crate::checklist::{Condition, Decision, Evaluation, Fact};
 use crate::criterion::Need;
 use crate::event::{self, Event};
 
@@ -73,17 +73,23 @@ impl Survey<'_> {
             );
             return Vec::new();
         }
-        let check = |(position, (way, result)): (usize, event::Way)| {
-            let mut values = vec!['-'; conditions.len()];
-            way.iter().for_each(|&(condition, value)| values[condition] = if value { 'T' } else { 'F' });
-            let event = match way.last() {
+        let check = |(position, way): (usize, event::Way)| {
+            let event = match way.0.last() {
                 Some(&(last, value)) if in_one_way[last] => {
                     Event::Reached(conditions[last].verdicts[usize::from(value)])
                 }
                 _ => Event::Evaluation { decision: index, index: position },
             };
-            Evaluation { values: values.into_iter().collect(), result, happened: self.questions.any_of([event]) }
+            Evaluation::of(&way, conditions.len(), self.questions.any_of([event]))
         };
         event::evaluations(conditions).into_iter().enumerate().map(check).collect()
+    }
+}
+
+impl Evaluation {
+    pub(crate) fn of((verdicts, result): &event::Way, conditions: usize, happened: Fact) -> Self {
+        let mut values = vec!['-'; conditions];
+        verdicts.iter().for_each(|&(condition, value)| values[condition] = if value { 'T' } else { 'F' });
+        Self { values: values.into_iter().collect(), result: *result, happened }
     }
 }

@@ -3,6 +3,7 @@
 mod data_flow;
 mod decisions;
 mod loops;
+mod paths;
 
 use glasstest_model::graph::{self, HolderId, HolderKind, NodeId, NodeKind};
 use glasstest_model::{Function, Graph, Kind, Lines, Point, Skip, SkipKind, Span};
@@ -26,7 +27,7 @@ pub fn function(
     skipped: &mut Vec<Skip>,
 ) -> (FunctionChecks, Questions) {
     let mut survey = Survey { file, function, graph, questions: Questions::default(), skipped };
-    let checks = FunctionChecks {
+    let mut checks = FunctionChecks {
         name: function.name.clone(),
         scope: function.scope.clone(),
         span: function.span,
@@ -46,7 +47,11 @@ pub fn function(
         throws: survey.when(Need::Exceptions, Survey::throws),
         definitions: survey.when(Need::DataFlow, Survey::definitions),
         outline: Default::default(),
+        prime_paths: Vec::new(),
+        du_paths: Vec::new(),
+        basis: Basis::default(),
     };
+    survey.paths(&mut checks);
     (checks, survey.questions)
 }
 
@@ -132,8 +137,7 @@ impl Survey<'_> {
     /// None if it leads to excluded code.
     fn outcome(&mut self, index: usize, outcome: &graph::Outcome) -> Option<Outcome> {
         let leads_to = self.first_statement_only_after(outcome);
-        let mut starts = outcome.label.iter().chain(&outcome.body).map(|span| span.start).chain(leads_to);
-        if starts.any(|start| self.file.exclusions.covers(start)) {
+        if self.is_excluded(outcome, leads_to) {
             return None;
         }
         Some(Outcome {
@@ -144,6 +148,11 @@ impl Survey<'_> {
             taken: self.questions.reached(outcome.node),
             impossible: self.graph[outcome.node].predecessors.is_empty(),
         })
+    }
+
+    fn is_excluded(&self, outcome: &graph::Outcome, leads_to: Option<u32>) -> bool {
+        let mut starts = outcome.label.iter().chain(&outcome.body).map(|span| span.start).chain(leads_to);
+        starts.any(|start| self.file.exclusions.covers(start))
     }
 
     fn first_statement_only_after(&self, outcome: &graph::Outcome) -> Option<u32> {

@@ -90,15 +90,12 @@ impl Contraction<'_> {
     /// Code that [may run](Kind::Maybe) is shown as running at most once, and not at all if it makes no decision.
     fn straighten_optional_code(&mut self) {
         for (index, head) in self.graph.nodes.iter().enumerate().rev() {
-            let (NodeKind::Connector, [into, past]) = (head.kind, head.edges.as_slice()) else { continue };
-            if past.kind != EdgeKind::Implicit {
-                continue;
-            }
+            let Some([into, past]) = head.optional_code() else { continue };
             for end in head.predecessors.iter().filter(|it| it.index() > index) {
                 let back = self.fates[end.index()].ways.iter_mut().filter(|way| way.to.index() == index);
-                back.for_each(|way| way.to = past.to);
+                back.for_each(|way| way.to = past);
             }
-            if self.chain(into.to).any(|id| id == past.to) {
+            if self.chain(into).any(|id| id == past) {
                 self.fates[index].ways.truncate(1);
             }
         }
@@ -202,7 +199,8 @@ impl Contraction<'_> {
         let mut view = View::default();
         for (from, &id) in kept.iter().enumerate() {
             let &Fate { role, span, origin, ref ways, .. } = self.fate(id);
-            let step = Step { role: role.unwrap_or(Role::Fork), span, origin, defines: Vec::new(), uses: Vec::new() };
+            let (role, (defines, uses)) = (role.unwrap_or(Role::Fork), Default::default());
+            let step = Step { role, span, origin, node: id, callee: None, defines, uses };
             view.nodes.push(Node { steps: smallvec![step], entered_unseen: false });
             view.edges.extend(ways.iter().map(|&way| Edge {
                 from,

@@ -37,7 +37,7 @@ impl Inliner<'_> {
             first.push(view.nodes.len());
             for (span, callee) in calls {
                 if self.nodes < MOST_NODES {
-                    view.append(self.view(callee), span);
+                    view.append(self.view(callee), callee, span);
                 }
             }
             last.push(view.nodes.len());
@@ -119,12 +119,13 @@ impl Inliner<'_> {
 
 impl View {
     /// Adds the graph of the function that `call` calls, with an edge on to the next node to be added.
-    fn append(&mut self, mut callee: View, call: Span) {
+    fn append(&mut self, mut callee: View, function: FunctionId, call: Span) {
         let (entry, exit) = (self.nodes.len(), self.nodes.len() + callee.nodes.len() - 1);
         for (node, role) in [(0, Role::Call), (exit - entry, Role::Return)] {
             let step = &mut callee.nodes[node].steps[0];
             (step.role, step.span) = (role, call);
         }
+        callee.nodes[0].steps[0].callee = Some(function);
         self.nodes.extend(callee.nodes);
         self.edges.extend(callee.edges.into_iter().map(|it| Edge { from: entry + it.from, to: entry + it.to, ..it }));
         self.edges.push(Edge { from: exit, to: exit + 1, label: None, counts: true, witness: None, steps: Vec::new() });

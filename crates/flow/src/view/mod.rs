@@ -33,6 +33,10 @@ pub struct Step {
     pub span: Span,
     /// The node of its function's [`Graph`] at which it begins.
     pub origin: NodeId,
+    /// The node that it stands for, which for a test comes after the head of its statement.
+    pub node: NodeId,
+    /// For a [`Role::Call`], the function whose graph follows.
+    pub callee: Option<FunctionId>,
     /// Empty unless [`Options::data_flow`] asks for them.
     pub defines: Vec<Name>,
     pub uses: Vec<Name>,
@@ -86,6 +90,23 @@ pub enum Label {
     Present,
     Absent,
     Exception,
+}
+
+impl Label {
+    /// A case is put as the source `text` has it.
+    pub fn words(self, text: &str) -> &str {
+        match self {
+            Label::Case(span) => span.text(text),
+            Label::True => "true",
+            Label::False => "false",
+            Label::Item => "item",
+            Label::Done => "done",
+            Label::Otherwise => "otherwise",
+            Label::Present => "present",
+            Label::Absent => "absent",
+            Label::Exception => "exception",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

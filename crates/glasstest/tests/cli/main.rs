@@ -8,6 +8,7 @@ mod html;
 mod java;
 mod javascript;
 mod mutation;
+mod paths;
 mod python;
 mod random_programs;
 mod rust;

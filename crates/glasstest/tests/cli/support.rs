@@ -113,6 +113,12 @@ impl Project {
         )
     }
 
+    /// The JSON report, without them.
+    #[track_caller]
+    pub fn figures(&self) -> Report {
+        Report(serde_json::from_str(&self.glasstest(&["report", "--format", "json"]).succeeded().stdout).unwrap())
+    }
+
     pub fn commit_all(&self) {
         let commit =
             "git init -q -b main . && git add -A && git -c user.name=t -c user.email=t@example.com commit -qm Test";
@@ -177,15 +183,13 @@ impl Report {
     }
 }
 
-/// Checks a language's textbook sample against the worked figures, for every criterion that is measured.
+/// Checks a language's textbook sample against the worked figures.
 #[track_caller]
 pub fn assert_textbook_figures(report: &Report) {
     let expected: Value = serde_json::from_slice(&fs::read(cases().join("textbook/expected.json")).unwrap()).unwrap();
     for (name, figures) in expected.as_object().unwrap() {
         assert_eq!(report.function(name)["complexity"], figures["complexity"], "complexity of {name}");
-        for criterion in
-            ["statement", "branch", "condition", "multiple-condition", "mcdc", "loop", "all-defs", "all-uses"]
-        {
+        for criterion in figures.as_object().unwrap().keys().filter(|it| *it != "complexity") {
             assert_eq!(
                 Value::from(report.figures(name, criterion).to_vec()),
                 figures[criterion],
@@ -223,4 +227,24 @@ pub fn assert_says(text: &str, phrases: &[&str]) {
 pub fn assert_fails(output: Output, status: i32, phrases: &[&str]) {
     assert_eq!(output.status, Some(status), "{}", output.stderr);
     assert_says(&output.stderr, phrases);
+}
+
+/// The number of independent vectors, by Gaussian elimination in whole numbers.
+pub fn rank(mut vectors: Vec<Vec<i128>>) -> usize {
+    let mut rank = 0;
+    while let Some(row) = vectors.pop() {
+        let Some(column) = row.iter().position(|&it| it != 0) else { continue };
+        for other in vectors.iter_mut().filter(|it| it[column] != 0) {
+            let factor = other[column];
+            other.iter_mut().zip(&row).for_each(|(value, own)| *value = *value * row[column] - own * factor);
+            let divisor = other.iter().fold(0, |divisor, value| greatest_divisor(divisor, value.abs()));
+            other.iter_mut().for_each(|value| *value /= divisor.max(1));
+        }
+        rank += 1;
+    }
+    rank
+}
+
+fn greatest_divisor(a: i128, b: i128) -> i128 {
+    if b == 0 { a } else { greatest_divisor(b, a % b) }
 }

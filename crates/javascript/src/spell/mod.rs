@@ -178,6 +178,15 @@ impl Speller<'_, '_> {
             Op::Set(register, value) => format!("{FLAGS}{}={value}", register.0),
             Op::Add(register, value) => format!("{FLAGS}{}+={value}", register.0),
             Op::Count(register) => format!("{FLAGS}{0}={FLAGS}{0}?2:1", register.0),
+            Op::LookUp { to, from, table } => {
+                let table = &self.plan.tables[table as usize];
+                let otherwise = table.otherwise.map(|it| format!("||{it}")).unwrap_or_default();
+                format!("{FLAGS}{}=[{}][{FLAGS}{}-{}]{otherwise}", to.0, table.list(), from.0, table.first)
+            }
+            Op::Finish(flag) => {
+                let counts: String = self.plan.counters.clone().map(|it| format!(",{FLAGS}{it}")).collect();
+                format!("{flags}.finish&&{flags}.finish({}{counts})", flag.0)
+            }
             Op::Tick => format!("{flags}.rounds&&{flags}.rounds[0]++"),
             Op::OpenTrace(register) => format!("{FLAGS}{}={flags}.openTrace?.()", register.0),
             Op::Trace(Some(register), flag) => format!("{flags}.trace?.({FLAGS}{},{})", register.0, flag.0),

@@ -81,6 +81,9 @@ impl<'f> Builder<'f> {
         let counts = (self.throwing_nodes, self.loop_jumps);
         self.optional(value);
         let (value_throws, value_jumps) = (self.throwing_nodes > counts.0, self.loop_jumps > counts.1);
+        if value_throws && *jump == Jump::Return {
+            self.note_completion(Point::Leave(id));
+        }
 
         if self.for_dependence {
             self.advance(NodeKind::Connector, self.function[id].span, None);

@@ -163,6 +163,7 @@ impl<'f> Builder<'f> {
         let span = self.function[id].span;
         let node = self.advance(NodeKind::Statement, span, Some(Point::Before(id)));
         self.graph.statements.push((id, node));
+        let throwing_nodes = self.throwing_nodes;
         let holder = self.holding(span, HolderKind::Statement { after: None }, |this| this.expr(body));
         let writes = |it: &Access| it.holder == holder && it.kind != AccessKind::Use;
         if followable
@@ -171,6 +172,14 @@ impl<'f> Builder<'f> {
         {
             let after = self.advance(NodeKind::Connector, Span::at(span.end), Some(Point::After(id)));
             self.graph.holders[holder.index()].kind = HolderKind::Statement { after: Some(after) };
+        } else if followable && self.throwing_nodes > throwing_nodes {
+            self.note_completion(Point::After(id));
+        }
+    }
+
+    fn note_completion(&mut self, point: Point) {
+        if let (Some(node), Some(_), None) = (self.current, self.catcher(), self.without_registers) {
+            self.graph.completions.push((node, point));
         }
     }
 

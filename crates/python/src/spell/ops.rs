@@ -8,7 +8,7 @@
 
 use std::collections::BTreeMap;
 
-use glasstest_model::{Flag, FunctionPlan, Op, Point, Register, Span};
+use glasstest_model::{Flag, FunctionPlan, Op, Point, Register, Span, Table};
 
 use crate::sites::Site;
 
@@ -30,7 +30,8 @@ enum Storage {
 
 fn register_of(op: Op) -> Option<Register> {
     match op {
-        Op::Mark(_) | Op::Tick => None,
+        Op::Mark(_) | Op::Finish(_) | Op::Tick => None,
+        Op::LookUp { to, .. } => Some(to),
         Op::MarkAt(_, it) | Op::Set(it, _) | Op::Add(it, _) | Op::Count(it) | Op::OpenTrace(it) => Some(it),
         Op::Trace(call, _) => call,
     }
@@ -42,6 +43,15 @@ pub fn flag(flag: Flag) -> String {
 
 fn local(register: Register) -> String {
     format!("_glasstest_{}", register.0)
+}
+
+/// The compiler makes the tuple a constant.
+fn look_up(table: &Table, index: &str) -> String {
+    let (values, first, end) = (table.list(), table.first, table.end());
+    match table.otherwise {
+        Some(otherwise) => format!("({values})[{index} - {first}] if {first} <= {index} < {end} else {otherwise}"),
+        None => format!("({values})[{index}]"),
+    }
 }
 
 impl<'p> Speller<'p> {
@@ -117,9 +127,15 @@ impl<'p> Speller<'p> {
                 let call = call.map_or("0".to_string(), |call| self.value(call));
                 format!("{PREFIX}trace.send({call}, {}) {if_none}", flag(traced))
             }
+            (Op::Finish(first), _) => {
+                let counts: String = self.plan.counters.clone().map(|it| self.value(Register(it)) + ",").collect();
+                format!("{PREFIX}trace.finish({}, {counts}) {if_none}", flag(first))
+            }
             (Op::Tick, _) => format!("{PREFIX}mutants.tick() {if_none}"),
             (Op::Mark(marked), _) => format!("{}{}", if result { '~' } else { '-' }, flag(marked)),
-            (Op::Set(..) | Op::Add(..) | Op::Count(_) | Op::OpenTrace(_), None) => unreachable!("these assign"),
+            (Op::Set(..) | Op::Add(..) | Op::Count(_) | Op::LookUp { .. } | Op::OpenTrace(_), None) => {
+                unreachable!("these assign")
+            }
         }
     }
 
@@ -130,7 +146,8 @@ impl<'p> Speller<'p> {
             Op::Add(register, value) => Some((register, format!("{} + {value}", self.value(register)))),
             Op::Count(register) => Some((register, format!("2 if {} else 1", self.value(register)))),
             Op::OpenTrace(register) => Some((register, format!("{PREFIX}trace.open()"))),
-            Op::Mark(_) | Op::MarkAt(..) | Op::Trace(..) | Op::Tick => None,
+            Op::LookUp { to, from, table } => Some((to, look_up(&self.plan.tables[table as usize], &self.value(from)))),
+            Op::Mark(_) | Op::MarkAt(..) | Op::Finish(_) | Op::Trace(..) | Op::Tick => None,
         }
     }
 

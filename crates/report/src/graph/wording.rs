@@ -26,18 +26,7 @@ pub fn place(role: Role, span: Span) -> u32 {
 }
 
 pub fn label(label: Label, text: &str) -> String {
-    let word = match label {
-        Label::Case(span) => return first_line(span.text(text), LONGEST_LABEL),
-        Label::True => "true",
-        Label::False => "false",
-        Label::Item => "item",
-        Label::Done => "done",
-        Label::Otherwise => "otherwise",
-        Label::Present => "present",
-        Label::Absent => "absent",
-        Label::Exception => "exception",
-    };
-    word.to_string()
+    first_line(label.words(text), LONGEST_LABEL)
 }
 
 /// What opens a block says all there is to say about it. Other code that goes on ends in an ellipsis.

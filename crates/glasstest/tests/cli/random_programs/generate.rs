@@ -61,6 +61,11 @@ pub enum Statement {
 
 impl Program {
     pub fn random(seed: u64, extras: Extras, functions: usize) -> Self {
+        Self::of_depth(3, seed, extras, functions)
+    }
+
+    /// Statements nest no deeper than `depth`.
+    pub fn of_depth(depth: u32, seed: u64, extras: Extras, functions: usize) -> Self {
         let mut maker = Maker { rng: Rng::with_seed(seed), extras };
         let mut calls = Vec::new();
         for function in 0..functions {
@@ -68,7 +73,7 @@ impl Program {
                 calls.push((function, [(); 4].map(|()| maker.rng.i64(0..MODULUS))));
             }
         }
-        Self { extras, functions: (0..functions).map(|_| maker.function()).collect(), calls }
+        Self { extras, functions: (0..functions).map(|_| maker.function(depth)).collect(), calls }
     }
 }
 
@@ -78,9 +83,9 @@ struct Maker {
 }
 
 impl Maker {
-    fn function(&mut self) -> Vec<Statement> {
+    fn function(&mut self, depth: u32) -> Vec<Statement> {
         let mut body = vec![Statement::Assign(4, Number::Literal(0)), Statement::Assign(5, Number::Literal(1))];
-        body.extend(self.block(3, false));
+        body.extend(self.block(depth, false));
         body.push(Statement::Return(self.number(1)));
         body
     }

@@ -3,30 +3,35 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::generate::{Extras, FUEL, MODULUS, Number, Program, Statement, Test};
+use super::paths::{ENTRY, EXIT, Mark, Part, Traces};
 
 pub struct Expected {
     pub output: String,
     /// For each function, `[covered, total]` by criterion.
     pub figures: Vec<Figures>,
+    pub traces: Vec<Traces>,
 }
 
 type Figures = BTreeMap<&'static str, [usize; 2]>;
 /// A node of the program.
-type Place = *const ();
+pub type Place = *const ();
 /// The conditions that were evaluated, with their values; and the result.
 type Evaluation = (BTreeMap<Place, bool>, bool);
 
-fn place<T>(node: &T) -> Place {
+pub fn place<T>(node: &T) -> Place {
     std::ptr::from_ref(node).cast()
 }
 
 pub fn run(program: &Program) -> Expected {
     let mut machine = Machine::default();
     let mut output = String::new();
+    let mut traces: Vec<Traces> = program.functions.iter().map(|_| Traces::default()).collect();
     for &(function, [a, b, c, fuel]) in &program.calls {
         machine.variables = [a, b, c, fuel, 0, 0];
+        machine.tracer = Tracer { trace: vec![ENTRY], counts: [(ENTRY, 1)].into(), ..Tracer::default() };
         let result =
             if let Err(Jump::Return(value)) = machine.block(&program.functions[function]) { value } else { -1 };
+        std::mem::take(&mut machine.tracer).finish(&mut traces[function]);
         output += &format!("{result}\n");
     }
     let figures = |function: &Vec<Statement>| {
@@ -36,7 +41,7 @@ pub fn run(program: &Program) -> Expected {
         counter.figures.retain(|&name, _| name != "loop" || program.extras != Extras::Exceptions);
         counter.figures
     };
-    Expected { output, figures: program.functions.iter().map(figures).collect() }
+    Expected { output, figures: program.functions.iter().map(figures).collect(), traces }
 }
 
 enum Jump {
@@ -46,8 +51,50 @@ enum Jump {
     Throw,
 }
 
+/// Follows one call.
+#[derive(Default)]
+struct Tracer {
+    trace: Vec<Mark>,
+    /// Those that an exception cut short.
+    earlier: Vec<Vec<Mark>>,
+    counts: BTreeMap<Mark, i64>,
+    /// Whether an exception that no `throw` made is on its way, along no edge.
+    is_unwinding: bool,
+    open_tries: usize,
+}
+
+impl Tracer {
+    fn pass(&mut self, here: Place, part: Part) {
+        self.trace.extend((!self.is_unwinding).then_some((here, part)));
+    }
+
+    fn take(&mut self, here: Place, way: usize) {
+        self.pass(here, Part::Way(way));
+        *self.counts.entry((here, Part::Way(way))).or_default() += 1;
+    }
+
+    /// `start` is how long the trace was at the `try`.
+    fn catch(&mut self, here: Place, start: usize) {
+        if std::mem::take(&mut self.is_unwinding) {
+            self.earlier.push(self.trace.clone());
+            self.trace.truncate(start);
+            self.pass(here, Part::Way(1));
+        }
+        self.pass(here, Part::Handler);
+        *self.counts.entry((here, Part::Handler)).or_default() += 1;
+    }
+
+    fn finish(mut self, traces: &mut Traces) {
+        self.pass(EXIT.0, EXIT.1);
+        traces.has_handled |= !self.earlier.is_empty();
+        traces.runs.extend(self.earlier.into_iter().chain([self.trace]));
+        traces.counts.extend((!self.is_unwinding).then_some(self.counts));
+    }
+}
+
 #[derive(Default)]
 struct Machine {
+    tracer: Tracer,
     variables: [i64; 6],
     /// A criterion, a node, and which of that node's requirements was met.
     met: BTreeSet<(&'static str, Place, usize)>,
@@ -62,6 +109,7 @@ impl Machine {
     fn statement(&mut self, statement: &Statement) -> Result<(), Jump> {
         let here = place(statement);
         self.met.insert(("statement", here, 0));
+        self.tracer.pass(here, Part::Start);
         match statement {
             Statement::Assign(variable, value) => self.variables[*variable] = self.number(value)?,
             Statement::If(test, then, otherwise) => {
@@ -80,6 +128,7 @@ impl Machine {
                 let items = self.variables[*variable] as usize;
                 self.repeat(here, body, |this, done| {
                     this.met.insert(("branch", here, usize::from(done < items)));
+                    this.tracer.take(here, usize::from(done < items));
                     Ok(done < items)
                 })?;
             }
@@ -87,22 +136,34 @@ impl Machine {
                 let labelled = cases.len() - usize::from(*has_default);
                 let chosen = usize::try_from(self.variables[*variable]).map_or(labelled, |it| it.min(labelled));
                 self.met.insert(("branch", here, chosen));
+                self.tracer.take(here, chosen);
                 match cases[chosen..].iter().try_for_each(|case| self.block(case)) {
                     Err(Jump::Break) => {}
                     ending => ending?,
                 }
             }
             Statement::Try(body, handler, clean_up) => {
+                let start = self.tracer.trace.len();
+                self.tracer.pass(here, Part::Way(0));
+                self.tracer.open_tries += 1;
                 let mut ending = self.block(body);
+                self.tracer.open_tries -= usize::from(clean_up.is_empty());
                 if let Err(Jump::Throw) = ending {
                     self.met.insert(("exception", here, 0));
+                    self.tracer.catch(here, start);
                     ending = self.block(handler);
                 }
+                self.tracer.open_tries -= usize::from(!clean_up.is_empty());
                 self.block(clean_up).and(ending)?;
             }
             Statement::Break => Err(Jump::Break)?,
             Statement::Continue => Err(Jump::Continue)?,
-            Statement::Return(value) => Err(Jump::Return(self.number(value)?))?,
+            Statement::Return(value) => {
+                let value = self.number(value);
+                // Outside a `try`, a call has reached the exit once its last statement begins.
+                self.tracer.is_unwinding &= self.tracer.open_tries > 0;
+                Err(Jump::Return(value?))?
+            }
             Statement::Throw => {
                 self.met.insert(("exception", here, 0));
                 Err(Jump::Throw)?
@@ -149,6 +210,7 @@ impl Machine {
                 };
                 self.met.insert(("condition", place(test), value.into()));
                 values.insert(place(test), value);
+                self.tracer.take(place(test), value.into());
                 value
             }
         })
@@ -157,7 +219,10 @@ impl Machine {
     fn number(&mut self, number: &Number) -> Result<i64, Jump> {
         Ok(match number {
             Number::Literal(value) => *value,
-            Number::Checked(variable) if self.variables[*variable] == 0 => Err(Jump::Throw)?,
+            Number::Checked(variable) if self.variables[*variable] == 0 => {
+                self.tracer.is_unwinding = true;
+                Err(Jump::Throw)?
+            }
             Number::Variable(variable) | Number::Checked(variable) => self.variables[*variable],
             Number::Sum(terms) => (self.number(&terms[0])? + self.number(&terms[1])?) % MODULUS,
             Number::Choice(choice) => {

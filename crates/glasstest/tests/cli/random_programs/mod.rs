@@ -3,6 +3,7 @@
 
 mod generate;
 mod interpret;
+mod paths;
 mod print;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use generate::{Extras, Program};
 use print::Language::{self, *};
 
 const FUNCTIONS: usize = 40;
+const POINT_CRITERIA: &str = "default,all-defs,all-uses";
 
 #[test]
 fn one_program_gives_the_same_figures_in_five_languages() {
@@ -38,6 +40,7 @@ fn so_does_one_with_the_statements_of_c() {
 /// Set `GLASSTEST_SEED` to try other programs.
 fn check(seed: u64, extras: Extras, languages: &[Language]) {
     let seed = seed + std::env::var("GLASSTEST_SEED").map_or(0, |it| 10 * it.parse::<u64>().unwrap());
+    check_paths(seed, extras, languages);
     let program = Program::random(seed, extras, FUNCTIONS);
     let expected = interpret::run(&program);
     let mut first = None;
@@ -52,7 +55,7 @@ fn check(seed: u64, extras: Extras, languages: &[Language]) {
         let measure = |options: &[&str]| {
             let arguments = [&["cover", "--quiet"], options, &["--", "sh", "-c", language.command()]].concat();
             assert_eq!(project.glasstest(&arguments).succeeded().stdout, expected.output, "{language:?}, seed {seed}");
-            let report = project.report();
+            let report = project.figures();
             let figures = |index| {
                 let function = report.function(&format!("f{index}"));
                 let mut figures: BTreeMap<String, Value> =
@@ -64,9 +67,9 @@ fn check(seed: u64, extras: Extras, languages: &[Language]) {
             (0..FUNCTIONS).map(figures).collect::<Vec<_>>()
         };
         // Each set of criteria gets other probes, and infers other flags.
-        let from_flags = measure(&["--criteria", "all"]);
+        let from_flags = measure(&["--criteria", POINT_CRITERIA]);
         let others = [
-            ("a trace", measure(&["--criteria", "all", "--trace"])),
+            ("a trace", measure(&["--criteria", POINT_CRITERIA, "--trace"])),
             ("the default criteria", measure(&[])),
             ("lines and branches alone", measure(&["--criteria", "line,branch"])),
             ("JavaScript", first.get_or_insert_with(|| from_flags.iter().map(comparable).collect::<Vec<_>>()).clone()),
@@ -81,6 +84,27 @@ fn check(seed: u64, extras: Extras, languages: &[Language]) {
             for (name, expected) in &expected.figures[index] {
                 let figure = ["covered", "total"].map(|field| figures[*name][field].as_u64().unwrap() as usize);
                 assert_eq!(&figure, expected, "{name} from flags, and by its definition; {context}");
+            }
+        }
+    }
+}
+
+/// Paths multiply, so these functions nest less deeply.
+fn check_paths(seed: u64, extras: Extras, languages: &[Language]) {
+    let program = Program::of_depth(2, seed, extras, FUNCTIONS / 2);
+    let run = interpret::run(&program);
+    let expected: Vec<_> = program.functions.iter().zip(&run.traces).map(|it| paths::figures(it.0, it.1)).collect();
+    assert!(expected.iter().flatten().count() > FUNCTIONS, "most figures are worked out");
+    for &language in languages {
+        let project = Project::new(&[(language.file(), &language.program(&program))]);
+        assert_eq!(project.cover(&["sh", "-c", language.command()]).stdout, run.output, "{language:?}, seed {seed}");
+        let report = project.figures();
+        for (index, figures) in expected.iter().enumerate() {
+            // A value reaches a handler only from what can throw, and languages differ in what that is.
+            for (name, expected) in figures.iter().filter(|it| it.0 != "du-path" || extras != Extras::Exceptions) {
+                let figure = report.figures(&format!("f{index}"), name).map(|it| it as usize);
+                let function = language.function(&program, index);
+                assert_eq!(&figure, expected, "{name} from flags, and by its definition; seed {seed}, in\n{function}");
             }
         }
     }

@@ -16,6 +16,9 @@ const CRITERIA = {
   exception: ["Exception", "Exception", "Each handler and each throw ran"],
   "all-defs": ["All defs", "All defs", "Each value that a variable is given was used"],
   "all-uses": ["All uses", "All uses", "Each use read each value that can reach it"],
+  "du-path": ["Du-path", "Du-path", "Each value went along each simple path to each use"],
+  "basis-path": ["Basis path", "Basis", "As many independent paths ran as the complexity"],
+  path: ["Prime path", "Path", "A call ran along each prime path"],
 };
 
 /** @param {string} criterion */
