@@ -29,7 +29,7 @@ const OUTCOMES = { passed: "P", failed: "F", skipped: "S", unknown: "?" };
 const { dlopen, env } = process;
 const { parse } = JSON;
 const { is } = Object;
-const [Flags, Count] = [Uint8Array, Uint32Array];
+const [Flags, Count, toBig, toNumber] = [Uint8Array, Uint32Array, BigInt, Number];
 
 let lanePath = env[LANE_VARIABLE] ?? "";
 const folder = dirname(lanePath);
@@ -116,8 +116,30 @@ function flagsOf(key) {
     for (let index = 0; index < counts.length; index++) shared[2 + index] = counts[index];
     mapped.finish();
   };
-  return Object.assign(flags, { openTrace: mapped.nextCall, trace, finish, rounds, compare });
+  return Object.assign(flags, { openTrace: mapped.nextCall, trace, finish, rounds, compare, edge });
 }
+
+/**
+ * Raises the flag for how far a comparison's left operand is from its right one, and gives that back.
+ * @param {unknown} left
+ * @param {unknown} right
+ * @param {Uint8Array} flags
+ * @param {number} first
+ */
+function edge(left, right, flags, first) {
+  const [further, notIntegers] = [3, 4];
+  let distance = notIntegers;
+  if (isInteger(left) && isInteger(right)) {
+    const difference =
+      typeof left === "number" && typeof right === "number" ? left - right : toNumber(toBig(left) - toBig(right));
+    distance = difference >= -1 && difference <= 1 ? difference + 1 : further;
+  }
+  flags[first + distance] = 1;
+  return right;
+}
+
+/** @type {(value: unknown) => value is number | bigint} */
+const isInteger = (value) => typeof value === "bigint" || (typeof value === "number" && value % 1 === 0);
 
 /**
  * Raises a flag for each other operation, unless it gives plain operands the same result as the original.

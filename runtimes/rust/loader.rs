@@ -113,6 +113,55 @@ macro_rules! unit {
     };
 }
 
+/// Where a count stands to a range, as `Rank` in the model numbers it.
+pub fn rank(count: usize, least: usize, most: usize) -> usize {
+    if count <= least { (count == least) as usize } else { 2 + (count >= most) as usize + (count > most) as usize }
+}
+
+/// Whether a value is an integer or a reference to one, and which. Asking for the type's name, unlike a trait, leaves
+/// inference as it was and works in generic code.
+fn integer<T: ?self::core::marker::Sized>(value: &T) -> (bool, i128) {
+    let (mut name, mut at) = (self::core::any::type_name::<T>(), value as *const T as *const u8);
+    let mut depth = 0;
+    while let Some(rest) = name.strip_prefix('&') {
+        name = rest.trim_start_matches("mut ");
+        depth += 1;
+    }
+    macro_rules! read {
+        ($($kind:ident $name:expr),*) => {$(
+            if name == $name {
+                while depth > 0 {
+                    at = unsafe { *(at as *const *const u8) };
+                    depth -= 1;
+                }
+                return (true, unsafe { *(at as *const $kind) } as i128);
+            }
+        )*};
+    }
+    read!(usize "usize", i32 "i32", u8 "u8", u32 "u32", u64 "u64", i64 "i64", isize "isize");
+    read!(i8 "i8", i16 "i16", u16 "u16", i128 "i128", u128 "u128");
+    (false, 0)
+}
+
+pub fn left<'v, T: ?self::core::marker::Sized>(value: &'v T, held: &mut (bool, i128)) -> &'v T {
+    *held = integer(value);
+    value
+}
+
+/// Raises the flag for the operands' `Distance`.
+pub fn right<'v, T: ?self::core::marker::Sized>(value: &'v T, left: (bool, i128), flags: &mut [u8]) -> &'v T {
+    let right = integer(value);
+    let distance = left.1.wrapping_sub(right.1).wrapping_add(1) as u128;
+    flags[if !(left.0 && right.0) {
+        4
+    } else if distance < 3 {
+        distance as usize
+    } else {
+        3
+    }] = 1;
+    value
+}
+
 /// Tells which way `?` will go, for each type that it takes on stable Rust.
 pub trait Fallible {
     fn goes_on(&self) -> bool;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use glasstest_model::{Edits, Flag, FunctionPlan, Op, Plan, Point, Register, Span, UnitKey};
+use glasstest_model::{Edits, Flag, FunctionPlan, Op, Plan, Point, Rank, Register, Span, UnitKey};
 
 use crate::lower::{Layout, Site};
 
@@ -112,6 +112,20 @@ impl FunctionSpeller<'_> {
             Site::Returned(id) if has_any(&[Point::Leave(id)]) => {
                 edits.wrap(span, keep, format!("); {}glasstest_value; }})", self.statements(Point::Leave(id))));
             }
+            Site::Ordering { id, operator, token, ty } => {
+                let Some(Flag(first)) = self.probes.edge(id) else { return };
+                let (left, right) = ("glasstest_left", "glasstest_right");
+                let distance = format!(
+                    "{left} == {right} ? 1 : {left} < {right} ? ({left} + 1 == {right} ? 0 : 3) : {left} - 1 == {right} ? 2 : 3"
+                );
+                let raise = self.raise(&format!("{first} + ({distance})"));
+                edits.wrap(
+                    span,
+                    format!(" __extension__ ({{ {ty} {left} = ("),
+                    format!("); {raise}; {left} {token} {right}; }})"),
+                );
+                edits.replace(operator, format!("), {right} = ("));
+            }
             Site::Condition(_) | Site::KeptCondition(_) | Site::Returned(_) => {}
         }
     }
@@ -125,12 +139,15 @@ impl FunctionSpeller<'_> {
         self.probes.at(point).iter().map(|&op| format!("{}, ", self.op(op))).collect()
     }
 
+    fn raise(&self, index: &str) -> String {
+        match self.atomic {
+            true => format!("__atomic_store_n(&glasstest_{}[{index}], 1, 0)", self.key),
+            false => format!("glasstest_{}[{index}] = 1", self.key),
+        }
+    }
+
     fn op(&self, op: Op) -> String {
-        let key = self.key;
-        let raise = |index: String| match self.atomic {
-            true => format!("__atomic_store_n(&glasstest_{key}[{index}], 1, 0)"),
-            false => format!("glasstest_{key}[{index}] = 1"),
-        };
+        let (key, raise) = (self.key, |index: String| self.raise(&index));
         let register = |it: Register| match self.probes.counter(it) {
             Some(counter) => format!("glasstest_counts[{counter}]"),
             None => format!("glasstest_r{}", it.0),
@@ -138,6 +155,9 @@ impl FunctionSpeller<'_> {
         match op {
             Op::Mark(flag) => raise(flag.0.to_string()),
             Op::MarkAt(flag, at) => raise(format!("{} + {}", flag.0, register(at))),
+            Op::Rank { flag, register: count, least, most } => {
+                raise(format!("{} + {}", flag.0, Rank::spell(&register(count), least, most)))
+            }
             Op::Set(to, value) => format!("{} = {value}", register(to)),
             Op::Add(to, value) => format!("{} += {value}", register(to)),
             Op::Count(of) => format!("{0} = 1 + ({0} != 0)", register(of)),

@@ -49,7 +49,7 @@ pub struct Node {
     /// The token that names a declaration or a label; for a reference, the one that names its target.
     pub name: usize,
     pub role: Role,
-    /// Of a variable or a cast; for a function, what it returns.
+    /// Of a variable or a cast; for a function, what it returns; for a binary operator, what its left operand is converted to.
     pub ty: Type,
     /// Set for a constant expression, unless it is a part of a larger one.
     pub value: Option<Literal>,
@@ -228,6 +228,7 @@ impl Reader<'_> {
             let ty = match kind {
                 CXCursor_FunctionDecl => type_of(clang_getCursorResultType(cursor)),
                 CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_CStyleCastExpr => type_of(clang_getCursorType(cursor)),
+                CXCursor_BinaryOperator if let Some(&left) = inner.first() => type_of(clang_getCursorType(left)),
                 _ => Type::Unknown,
             };
             let (tokens, name) = (self.tokens(cursor), self.token(clang_getCursorLocation(target)));

@@ -74,6 +74,10 @@ pub struct FunctionChecks {
     pub du_paths: Vec<DuPath>,
     #[serde(default)]
     pub basis: Basis,
+    #[serde(default)]
+    pub comparisons: Vec<Comparison>,
+    #[serde(default)]
+    pub bounded_loops: Vec<BoundedLoop>,
 }
 
 impl FunctionChecks {
@@ -150,6 +154,35 @@ pub struct Visit {
     pub happened: Fact,
     /// Constant bounds rule it out.
     pub impossible: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BoundedLoop {
+    pub span: Span,
+    pub least: u32,
+    pub most: u32,
+    /// A visit ran the least count; one between; the greatest.
+    pub visits: [Fact; 3],
+    /// Any visit came to an end.
+    pub ended: Fact,
+}
+
+/// A `<`, `<=`, `>` or `>=` that may be on integers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    pub span: Span,
+    pub operands: [Span; 2],
+    pub sides: [Side; 2],
+    pub on_integers: Fact,
+    pub on_others: Fact,
+}
+
+/// One side of a comparison's edge.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Side {
+    /// The left operand less the right.
+    pub difference: i8,
+    pub happened: Fact,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use crate::each;
 use crate::result::{FileResult, FunctionResult};
 
 /// In the order in which reports list them.
-static ALL: [&Rules; 17] = [
+static ALL: [&Rules; 19] = [
     &each::function::RULES,
     &each::class::RULES,
     &each::line::RULES,
@@ -23,6 +23,8 @@ static ALL: [&Rules; 17] = [
     &each::multiple_condition::RULES,
     &each::loops::RULES,
     &each::exception::RULES,
+    &each::boundary::RULES,
+    &each::loop_bounds::RULES,
     &each::all_defs::RULES,
     &each::all_uses::RULES,
     &each::du_path::RULES,
@@ -51,6 +53,8 @@ pub(crate) enum Need {
     Evaluations,
     Loops,
     Exceptions,
+    Comparisons,
+    LoopBounds,
     DataFlow,
     DuPaths,
     Basis,

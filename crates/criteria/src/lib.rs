@@ -8,6 +8,7 @@ mod calls;
 pub mod checklist;
 mod criterion;
 mod each;
+mod edges;
 mod event;
 mod exclusions;
 mod focus;
@@ -44,10 +45,14 @@ pub fn plan(
 ) -> (Checklist, Plan) {
     let lines = Lines::of(&source.text);
     let exclusions = exclusions::Exclusions::of(&source.text, &lines, module, false);
-    let file = survey::File { lines: &lines, exclusions: &exclusions, criteria };
     let mut checklist = Checklist::empty(source.clone(), language);
     checklist.classes = module.classes.clone();
     checklist.exclusions = exclusions.listed();
+    let declared_rounds = match criteria.need(criterion::Need::LoopBounds) {
+        true => edges::rounds::declared(&source.text, &lines, module, &mut checklist.skipped),
+        false => Default::default(),
+    };
+    let file = survey::File { lines: &lines, exclusions: &exclusions, criteria, declared_rounds };
     let mut plan = Plan { functions: vec![Default::default(); module.functions.len()], flags: 0 };
 
     for (index, body_hash) in module.functions_in_order(&source.text) {
@@ -66,6 +71,7 @@ pub fn plan(
             None => probes::place(&graph, &questions, plan.flags),
         };
         checks.basis.counts_flag = questions.paths.place(&mut placed, plan.flags);
+        edges::add(&file, function, &graph, &mut placed, plan.flags, &mut checks);
         (checks.body_hash, checks.first_flag, checks.flags) = (body_hash, plan.flags, placed.flags);
         checks.facts = placed.facts;
         checks.outline = outline::Outline::of(function, &graph, &placed.reached, &mut checks.facts);

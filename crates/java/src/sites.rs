@@ -35,6 +35,12 @@ pub enum Site {
         span: Span,
         jump: ExprId,
     },
+    /// A `<`, `<=`, `>` or `>=`, with its operator.
+    Ordering {
+        span: Span,
+        id: ExprId,
+        operator: Span,
+    },
     /// The value of a `throw`.
     Thrown {
         span: Span,

@@ -5,7 +5,9 @@
 
 use std::fmt::Display;
 
-use glasstest_model::{Edits, ExprId, Flag, Function, FunctionPlan, Lines, Op, Plan, Point, Register, Skip, Span};
+use glasstest_model::{
+    Edits, ExprId, Flag, Function, FunctionPlan, Lines, Op, Plan, Point, Rank, Register, Skip, Span,
+};
 
 use crate::class_file::FLAG_PREFIX;
 use crate::lower::Lowered;
@@ -139,6 +141,16 @@ impl Speller<'_> {
                 self.wrap_test(span, !undecided.matched_when, None, Some(failures));
             }
             Site::Failed { span, place, ref undecided } => self.failed(span, place, undecided),
+            Site::Ordering { span, id, operator } => {
+                if let Some(first) = self.plan.edge(id) {
+                    self.edits.wrap(
+                        span,
+                        format!(" {PROBE}.order({},", address(first)),
+                        format!("){}0", operator.text(self.text)),
+                    );
+                    self.edits.replace(operator, ",");
+                }
+            }
             Site::Guard => {}
             Site::Reset { span, ref undecided } => {
                 let resets: Vec<_> =
@@ -196,6 +208,9 @@ impl Speller<'_> {
             Op::Tick => String::new(),
             Op::Mark(flag) => format!("{PROBE}.mark({})", address(flag)),
             Op::MarkAt(flag, register) => format!("{PROBE}.mark({}+{})", address(flag), self.register(register)),
+            Op::Rank { flag, register, least, most } => {
+                format!("{PROBE}.mark({}+{})", address(flag), Rank::spell(&self.register(register), least, most))
+            }
             Op::Set(register, value) => format!("{}={value}", self.register(register)),
             Op::Add(register, value) => format!("{}+={value}", self.register(register)),
             Op::Count(register) => format!("{0}={0}==0?1:2", self.register(register)),
@@ -221,7 +236,7 @@ impl Speller<'_> {
     /// A boolean expression, whose value means nothing, that runs the probes if there are any.
     fn expression(&mut self, points: impl IntoIterator<Item = Point>) -> Option<String> {
         let operands = self.take(points).into_iter().map(|op| match op {
-            Op::Mark(_) | Op::MarkAt(..) => self.statement(op).replacen(".mark(", ".hit(", 1),
+            Op::Mark(_) | Op::MarkAt(..) | Op::Rank { .. } => self.statement(op).replacen(".mark(", ".hit(", 1),
             Op::Finish(_) | Op::Trace(..) => self.statement(op),
             _ => format!("({})<0", self.statement(op)),
         });

@@ -112,6 +112,8 @@ pub struct Function {
     pub without_registers: Option<String>,
     /// Why it gets no probes at all, if it gets none. It is then listed, not counted.
     pub unmeasured: Option<(SkipKind, String)>,
+    /// The comparisons that are known not to be on integers, or are none of the project's, and so take no [`crate::Wrapping::Edge`].
+    pub without_edges: Vec<ExprId>,
     exprs: Vec<Expr>,
 }
 
@@ -130,6 +132,7 @@ impl Function {
             body: None,
             without_registers: None,
             unmeasured: None,
+            without_edges: Vec::new(),
             exprs: Vec::new(),
         }
     }

@@ -32,7 +32,7 @@ impl Notation {
     }
 }
 
-/// A probe around a node that [can be replaced](crate::Expr::can_be_replaced).
+/// A probe around a node. Those for mutants need one that [can be replaced](crate::Expr::can_be_replaced).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Wrapping {
     /// Raises the flag, then evaluates the expression.
@@ -42,4 +42,6 @@ pub enum Wrapping {
     /// On a [`crate::Kind::Binary`] written with `original`: raises one flag from `first` on for each of the other
     /// operators, unless its operands are plain numbers or text for which that operator gives the same.
     Compare { first: Flag, original: &'static str, others: Vec<&'static str> },
+    /// On a `<`, `<=`, `>` or `>=`, in any language: raises the flag for its operands' [`crate::Distance`], counted from this.
+    Edge(Flag),
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{ExprId, Function, Kind, Wrapping, index_type};
+use crate::{ExprId, Function, Kind, Span, Wrapping, index_type};
 
 index_type!(
     /// A byte in the file's flags.
@@ -61,6 +61,8 @@ pub enum Op {
     LookUp { to: Register, from: Register, table: u32 },
     /// Hands the runtime the flag and the [counters](FunctionPlan::counters), as a call ends.
     Finish(Flag),
+    /// `flags[flag + rank] = 1`, for the register's [`Rank`].
+    Rank { flag: Flag, register: Register, least: u32, most: u32 },
     /// `register =` a number from the runtime that no other call in this process has, and that is not 0.
     OpenTrace(Register),
     /// Has the runtime append the call's number and `flag`, plus the file's base, to the process's trace. Code without
@@ -68,6 +70,39 @@ pub enum Op {
     Trace(Option<Register>, Flag),
     /// Adds one to the lane's count of rounds. Only planned for a language that has a [`crate::Notation`].
     Tick,
+}
+
+/// Where a count stands to a range: the first of these that holds.
+#[derive(Clone, Copy)]
+pub enum Rank {
+    Below,
+    Least,
+    Between,
+    Most,
+    Above,
+}
+
+impl Rank {
+    pub const COUNT: u32 = 5;
+
+    /// An expression that gives the rank of `count`, in a language that has C's `?:`.
+    pub fn spell(count: &str, least: u32, most: u32) -> String {
+        format!("({count}<{least}?0:{count}=={least}?1:{count}<{most}?2:{count}=={most}?3:4)")
+    }
+}
+
+/// Where a comparison's left operand stands to its right one. The runtimes know these numbers.
+#[derive(Clone, Copy)]
+pub enum Distance {
+    OneLess,
+    Equal,
+    OneMore,
+    Further,
+    NotIntegers,
+}
+
+impl Distance {
+    pub const COUNT: u32 = 5;
 }
 
 /// The probes of one file.
@@ -84,7 +119,7 @@ pub struct FunctionPlan {
     pub probes: FxHashMap<Point, SmallVec<[Op; 2]>>,
     /// How many registers the function needs.
     pub registers: u32,
-    /// Inner before outer. Only planned for a language that has a [`crate::Notation`].
+    /// Inner before outer. Those for mutants are only planned for a language that has a [`crate::Notation`].
     pub wrappings: Vec<(ExprId, Wrapping)>,
     pub tables: Vec<Table>,
     /// The registers that [`Op::Finish`] hands over. They must hold 53 bits, and may be kept in an array.
@@ -126,6 +161,23 @@ impl FunctionPlan {
     /// The operations to run, in order, at a point. Most points have none.
     pub fn at(&self, point: Point) -> &[Op] {
         self.probes.get(&point).map_or(&[], |ops| ops)
+    }
+
+    /// Each [`Wrapping::Edge`], inner before outer, with the spans of its operands.
+    pub fn edges(&self, function: &Function) -> impl DoubleEndedIterator<Item = (Flag, [Span; 2])> {
+        self.wrappings.iter().filter_map(|(expr, wrapping)| match (wrapping, &function[*expr].kind) {
+            (&Wrapping::Edge(first), &Kind::Binary { left, right, .. }) => {
+                Some((first, [left, right].map(|it| function[it].span)))
+            }
+            _ => None,
+        })
+    }
+
+    /// The flag of a node's [`Wrapping::Edge`], if it has one.
+    pub fn edge(&self, expr: ExprId) -> Option<Flag> {
+        self.wrappings
+            .iter()
+            .find_map(|it| if let (true, Wrapping::Edge(first)) = (it.0 == expr, &it.1) { Some(*first) } else { None })
     }
 }
 

@@ -257,6 +257,11 @@ impl BinaryOperator {
             || matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | Chain)
     }
 
+    pub fn is_ordering(self) -> bool {
+        use BinaryOperator::*;
+        matches!(self, Less | LessOrEqual | Greater | GreaterOrEqual)
+    }
+
     /// Whether the result is a plain boolean, even in languages where operators can be overloaded.
     pub fn always_gives_boolean(self) -> bool {
         use BinaryOperator::*;

@@ -34,6 +34,7 @@ const RUNTIME: &[(&str, &[u8])] = runtime_files!(
     "_glasstest/__init__.py",
     "_glasstest/children.py",
     "_glasstest/compiler.py",
+    "_glasstest/edges.py",
     "_glasstest/forks.py",
     "_glasstest/imports.py",
     "_glasstest/linker.py",

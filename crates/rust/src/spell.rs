@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use glasstest_model::{Edits, Flag, FunctionPlan, Op, Plan, Point, Register, Span, Table, UnitKey};
+use glasstest_model::{Edits, Flag, FunctionPlan, Op, Plan, Point, Register, Span, Table, UnitKey, Wrapping};
 
 use crate::lower::Lowered;
 use crate::site::{Condition, Conditions, Otherwise, Site, Spot, Test};
@@ -11,6 +11,8 @@ use crate::site::{Condition, Conditions, Otherwise, Site, Spot, Test};
 pub const LOADER: &str = "__glasstest";
 const FLAGS: &str = "__gt_flags";
 const VALUE: &str = "__gt_value";
+/// With a flag's number, holds a comparison's left operand.
+const HELD: &str = "__gt_held";
 const COUNTS: &str = "__gt_counts";
 const STAGE: &str = "__gt_stage";
 
@@ -27,10 +29,22 @@ pub fn spell(text: &str, lowered: &Lowered, plan: &Plan, key: UnitKey, edits: &m
         suspending[function.index()] |= matches!(site, Site::Entry { suspends: true, .. });
         chains[function.index()] |= matches!(site, Site::Test(it) if matches!(it.conditions, Conditions::Chain { .. }));
     }
+    let flags = |index: usize| if suspending[index] { format!("{unit}::flags()") } else { FLAGS.to_string() };
+    for (index, (function, plan)) in lowered.module.functions.iter().zip(&plan.functions).enumerate() {
+        // Each operand is borrowed only for its call, so a number is copied before the other operand runs, as it was.
+        for (Flag(first), [left, right]) in plan.edges(function).rev() {
+            edits.wrap(left, format!("(*crate::{LOADER}::left(&("), format!("), &mut {HELD}{first}))"));
+            edits.wrap(
+                right,
+                format!("(*crate::{LOADER}::right(&("),
+                format!("), {HELD}{first}, &mut {}[{first}..]))", flags(index)),
+            );
+        }
+    }
     // Sites are listed after those inside them, and the outer of two edits must be made first.
     for (function, site) in lowered.sites.iter().rev() {
         let index = function.index();
-        let flags = if suspending[index] { format!("{unit}::flags()") } else { FLAGS.to_string() };
+        let flags = flags(index);
         Speller { text, plan: &plan.functions[index], unit: &unit, flags, has_chains: chains[index], edits }.site(site);
     }
 }
@@ -87,6 +101,11 @@ impl Speller<'_> {
         let registers = registers.map(|index| self.register(Register(index)));
         for name in registers.chain(self.has_chains.then(|| STAGE.to_string())) {
             let _ = write!(code, "let mut {name} = 0usize;");
+        }
+        for (_, wrapping) in &self.plan.wrappings {
+            if let Wrapping::Edge(Flag(first)) = wrapping {
+                let _ = write!(code, "let mut {HELD}{first} = (false, 0i128);");
+            }
         }
         code + &self.probe(Point::Entry)
     }
@@ -164,6 +183,9 @@ impl Speller<'_> {
             Op::Tick => String::new(),
             Op::Mark(Flag(flag)) => format!("{flags}[{flag}] = 1;"),
             Op::MarkAt(Flag(flag), at) => format!("{flags}[{flag} + {}] = 1;", register(at)),
+            Op::Rank { flag: Flag(flag), register: count, least, most } => {
+                format!("{flags}[{flag} + crate::{LOADER}::rank({}, {least}, {most})] = 1;", register(count))
+            }
             Op::Set(to, value) => format!("{} = {value};", register(to)),
             Op::Add(to, value) => format!("{} += {value};", register(to)),
             Op::Count(of) => format!("{0} = if {0} == 0 {{1}} else {{2}};", register(of)),

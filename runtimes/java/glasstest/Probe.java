@@ -5,6 +5,8 @@ import jdk.internal.misc.Unsafe;
 /** What measured code calls. An address is that of a flag in the process's main lane. */
 public final class Probe {
   private static final Unsafe MEMORY = Unsafe.getUnsafe();
+  private static final int FURTHER = 3;
+  private static final int NOT_INTEGERS = 4;
   private static final ThreadLocal<Object> KEPT = new ThreadLocal<>();
 
   /** Whether tests have run side by side. A thread that sees this late shares its flags. */
@@ -50,6 +52,29 @@ public final class Probe {
   public static boolean finish(long address, long[] counts) {
     Agent.finish(overlapping ? Lanes.ofThisThread(address) : address, counts, counts.length);
     return true;
+  }
+
+  /**
+   * Raises the flag for how far apart two operands are, and gives what compares with 0 as they do.
+   */
+  public static int order(long address, long left, long right) {
+    mark(
+        address
+            + (left == right
+                ? 1
+                : left < right
+                    ? (left + 1 == right ? 0 : FURTHER)
+                    : left - 1 == right ? 2 : FURTHER));
+    return Long.compare(left, right);
+  }
+
+  public static double order(long address, float left, float right) {
+    return order(address, (double) left, (double) right);
+  }
+
+  public static double order(long address, double left, double right) {
+    mark(address + NOT_INTEGERS);
+    return left == right ? 0 : left - right;
   }
 
   public static int openTrace() {

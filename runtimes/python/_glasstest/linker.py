@@ -124,6 +124,12 @@ def write_cached(path: str, compiled: Compiled) -> None:
         pass  # It will be compiled again.
 
 
+def _named(name: str, base: int, named: dict[str, object]) -> object:
+    if name == "edges":
+        return own_module("edges").Probes
+    return named.get(name) or _native.make(run.Probe, base + int(name))
+
+
 def _link(code: CodeType, path: str, base: int, named: dict[str, object]) -> CodeType:
     constants = list(code.co_consts)
     for index, constant in enumerate(constants):
@@ -131,5 +137,5 @@ def _link(code: CodeType, path: str, base: int, named: dict[str, object]) -> Cod
             constants[index] = _link(constant, path, base, named)
         elif type(constant) is str and constant.startswith(PLACEHOLDER):
             name = constant[len(PLACEHOLDER) :]
-            constants[index] = named.get(name) or _native.make(run.Probe, base + int(name))
+            constants[index] = _named(name, base, named)
     return code.replace(co_consts=tuple(constants), co_filename=path)

@@ -252,7 +252,28 @@ impl Lowerer<'_> {
         };
         let may_trap =
             word.starts_with(['/', '%']) && !matches!(right.value, Some(Literal::Integer(1..) | Literal::Float(_)));
-        self.add_throwing(kind, &node.tokens, may_trap)
+        let id = self.add_throwing(kind, &node.tokens, may_trap);
+        if let Some(token) = ["<", "<=", ">", ">="].into_iter().find(|it| *it == word) {
+            self.ordering(id, node, left.tokens.end, token);
+        }
+        id
+    }
+
+    fn ordering(&mut self, id: ExprId, node: &Node, operator: usize, token: &'static str) {
+        let ty = match node.ty {
+            _ if self.is_from_system(operator) => None,
+            Type::Integer { bits: Some(32), signed } => Some(if signed { "int" } else { "unsigned" }),
+            Type::Integer { bits: Some(64), signed } => Some(if signed { "long long" } else { "unsigned long long" }),
+            Type::Integer { bits: Some(128), signed } => Some(if signed { "__int128" } else { "unsigned __int128" }),
+            _ => None,
+        };
+        match ty {
+            Some(ty) => self.site(
+                &node.tokens,
+                Site::Ordering { id, operator: self.unit.extent(operator, operator + 1), token, ty },
+            ),
+            None => self.function.without_edges.push(id),
+        }
     }
 }
 

@@ -54,6 +54,13 @@ pub enum Site {
     KeptCondition(ExprId),
     /// The value of this `return`.
     Returned(ExprId),
+    /// A `<`, `<=`, `>` or `>=`, with its operator and the integer type that its operands are converted to.
+    Ordering {
+        id: ExprId,
+        operator: Span,
+        token: &'static str,
+        ty: &'static str,
+    },
 }
 
 /// Gives one [`Lowered`] for each of the unit's inclusions. `is_parallel` says that OpenMP or OpenACC is on.

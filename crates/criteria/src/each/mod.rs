@@ -3,6 +3,7 @@
 pub mod all_defs;
 pub mod all_uses;
 pub mod basis_path;
+pub mod boundary;
 pub mod branch;
 pub mod class;
 pub mod condition;
@@ -12,6 +13,7 @@ pub mod exception;
 pub mod function;
 pub mod instruction;
 pub mod line;
+pub mod loop_bounds;
 pub mod loops;
 pub mod mcdc;
 pub mod multiple_condition;

@@ -2,8 +2,11 @@
 
 mod data_flow;
 mod decisions;
+mod fixed_rounds;
 mod loops;
 mod paths;
+
+use std::collections::BTreeMap;
 
 use glasstest_model::graph::{self, HolderId, HolderKind, NodeId, NodeKind};
 use glasstest_model::{Function, Graph, Kind, Lines, Point, Skip, SkipKind, Span};
@@ -13,11 +16,14 @@ use crate::checklist::*;
 use crate::criterion::{Criteria, Need};
 use crate::event::{Event, Questions};
 use crate::exclusions::Exclusions;
+pub use fixed_rounds::fixed_rounds;
 
 pub struct File<'a> {
     pub lines: &'a Lines,
     pub exclusions: &'a Exclusions,
     pub criteria: Criteria,
+    /// The least and the most, by the loop's line.
+    pub declared_rounds: BTreeMap<u32, [u32; 2]>,
 }
 
 pub fn function(
@@ -46,6 +52,8 @@ pub fn function(
         handlers: survey.when(Need::Exceptions, Survey::handlers),
         throws: survey.when(Need::Exceptions, Survey::throws),
         definitions: survey.when(Need::DataFlow, Survey::definitions),
+        comparisons: Vec::new(),
+        bounded_loops: Vec::new(),
         outline: Default::default(),
         prime_paths: Vec::new(),
         du_paths: Vec::new(),

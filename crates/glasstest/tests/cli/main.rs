@@ -2,6 +2,7 @@
 
 mod c;
 mod design;
+mod edges;
 mod general;
 mod graph;
 mod html;

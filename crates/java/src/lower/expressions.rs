@@ -6,6 +6,7 @@ use tree_sitter::Node;
 use super::literals::literal;
 use super::types::{INT, is_primitive, is_reference, promoted};
 use super::{Lowerer, Value};
+use crate::sites::Site;
 use crate::syntax::Syntax;
 
 fn binary_operator(text: &str) -> BinaryOperator {
@@ -135,7 +136,15 @@ impl<'t> Lowerer<'t> {
         if may_throw && left.ty != Type::Text {
             self.unboxed(&left);
         }
-        self.value(Kind::Binary { operator, left: left.id, right: right.id }, node.span(), may_throw, ty)
+        let value = self.value(Kind::Binary { operator, left: left.id, right: right.id }, node.span(), may_throw, ty);
+        match node.child_by_field_name("operator").filter(|_| operator.is_ordering()) {
+            Some(_) if [left.ty, right.ty].iter().any(|it| matches!(it, Type::Float { .. })) => {
+                self.function().without_edges.push(value.id);
+            }
+            Some(token) => self.site(Site::Ordering { span: node.span(), id: value.id, operator: token.span() }),
+            None => {}
+        }
+        value
     }
 
     /// Whether an operation may throw, and the type of its result.

@@ -7,7 +7,9 @@
 mod expressions;
 mod mutants;
 
-use glasstest_model::{Edits, Function, FunctionPlan, Lines, Module, Op, Plan, Point, Skip, Source, Span, UnitKey};
+use glasstest_model::{
+    Edits, Function, FunctionPlan, Lines, Module, Op, Plan, Point, Rank, Skip, Source, Span, UnitKey,
+};
 
 use crate::sites::{FunctionLayout, Layout, Shape, Site};
 
@@ -76,6 +78,7 @@ impl Speller<'_, '_> {
     fn spell_all(mut self) {
         self.wrappings();
         self.layout.sites.iter().for_each(|site| self.spell(site));
+        self.edges();
         let mark = |text: String| if text.is_empty() { text } else { format!("{OPENING_MARK}{text}{CLOSING_MARK}") };
         for (span, before, after) in self.wraps.into_iter().rev() {
             self.file.edits.wrap(span, mark(before), mark(after));
@@ -121,6 +124,20 @@ impl Speller<'_, '_> {
                 self.logical_assignment(*span, *value, *name, *assigns, *keeps);
             }
         }
+    }
+
+    /// With no runtime the call just gives back the right operand. `HELD` is read before that is evaluated.
+    fn edges(&mut self) {
+        let flags = self.flags_anywhere();
+        for (first, [left, right]) in self.plan.edges(self.function) {
+            self.wrap(left, format!("({HELD}=(0,"), "))");
+            self.wrap(right, format!("({flags}.edge||((a,b)=>b))({HELD},("), format!("),{flags},{})", first.0));
+        }
+    }
+
+    /// The file's flags, for a probe that is not at a site.
+    fn flags_anywhere(&self) -> String {
+        if self.layout.sites.iter().any(|site| site.early) { format!("{FETCH}()") } else { FLAGS.to_string() }
     }
 
     fn is_top_level(&self) -> bool {
@@ -175,6 +192,9 @@ impl Speller<'_, '_> {
         let spell = |op: &Op| match *op {
             Op::Mark(flag) => format!("{flags}[{}]=1", flag.0),
             Op::MarkAt(flag, register) => format!("{flags}[{}+{FLAGS}{}]=1", flag.0, register.0),
+            Op::Rank { flag, register, least, most } => {
+                format!("{flags}[{}+{}]=1", flag.0, Rank::spell(&format!("{FLAGS}{}", register.0), least, most))
+            }
             Op::Set(register, value) => format!("{FLAGS}{}={value}", register.0),
             Op::Add(register, value) => format!("{FLAGS}{}+={value}", register.0),
             Op::Count(register) => format!("{FLAGS}{0}={FLAGS}{0}?2:1", register.0),

@@ -2,12 +2,11 @@
 
 use glasstest_model::{Kind, Wrapping};
 
-use super::{FETCH, FLAGS, HELD, Speller};
+use super::{HELD, Speller};
 
 impl Speller<'_, '_> {
     pub(super) fn wrappings(&mut self) {
-        let can_run_early = self.layout.sites.iter().any(|site| site.early);
-        let flags = if can_run_early { format!("{FETCH}()") } else { FLAGS.to_string() };
+        let flags = self.flags_anywhere();
         for (id, wrapping) in &self.plan.wrappings {
             let expr = &self.function[*id];
             match (wrapping, &expr.kind) {
@@ -33,7 +32,7 @@ impl Speller<'_, '_> {
                         format!("){operations})"),
                     );
                 }
-                (Wrapping::Compare { .. }, _) => {}
+                (Wrapping::Compare { .. } | Wrapping::Edge(_), _) => {}
             }
         }
     }

@@ -25,6 +25,11 @@ pub fn unit(text: &str, module: &Module, layout: &Layout, plan: &Plan) -> String
             edits.wrap(iterable, "", clause);
         }
         let function = &module.functions[index];
+        for (first, operands) in plan.edges(function).rev() {
+            for (operand, side) in operands.into_iter().zip(["left", "right"]) {
+                edits.wrap(operand, format!("({PREFIX}edges.{side}({}, (", ops::flag(first)), ")))");
+            }
+        }
         let mut writer =
             Writer { text, speller, edits: &mut edits, switched: mutants::switched_statements(text, function, plan) };
         sites.iter().rev().for_each(|site| writer.site(&site.shape));

@@ -42,7 +42,7 @@ impl Writer<'_> {
                     format!("){operations})"),
                 );
             }
-            (Wrapping::Compare { .. }, _) => {}
+            (Wrapping::Compare { .. } | Wrapping::Edge(_), _) => {}
         }
     }
 }

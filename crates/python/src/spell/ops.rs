@@ -32,7 +32,12 @@ fn register_of(op: Op) -> Option<Register> {
     match op {
         Op::Mark(_) | Op::Finish(_) | Op::Tick => None,
         Op::LookUp { to, .. } => Some(to),
-        Op::MarkAt(_, it) | Op::Set(it, _) | Op::Add(it, _) | Op::Count(it) | Op::OpenTrace(it) => Some(it),
+        Op::Rank { register: it, .. }
+        | Op::MarkAt(_, it)
+        | Op::Set(it, _)
+        | Op::Add(it, _)
+        | Op::Count(it)
+        | Op::OpenTrace(it) => Some(it),
         Op::Trace(call, _) => call,
     }
 }
@@ -123,6 +128,13 @@ impl<'p> Speller<'p> {
             (Op::MarkAt(first, offset), _) => {
                 format!("{} {} {}", self.value(offset), if result { "in" } else { "not in" }, flag(first))
             }
+            (Op::Rank { flag: first, register, least, most }, _) => {
+                let count = self.value(register);
+                let rank = format!(
+                    "0 if {count} < {least} else 1 if {count} == {least} else 2 if {count} < {most} else 3 + ({count} > {most})"
+                );
+                format!("({rank}) {} {}", if result { "in" } else { "not in" }, flag(first))
+            }
             (Op::Trace(call, traced), _) => {
                 let call = call.map_or("0".to_string(), |call| self.value(call));
                 format!("{PREFIX}trace.send({call}, {}) {if_none}", flag(traced))
@@ -147,7 +159,7 @@ impl<'p> Speller<'p> {
             Op::Count(register) => Some((register, format!("2 if {} else 1", self.value(register)))),
             Op::OpenTrace(register) => Some((register, format!("{PREFIX}trace.open()"))),
             Op::LookUp { to, from, table } => Some((to, look_up(&self.plan.tables[table as usize], &self.value(from)))),
-            Op::Mark(_) | Op::MarkAt(..) | Op::Finish(_) | Op::Trace(..) | Op::Tick => None,
+            Op::Mark(_) | Op::MarkAt(..) | Op::Rank { .. } | Op::Finish(_) | Op::Trace(..) | Op::Tick => None,
         }
     }
 

@@ -14,6 +14,8 @@ const CRITERIA = {
   "multiple-condition": ["Multiple condition", "Multi-cond.", "Each way to evaluate each decision happened"],
   loop: ["Loop", "Loop", "Each loop ran zero times, once, and more than once"],
   exception: ["Exception", "Exception", "Each handler and each throw ran"],
+  boundary: ["Boundary", "Boundary", "The operands of each comparison of integers met on both sides of its edge"],
+  "loop-bounds": ["Loop bounds", "Loop bounds", "Each bounded loop ran its least count, its greatest, and one between"],
   "all-defs": ["All defs", "All defs", "Each value that a variable is given was used"],
   "all-uses": ["All uses", "All uses", "Each use read each value that can reach it"],
   "du-path": ["Du-path", "Du-path", "Each value went along each simple path to each use"],
