@@ -1,6 +1,8 @@
 //! The probes of the two builds. Both raise a flag as each function is entered, and count the rounds of loops.
 
-use glasstest_model::{ExprId, Flag, Function, FunctionPlan, Kind, Module, Notation, Op, Plan, Point, Wrapping};
+use glasstest_model::{
+    BinaryOperator, ExprId, Flag, Function, FunctionPlan, Kind, Module, Notation, Op, Plan, Point, Wrapping,
+};
 
 use crate::Found;
 use crate::place::Differs;
@@ -82,9 +84,10 @@ pub fn recording(module: &Module, notation: &Notation, mutants: &[Found]) -> (Pl
                     others.push(token);
                     (vec![Flag(first.0 + others.len() as u32 - 1)], true)
                 }
-                Differs::WhenTestIs(value) if let Some(points) = ways_to(function, site, value) => {
-                    (points.into_iter().map(|point| flag_at(plan, point, &mut flags)).collect(), false)
-                }
+                Differs::WhenTestIs(value) if let Some(points) = ways_to(function, site, value) => (
+                    points.into_iter().map(|point| flag_at(plan, point, &mut flags)).collect(),
+                    is_inert(function, site),
+                ),
                 Differs::WhenTestIs(_) | Differs::Always => (vec![reached], false),
             };
             signs.push(Signs { reached, differed, is_certain, used });
@@ -101,6 +104,19 @@ pub fn recording(module: &Module, notation: &Notation, mutants: &[Found]) -> (Pl
         }
     }
     (Plan { functions, flags }, signs)
+}
+
+/// Whether a test can't throw or have a side effect, so that only its value matters.
+fn is_inert(function: &Function, test: ExprId) -> bool {
+    let is_plain = |operand: ExprId| matches!(function[operand].kind, Kind::Read(_) | Kind::Literal(_));
+    match function[test].kind {
+        Kind::Binary { operator: BinaryOperator::Identical | BinaryOperator::NotIdentical, left, right } => {
+            is_plain(left) && is_plain(right)
+        }
+        Kind::Not(operand) => is_inert(function, operand),
+        Kind::And(left, right) | Kind::Or(left, right) => is_inert(function, left) && is_inert(function, right),
+        _ => false,
+    }
 }
 
 fn flag_at(plan: &mut FunctionPlan, point: Point, flags: &mut u32) -> Flag {
