@@ -13,5 +13,5 @@ if (run.isActive && !realms.isEquipped()) {
   require("./loaders.cjs").install();
   require("./other-coverage.cjs").warnOfNodesOwn();
   require("./runners/node-test.cjs").install();
-  if (process.env[run.WORKER_VARIABLE]) require("./workers/runner-process.cjs").install();
+  if (run.isMutation()) require("./workers/runner-process.cjs").install();
 }

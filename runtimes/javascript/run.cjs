@@ -199,7 +199,9 @@ function groupName(runner, file) {
   return file ? `${runner} ${relative(index().project, file)}` : runner;
 }
 
-const isMutation = lazily(() => read(join(folder, "mutation")) !== undefined);
+// These files are named in runtimes/native/lane.rs.
+const isMutation = lazily(() => existsSync(join(folder, "mutation")));
+const isRecording = () => isMutation() && !existsSync(join(folder, "switched"));
 
 /**
  * Says that a group is about to be loaded and run, or with no name that it has ended.
@@ -248,6 +250,7 @@ module.exports = {
   index,
   isActive,
   isMutation,
+  isRecording,
   lane,
   lanePath: () => lanePath,
   lazily,

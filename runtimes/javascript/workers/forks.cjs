@@ -12,7 +12,7 @@ const { intercept } = require("../intercept.cjs");
 const run = require("../run.cjs");
 const { Channel } = require("./channel.cjs");
 
-const { readdirSync, readlinkSync } = fs;
+const { access, readdirSync, readlinkSync } = fs;
 const addon = /** @type {import("../lane.d.ts").Addon} */ (run.addon());
 
 /**
@@ -33,7 +33,7 @@ if (hasOptions) process.execArgv.splice(0, OPTIONS.length);
 
 /** Which argument each of them changes. Node's other ways to write go through these. */
 const WRITERS = { mkdir: 0, mkdtemp: 0, writeFile: 0, appendFile: 0, copyFile: 1, cp: 1, rename: 1, symlink: 1 };
-const TOOLS_CACHE = /\/(node_modules|\.cache|jest_\w+|tsx-\d+|v8-compile-cache[^/]*|node-compile-cache)(\/|$)/;
+const TOOLS_CACHE = /\/(node_modules|\.cache|jest_\w+|tsx-[^/]+|v8-compile-cache[^/]*|node-compile-cache)(\/|$)/;
 /** What the event loop opens for itself. */
 const LOOP_FILE = /^(anon_inode:|\/dev\/null$|\/$|\/proc\/)/;
 
@@ -56,6 +56,27 @@ function packed(words, env) {
   return [words.join("\0"), variables.map((pair) => pair.join("=")).join("\0")];
 }
 
+/** What doesn't count against forking. */
+const excused = { threads: 0, files: 0 };
+
+/**
+ * Runs code whose threads and files a fork can do without.
+ * @param {() => unknown} code
+ */
+function excusing(code) {
+  if (!hasOptions) return code();
+  const [threads, files] = [countThreads(), countOpenFiles()];
+  const result = code();
+  excused.threads += countThreads() - threads || 0;
+  excused.files += countOpenFiles() - files;
+  return result;
+}
+
+/** Gives NaN if one is at work. */
+function countThreads() {
+  return (addon.countIdleThreads() ?? NaN) - excused.threads;
+}
+
 function countOpenFiles() {
   const isShared = (/** @type {string} */ number) => {
     try {
@@ -65,31 +86,30 @@ function countOpenFiles() {
       return false;
     }
   };
-  return readdirSync("/proc/self/fd").filter(isShared).length - Channel.count;
+  // tsx tries to reach a parent that isn't there.
+  const vain = requestsUnderWay().filter((it) => TOOLS_CACHE.test(it.address ?? "")).length;
+  return readdirSync("/proc/self/fd").filter(isShared).length - Channel.count - excused.files - vain;
 }
 
 function countTimers() {
   return process.getActiveResourcesInfo().filter((kind) => kind === "Timeout").length;
 }
 
-function hasRequestsUnderWay() {
-  return /** @type {any} */ (process)._getActiveRequests().length > 0;
+/** @returns {{address?: string}[]} */
+function requestsUnderWay() {
+  return /** @type {any} */ (process)._getActiveRequests();
 }
 
 /**
- * Gives a function that says whether the process can still fork: whether it is waiting for no request, has started no
- * thread since, and has no more files open or timers set.
+ * Gives a function that says whether the process can still fork: whether it has started no thread since, and
+ * has no more files open or timers set.
  * @returns {(options?: {ignoresTimers: boolean}) => boolean}
  */
 function checkpoint() {
-  const threads = hasOptions ? addon.countIdleThreads() : undefined;
-  if (threads === undefined) return () => false;
-  const [files, timers] = [countOpenFiles(), countTimers()];
+  if (!hasOptions) return () => false;
+  const [threads, files, timers] = [countThreads(), countOpenFiles(), countTimers()];
   return (options) =>
-    addon.countIdleThreads() === threads &&
-    countOpenFiles() <= files &&
-    !hasRequestsUnderWay() &&
-    (options?.ignoresTimers || countTimers() <= timers);
+    countThreads() === threads && countOpenFiles() <= files && (options?.ignoresTimers || countTimers() <= timers);
 }
 
 /**
@@ -103,7 +123,8 @@ function watchWrites() {
   const noting = (index) => (original, self, args) => {
     const path = typeof args[index] === "string" ? resolve(args[index]) : project;
     const within = [project, tmpdir()].find((folder) => path.startsWith(folder)) ?? "";
-    hasWritten ||= !path.startsWith(cache) && !TOOLS_CACHE.test(path.slice(within.length));
+    hasWritten ||=
+      ![cache, run.folder].some((it) => path.startsWith(it)) && !TOOLS_CACHE.test(path.slice(within.length));
     return Reflect.apply(original, self, args);
   };
   for (const [name, index] of Object.entries(WRITERS)) {
@@ -132,6 +153,8 @@ function fork() {
   if (child === 0) {
     Object.defineProperty(process, "pid", { value: Number(readlinkSync("/proc/self")) });
     Reflect.defineProperty(process, "ppid", { value: parent });
+    // libuv's pool has done what it was asked. The new event loop hears of that only when it does more.
+    if (requestsUnderWay().length > 0) access("/", () => {});
   }
   return child;
 }
@@ -149,6 +172,7 @@ module.exports = {
   addon,
   checkpoint,
   commandFor,
+  excusing,
   fork,
   hasOptions,
   isPossible,

@@ -56,11 +56,8 @@ async function serve(files, runFile) {
   jest.listeners.onTransformer = (transformer, config) => transformers.set(config, transformer);
   for (const file of files) if (!transformers.has(file.context.config) && isPlain(file)) await warmUp(file, runFile);
   const groups = new Map(files.map((file) => [run.groupName(jest.RUNNER, file.path), file]));
-  const file = worker.serve((group) => {
-    const found = groups.get(group);
-    if (found) compile(found.path, transformers.get(found.context.config));
-    return found;
-  });
+  const prepare = (/** @type {File} */ { path, context }) => compile(path, transformers.get(context.config));
+  const file = worker.serve((group) => groups.get(group), { prepare });
   const mayFork = isPlain(file);
   jest.listeners.onEvent = (event, state) => follow(event, state, file.path, mayFork);
   addon.exit((await runFile(file)) ? 0 : 1);

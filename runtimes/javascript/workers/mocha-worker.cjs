@@ -33,6 +33,8 @@ function adaptCommand(module) {
     intercept(mocha, "run", (start, _, args) => {
       nameAll(mocha.suite);
       worker.hold();
+      // Some tests may leave open what others would have closed.
+      if (worker.isGuess()) args = [(/** @type {number} */ failures) => process.exit(failures ? 1 : 0)];
       return select(Reflect.apply(start, mocha, args));
     });
     return Reflect.apply(original, self, [mocha, { ...options, parallel: false }]);

@@ -1,7 +1,8 @@
-// When glasstest waits for a warm worker, finds out whether this process is a runner that can be one.
+// Under `mutate`, finds out whether this process is a runner that can be made to fork.
 "use strict";
 
 const { realpathSync } = require("node:fs");
+const run = require("../run.cjs");
 
 const RUNS_TESTS_ITSELF = /\/node_modules\/(mocha\/(bin\/[^/]+|lib\/cli\/cli\.c?js)|jest(-cli)?\/bin\/jest\.js)$/;
 const VITEST = /^(.*\/node_modules\/vitest)\/(vitest\.mjs|dist\/workers\/forks\.js)$/;
@@ -15,12 +16,14 @@ function script() {
 }
 
 function install() {
-  if (!require("node:worker_threads").isMainThread) return;
   const path = script();
   const [, vitest, entry] = VITEST.exec(path) ?? [];
-  if (RUNS_TESTS_ITSELF.test(path)) require("./worker.cjs").becomeForkable();
+  if (!entry && !RUNS_TESTS_ITSELF.test(path)) return;
+  const isWanted = process.env[run.WORKER_VARIABLE];
+  if (!(isWanted || (entry && run.isRecording())) || !require("node:worker_threads").isMainThread) return;
+  if (!entry) require("./worker.cjs").becomeForkable();
   else if (entry === "vitest.mjs") require("./vitest-main.cjs").install(vitest);
-  else if (entry && process.env.GLASSTEST_VITEST) require("./vitest-worker.cjs").install();
+  else if (process.env.GLASSTEST_VITEST) require("./vitest-worker.cjs").install();
 }
 
 module.exports = { install };

@@ -6,10 +6,11 @@
 // for it. A host that can't fork starts itself again instead, and a loader that can't runs the tests itself.
 "use strict";
 
-const { freemem } = require("node:os");
 const run = require("../run.cjs");
 const { Channel } = require("./channel.cjs");
 const forks = require("./forks.cjs");
+const hooks = require("./module-hooks.cjs");
+const { ASK_AGAIN, Loaders } = require("./loaders-kept.cjs");
 
 /**
  * @typedef {object} Request
@@ -20,24 +21,19 @@ const forks = require("./forks.cjs");
  * @property {boolean} bail
  */
 
-/** @typedef {{id: number, channel: InstanceType<typeof Channel>}} Loader */
-
 /** Holds the numbers of the two sockets that a restarted host inherits. */
 const LOADER_VARIABLE = "GLASSTEST_LOADER";
-/** The share of the memory that was free at the start which kept loaders must leave so. */
-const MEMORY_LEFT = 0.6;
-const MOST_LOADERS = 400;
 
 const { addon } = forks;
 const { env } = process;
-const kill = process.kill.bind(process);
 /** As they were before the runner could change them. */
 const origin = { words: forks.commandFor([...process.execArgv, ...process.argv.slice(1)]), env: { ...env } };
 const isUnchanged = forks.checkpoint();
+hooks.watch();
 
-/** @type {Loader["channel"]} */
+/** @type {InstanceType<typeof Channel>} */
 let glasstest;
-/** In a loader, until it holds. @type {{host: Loader["channel"], mayStay: () => boolean} | undefined} */
+/** In a loader, until it holds. @type {{host: InstanceType<typeof Channel>, mayStay: () => boolean} | undefined} */
 let loading;
 /** @type {{only?: Set<string>, without: Set<string>, bail: boolean} | undefined} */
 let order;
@@ -56,19 +52,22 @@ function isWanted() {
  * Returns only in a loader, with what it is to load.
  * @template T
  * @param {(group: string) => T | undefined} find What a group's name stands for, if it is one of this runner's.
- * @param {number} [runner] The process that the command started.
+ * @param {object} [options]
+ * @param {number} [options.runner] The process that the command started.
+ * @param {(found: T) => void} [options.prepare] Lets the host do what a new loader, and those after it, then needn't.
  * @returns {T}
  */
-function serve(find, runner = process.pid) {
+function serve(find, { runner = process.pid, prepare } = {}) {
   const [socket = "", inherited] = [env[run.WORKER_VARIABLE], env[LOADER_VARIABLE]];
   for (const name of [run.WORKER_VARIABLE, LOADER_VARIABLE]) delete env[name];
   const [outer, inner] = inherited?.split(",").map(Number) ?? [addon.connect(socket) ?? addon.exit(1)];
   glasstest = new Channel(outer);
-  const host = inner ? new Channel(inner) : answerRequests((group) => find(group) !== undefined, runner);
+  const host = inner ? new Channel(inner) : answerRequests(find, runner, prepare);
   /** @type {{request: Request, stays: boolean}} */
   const { request, stays } = host.receive() ?? addon.exit(1);
   accept(request);
   forks.skipShutdown();
+  require("../typescript/ts-node.cjs").remember();
   forks.tuneCompiler(stays);
   if (stays) {
     const isStill = !inherited || isUnchanged({ ignoresTimers: true }) ? forks.checkpoint() : () => false;
@@ -80,51 +79,50 @@ function serve(find, runner = process.pid) {
 
 /**
  * The host's loop. Returns only in a fork, with its socket to the host.
- * @param {(group: string) => boolean} knows
+ * @template T
+ * @param {(group: string) => T | undefined} find
  * @param {number} runner
+ * @param {(found: T) => void} [prepare]
  */
-function answerRequests(knows, runner) {
+function answerRequests(find, runner, prepare) {
   warmUp();
-  const canFork = () => isUnchanged({ ignoresTimers: true }) && !run.progress.hasRunSource;
-  /** The groups whose loaders can't fork. */
-  const restless = new Set();
-  /** By group, the one that was used longest ago first. @type {Map<string, Loader>} */
-  const kept = new Map();
-  const floor = availableMemory() * MEMORY_LEFT;
-  const hasRoom = () => kept.size < MOST_LOADERS && availableMemory() > floor;
+  const loaders = new Loaders();
   glasstest.send({ ready: { by_group: true, runner } });
+  /** One that is to be run again. @type {Request | undefined} */
+  let repeat;
   for (;;) {
     /** @type {Request} */
-    const request = glasstest.receive() ?? addon.exit(0);
-    if (!knows(request.group)) {
+    const request = repeat ?? glasstest.receive() ?? addon.exit(0);
+    const found = find(request.group);
+    if (found === undefined) {
       glasstest.send({ done: -1 });
       continue;
     }
-    const mayKeep = !request.reload && !restless.has(request.group);
-    let loader = mayKeep ? kept.get(request.group) : undefined;
-    // A likely killer's group takes another's place. A sweep through all groups would only push out each in turn.
-    if (!loader && mayKeep && request.tests && !hasRoom()) dismissOldest(kept);
-    const stays = mayKeep && (loader !== undefined || request.tests !== null || hasRoom());
+    let { loader, stays } = loaders.take(request);
     if (!loader) {
-      const forksItself = canFork();
-      /** @type {Loader["channel"][]} */
-      const [own, other] = JSON.parse(addon.socketPair() ?? addon.exit(1)).map(
-        (/** @type {number} */ it) => new Channel(it),
-      );
-      const id = forksItself ? forks.fork() : restart(other.file);
-      (id === 0 ? own : other).close();
-      if (id === 0) return other;
-      glasstest.send({ process: id });
-      loader = { id, channel: own };
+      prepare?.(found);
+      loader = makeLoader();
+      if (loader.id === 0) return loader.channel;
+      glasstest.send({ process: loader.id });
     }
-    loader.channel.send({ request, stays });
-    // It gives null if it runs the tests itself, and nothing if it has ended.
-    const status = loader.channel.receive();
-    if (stays) kept.delete(request.group);
-    if (status === null) restless.add(request.group);
-    else if (status !== undefined) kept.set(request.group, loader);
-    glasstest.send({ done: status ?? finish(loader) });
+    const status = loaders.ask(loader, request, stays);
+    repeat = status === undefined ? request : undefined;
+    if (!repeat) glasstest.send({ done: status });
   }
+}
+
+/**
+ * In a fork it gives the id 0, and the other end of the socket.
+ * @returns {import("./loaders-kept.cjs").Loader}
+ */
+function makeLoader() {
+  const canFork = isUnchanged({ ignoresTimers: true }) && !run.progress.hasRunSource && !hooks.areInUse();
+  /** @type {number[]} */
+  const pair = JSON.parse(addon.socketPair() ?? addon.exit(1));
+  const [own, other] = pair.map((file) => new Channel(file));
+  const id = canFork ? forks.fork() : restart(other.file);
+  (id === 0 ? own : other).close();
+  return { id, channel: id === 0 ? other : own };
 }
 
 /** Node loads and compiles much of itself only when it is first needed. */
@@ -143,30 +141,11 @@ function warmUp() {
   void [process.stdout, process.stderr];
 }
 
-function availableMemory() {
-  return process.availableMemory?.() ?? freemem();
-}
-
 /** @param {number} socket */
 function restart(socket) {
   const sockets = `${glasstest.file},${socket}`;
   const command = forks.packed(origin.words, { ...origin.env, [LOADER_VARIABLE]: sockets });
   return addon.start(...command, sockets) ?? addon.exit(1);
-}
-
-/** @param {Loader} loader */
-function finish({ id, channel }) {
-  channel.close();
-  return addon.wait(id) ?? addon.exit(1);
-}
-
-/** @param {Map<string, Loader>} kept */
-function dismissOldest(kept) {
-  const [oldest] = kept;
-  if (!oldest) return;
-  kept.delete(oldest[0]);
-  kill(oldest[1].id, "SIGKILL");
-  finish(oldest[1]);
 }
 
 /** Lowers all flags, so that no mutant can leave its mark on a loader that is kept. Gives what raises them again. */
@@ -197,7 +176,7 @@ function hold({ mayFork = true } = {}) {
     host.send(addon.wait(child) ?? addon.exit(1));
     accept((host.receive() ?? addon.exit(0)).request);
   }
-  host.close();
+  hooks.whenCalled(() => (host.send(ASK_AGAIN), addon.exit(1)));
 }
 
 /** Whether any of the group's tests is to be left out. */
@@ -212,6 +191,11 @@ function bails() {
 /** The tests that are asked for, if they are all that has to be loaded. */
 function testsToLoad() {
   return loading ? undefined : order?.only;
+}
+
+/** Whether the request is for some tests, and not the whole group. */
+function isGuess() {
+  return order?.only !== undefined;
 }
 
 /** Whether no more tests are to run. */
@@ -240,6 +224,7 @@ module.exports = {
   becomeForkable,
   hasBailed,
   hold,
+  isGuess,
   isSatisfied,
   isSelective,
   isWanted,
