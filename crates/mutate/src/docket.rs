@@ -71,7 +71,16 @@ impl<'j> Docket<'j> {
         let Self { job, baseline, .. } = *self;
         let layout = Layout::of(job.inventory, Build::Switched);
         let (offer, machine) = (self.offer.as_ref(), &self.machine);
-        let mut judge = Judge { job, baseline, offer, station, machine, killers: Vec::new(), proven: BTreeSet::new() };
+        let mut judge = Judge {
+            job,
+            baseline,
+            offer,
+            station,
+            machine,
+            killers: Vec::new(),
+            proven: BTreeSet::new(),
+            useless: BTreeSet::new(),
+        };
         while let Some(batch) = self.batches.get(self.next_batch.fetch_add(1, Ordering::Relaxed)) {
             judge.killers.clear();
             for Case { subject, old_killer } in batch {

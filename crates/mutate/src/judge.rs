@@ -34,6 +34,8 @@ pub struct Judge<'j, 's> {
     pub killers: Vec<String>,
     /// The hashes of the rounds that have passed in this station with no mutant on.
     pub proven: BTreeSet<u64>,
+    /// Those of the guesses that have left things unclear, as tests that need others do.
+    pub useless: BTreeSet<u64>,
 }
 
 /// What some tests made of a mutant.
@@ -222,7 +224,8 @@ impl Judge<'_, '_> {
     /// What only the clock has ended is tried again with nothing else running.
     fn trial(&mut self, file: usize, subject: Option<Subject>, round: Option<Round>) -> Result<Trial> {
         let spare_rounds = self.job.inventory.files[file].language.notation().map_or(0, |it| it.spare_rounds.into());
-        let rules = Rules { baseline: self.baseline, group: None, spare_rounds, bails: !self.job.matrix };
+        let group = round.and_then(|it| it.part).map(|it| &self.baseline.groups[it.group]);
+        let rules = Rules::for_judging(self.baseline, group, spare_rounds, !self.job.matrix);
         let mut attempt = || match round {
             Some(round) => self.station.run_warm(subject, round, rules),
             None => self.station.run_cold(subject, rules),

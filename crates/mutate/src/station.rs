@@ -69,7 +69,6 @@ impl<'j> Station<'j> {
             reload: round.reload,
             finish: round.finish,
         })?;
-        let rules = Rules { group: round.part.map(|it| &baseline.groups[it.group]), ..rules };
         let trial = trial::watch(self.job, stage, Runner::Warm(worker), Some(rules))?;
         self.tidy().map(|()| trial)
     }

@@ -25,6 +25,11 @@ const ROUNDS_FACTOR: u64 = 30;
 const TIME_FACTOR: u32 = 5;
 const SPARE_PROCESSOR_TIME: Duration = Duration::from_secs(1);
 const SPARE_WAITING_TIME: Duration = Duration::from_secs(3);
+/// More for a group's test, which its runner may well fail after five seconds. That needs no second try.
+const RUNNER_PATIENCE: Duration = Duration::from_secs(3);
+/// For a group to start its runner, and in a rehearsal to fill its caches of compiled code.
+const SPARE_LOADING_TIME: Duration = Duration::from_secs(5);
+const SPARE_COMPILING_TIME: Duration = Duration::from_secs(60);
 /// A worker, its snapshot and a fork each count the pages that they share.
 const BYTES_FACTOR: u64 = 3;
 const SPARE_BYTES: u64 = 1 << 30;
@@ -65,13 +70,23 @@ pub struct Rules<'r> {
     pub baseline: &'r Baseline,
     /// The one that is run, if not all are.
     pub group: Option<&'r Group>,
+    /// For starting up and loading.
+    pub time_outside_tests: Duration,
     pub spare_rounds: u64,
     pub bails: bool,
 }
 
 impl<'r> Rules<'r> {
     pub fn for_rehearsing(baseline: &'r Baseline) -> Self {
-        Self { baseline, group: None, spare_rounds: u32::MAX.into(), bails: false }
+        let compiling = if baseline.groups.is_empty() { Duration::ZERO } else { SPARE_COMPILING_TIME };
+        let time_outside_tests = baseline.time * 2 + compiling;
+        Self { baseline, group: None, time_outside_tests, spare_rounds: u32::MAX.into(), bails: false }
+    }
+
+    pub fn for_judging(baseline: &'r Baseline, group: Option<&'r Group>, spare_rounds: u64, bails: bool) -> Self {
+        let loading = group.map(|it| it.work_outside_tests.time * TIME_FACTOR + SPARE_LOADING_TIME);
+        let time_outside_tests = loading.unwrap_or(Duration::MAX).min(baseline.time * 2);
+        Self { baseline, group, time_outside_tests, spare_rounds, bails }
     }
 
     /// What the clean run did while these tests ran, with what it did outside any.
@@ -139,7 +154,7 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         (looked, peak_bytes) = (Instant::now(), usage.resident_bytes.max(peak_bytes));
         let Some(rules) = rules else { continue };
         // Starting up and loading are outside tests, and in a cold run can go on beside them.
-        let beside = if is_warm && !log.running().is_empty() { Duration::ZERO } else { rules.baseline.time * 2 };
+        let beside = if is_warm && !log.running().is_empty() { Duration::ZERO } else { rules.time_outside_tests };
         let allowed = rules.clean_work(log.running()).time * TIME_FACTOR + beside;
         let processors = if is_warm { 1 } else { job.processors };
         let spent = usage.processor_time.saturating_sub(*processor_time.get_or_insert(usage.processor_time));
@@ -148,7 +163,8 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         {
             break Ending::OverBudget;
         }
-        if boundary.elapsed() > allowed * 2 + SPARE_WAITING_TIME {
+        let patience = if rules.group.is_some() && beside.is_zero() { RUNNER_PATIENCE } else { Duration::ZERO };
+        if boundary.elapsed() > allowed * 2 + SPARE_WAITING_TIME + patience {
             break Ending::Stalled;
         }
     };

@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use super::{Finding, Judge};
 use crate::baseline::{Reach, Test};
+use crate::reuse::hash_of;
 use crate::station::Subject;
 use crate::worker::{Offer, Part, Round};
 
@@ -47,8 +48,16 @@ impl Judge<'_, '_> {
         let killers: Vec<&Test> = self.killers.iter().filter_map(|it| baseline.test(it)).filter(is_affected).collect();
         let guesses = if self.job.matrix { Vec::new() } else { guesses(&killers, &reaching, &groups, &reloads) };
         for (group, tests) in &guesses {
-            if let detected @ Finding::Detected(..) = self.run(subject, Some(round(*group, tests, false)))? {
-                return Ok(detected);
+            let guess = round(*group, tests, false);
+            if self.useless.contains(&hash_of(guess)) {
+                continue;
+            }
+            match self.run(subject, Some(guess))? {
+                Finding::Passed => {}
+                // A mutant can rename tests, so it may be the cause.
+                Finding::Unclear if guess.reload => {}
+                Finding::Unclear => _ = self.useless.insert(hash_of(guess)),
+                detected => return Ok(detected),
             }
         }
 
