@@ -2,7 +2,7 @@
 "use strict";
 
 const Module = require("node:module");
-const { intercept } = require("../intercept.cjs");
+const { callersOf, intercept } = require("../intercept.cjs");
 const forks = require("./forks.cjs");
 
 /** The ports that lead to the thread. @type {Set<unknown>} */
@@ -18,6 +18,7 @@ function watch() {
     else if (ports.has(port)) onCall?.();
     return Reflect.apply(post, port, args);
   });
+  intercept(MessagePort.prototype, "close", close);
   intercept(Module, "register", (register, self, args) => {
     isRegistering = true;
     try {
@@ -27,6 +28,18 @@ function watch() {
     }
   });
   Module.syncBuiltinESMExports();
+}
+
+/**
+ * Leaves open the ports on which the thread has answered. Closing takes a while and then wakes the thread's event loop,
+ * whose memory a fork has used for something else.
+ * @param {Function} original
+ * @param {MessagePort} port
+ * @param {unknown[]} args
+ */
+function close(original, port, args) {
+  const isHooks = areInUse() && callersOf(close, 1)[0]?.getFileName() === "node:internal/modules/esm/hooks";
+  return isHooks ? undefined : Reflect.apply(original, port, args);
 }
 
 function areInUse() {
