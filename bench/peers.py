@@ -36,6 +36,8 @@ PROGRAMS = {
     "c8": _npm("c8@10"),
     "nyc": _npm("nyc@17"),
     "supercov": _npm("supercov@5.2.5"),
+    "ruff": _venv("ruff==0.17.8"),
+    "eslint": _npm("eslint@9 typescript-eslint@8 typescript@5"),
     "clang": _conda("clang=19 compiler-rt=19 llvm-tools=19"),
     "cargo-llvm-cov": _conda("cargo-llvm-cov llvm-tools=$(rustc -vV | sed -n 's/^LLVM version: \\([0-9]*\\).*/\\1/p')"),
 }

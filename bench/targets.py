@@ -42,6 +42,7 @@ def _all_uses(limit: float) -> Variant:
     return Variant("glasstest-all-uses", f"{DEFAULT_CRITERIA},all-uses", Ratio(limit))
 
 
+_PATHS = Variant("glasstest-paths", f"{DEFAULT_CRITERIA},basis-path,path,du-path", Ratio(5))
 _C = (_default(Ratio(1.5)), Variant("glasstest-line-branch", "line,branch", ShareOfPeer(1, "gcov")))
 
 # Where no ratio is set, the rule behind the ratios applies: add at most half of what the best comparable peer adds.
@@ -60,4 +61,4 @@ VARIANTS: dict[Runner, tuple[Variant, ...]] = {
 
 
 def variants_of(subject: Subject) -> tuple[Variant, ...]:
-    return VARIANTS[subject.runner]
+    return (*VARIANTS[subject.runner], _PATHS)

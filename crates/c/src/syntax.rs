@@ -55,6 +55,8 @@ pub struct Node {
     pub value: Option<Literal>,
     /// Whether it is made of nothing but literals, enumerators and sizes.
     pub is_constant: bool,
+    /// Of a variable's declaration.
+    pub is_volatile: bool,
     pub children: Vec<Node>,
 }
 
@@ -232,7 +234,19 @@ impl Reader<'_> {
                 _ => Type::Unknown,
             };
             let (tokens, name) = (self.tokens(cursor), self.token(clang_getCursorLocation(target)));
-            Node { kind, tokens, name, role: role_of(cursor), ty, value: None, is_constant, children: nodes }
+            let is_volatile = kind == CXCursor_VarDecl
+                && clang_isVolatileQualifiedType(clang_getCanonicalType(clang_getCursorType(cursor))) != 0;
+            Node {
+                kind,
+                tokens,
+                name,
+                role: role_of(cursor),
+                ty,
+                value: None,
+                is_constant,
+                is_volatile,
+                children: nodes,
+            }
         }
     }
 }

@@ -9,6 +9,7 @@ use regex::Regex;
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
         (?<own>glasstest):[\ ]*ignore(?:[\ -](?<own_what>file|start|stop|end)\b)?
+      | (?<allow>glasstest):[\ ]*allow(?<rules>[\ ,a-z-]*)
       | (?i-u:pragma[:\ ]?[\ ]*no[\ ]*(?<pragma>cover|branch))
       | (?<js>istanbul|c8|v8|node:coverage)[\ ]+(?:ignore[\ ]+(?<js_what>next|if|else|file|start|stop)|(?<switch>disable|enable))
         (?:[\ ]+(?<count>[0-9]+))?
@@ -17,6 +18,14 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
           | Stryker[\ ]+(?:disable[\ ]+(?<next_line>next-line)|(?<stryker>disable|restore)))";
     Regex::new(pattern).expect("the marker pattern is valid")
 });
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Coverage,
+    Mutation,
+    /// For the rule of this name. Only glasstest's own markers count.
+    Check(&'static str),
+}
 
 #[derive(Default)]
 pub struct Exclusions {
@@ -32,11 +41,15 @@ pub struct Exclusions {
 impl Exclusions {
     /// The markers of mutation tools count only `for_mutation`. Those of coverage tools always do.
     pub fn of(text: &str, lines: &Lines, module: &Module, for_mutation: bool) -> Self {
+        Self::for_purpose(text, lines, module, if for_mutation { Purpose::Mutation } else { Purpose::Coverage })
+    }
+
+    pub(crate) fn for_purpose(text: &str, lines: &Lines, module: &Module, purpose: Purpose) -> Self {
         let mut found = Self::default();
         module.exclusions.iter().for_each(|it| found.exclude(it.span, &it.marker, false));
         let mut comments = module.comments.clone();
         comments.retain(|it| {
-            ["ignore", "EXCL", "pragma", "PRAGMA", "node:cov", "Stryker"]
+            ["ignore", "glasstest", "EXCL", "pragma", "PRAGMA", "node:cov", "Stryker"]
                 .iter()
                 .any(|word| it.text(text).contains(word))
         });
@@ -45,7 +58,14 @@ impl Exclusions {
         let mut open: [Option<(u32, &str)>; 2] = [None, None];
         for comment in comments {
             let Some(marker) = MARKER.captures(comment.text(text)) else { continue };
-            if marker.name("mutation").is_some() && !for_mutation {
+            let rules = marker.name("rules").map(|it| it.as_str().split([' ', ',']));
+            let counts = match (purpose, rules) {
+                (Purpose::Check(rule), Some(mut rules)) => rules.any(|it| it == rule),
+                (Purpose::Check(_), None) => marker.name("own").is_some(),
+                (_, Some(_)) => false,
+                (_, None) => marker.name("mutation").is_none() || purpose == Purpose::Mutation,
+            };
+            if !counts {
                 continue;
             }
             let layout = layout.get_or_insert_with(|| Layout::of(text, lines, module));
@@ -87,7 +107,7 @@ impl Exclusions {
                     (_, count) => vec![lines.span(line + 1).cover(lines.span(line.saturating_add(count.unwrap_or(1))))],
                 },
                 _ if trails => layout.clause_on_line(comment),
-                _ if part("own").is_some() => Vec::from_iter(layout.next_construct(comment)),
+                _ if part("own").or(part("allow")).is_some() => Vec::from_iter(layout.next_construct(comment)),
                 _ => continue,
             };
             spans.into_iter().for_each(|span| found.exclude(span, name, only_branches));

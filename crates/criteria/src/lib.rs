@@ -18,6 +18,7 @@ pub mod outline;
 pub mod paths;
 mod probes;
 mod result;
+mod silence;
 mod survey;
 pub mod trace;
 
@@ -31,6 +32,7 @@ pub use exclusions::Exclusions;
 pub use gaps::Gap;
 pub use merge::Renumbering;
 pub use result::{ClassResult, Coverage, FileResult, FunctionResult, LineState, Tally, quote};
+pub use silence::remove_silenced;
 
 /// The flags of one file that were raised.
 pub type Hits = roaring::RoaringBitmap;

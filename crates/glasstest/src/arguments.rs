@@ -42,6 +42,8 @@ pub enum Command {
     Mutate(crate::mutate::Options),
     /// Show the latest results
     Report(Report),
+    /// Find unused and undefined values, dead code and complex functions, with no test run
+    Check(crate::check::Options),
     /// Draw the flow graphs of functions
     Graph(crate::graph::Options),
     /// Show what affects a line, or what it affects

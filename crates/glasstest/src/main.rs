@@ -1,6 +1,7 @@
 //! The command line, and the wiring between the crates.
 
 mod arguments;
+mod check;
 mod cover;
 mod design;
 mod graph;
@@ -58,6 +59,7 @@ fn run() -> Result<i32> {
     let project = Project::open(common.folder.as_deref().unwrap_or(Path::new(".")), languages::ALL)?;
     std::env::set_current_dir(&project.root).with_context(|| format!("can't enter {}", project.root.display()))?;
     match command {
+        Command::Check(options) => check::run(&project, &common, options),
         Command::Cover(options) => cover::run(&project, &common, options),
         Command::Design(options) => design::run(&common, options),
         Command::Graph(options) => graph::run(&project, options),

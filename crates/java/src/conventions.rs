@@ -2,6 +2,7 @@
 
 use glasstest_model::Type;
 use glasstest_model::conventions::{Calls, Conventions, Layout, Library, Receiver, Words};
+use glasstest_model::{Binding, Habits, Unset};
 
 pub static CONVENTIONS: Conventions = Conventions {
     calls: Calls {
@@ -55,6 +56,11 @@ pub static CONVENTIONS: Conventions = Conventions {
         needs_declarations: true,
         checks_handlers: true,
         stand_in_return: Some(stand_in_return),
+    },
+    habits: Habits {
+        unavoidable: &[Binding::Item, Binding::Caught, Binding::Matched],
+        needs_jump_after_exit: true,
+        ..Habits::with(Unset::Refused)
     },
 };
 

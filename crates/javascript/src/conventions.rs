@@ -1,6 +1,7 @@
 //! How JavaScript calls, and what its standard library does.
 
 use glasstest_model::conventions::{Calls, Conventions, Layout, Library, Receiver, Words};
+use glasstest_model::{Habits, Unset};
 
 pub static CONVENTIONS: Conventions = Conventions {
     calls: Calls {
@@ -48,4 +49,5 @@ pub static CONVENTIONS: Conventions = Conventions {
         checks_handlers: false,
         stand_in_return: None,
     },
+    habits: Habits::with(Unset::Undefined),
 };

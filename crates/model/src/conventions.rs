@@ -1,6 +1,6 @@
 //! What an analysis across functions must know of a language and its standard library.
 
-use crate::Type;
+use crate::{Habits, Type};
 
 /// Names with spaces between them. A `*` at the start or the end of one stands for any text.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,7 @@ pub struct Conventions {
     pub calls: Calls,
     pub library: Library,
     pub layout: Layout,
+    pub habits: Habits,
 }
 
 #[derive(Debug)]

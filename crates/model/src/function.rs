@@ -36,6 +36,21 @@ pub struct Module {
     /// What the front end left out, apart from functions that are [`Function::unmeasured`].
     pub skipped: Vec<Skip>,
     pub links: Links,
+    /// Whether no other file can read its top-level variables, apart from those that are [shared](Sharing).
+    pub top_level_is_private: bool,
+    /// Where a function reads a name that nothing defines. None if names can come from where the file doesn't show.
+    pub unknown_names: Option<Vec<(FunctionId, Span)>>,
+}
+
+impl Module {
+    /// The functions that the front end found and couldn't read.
+    pub fn unread(&self, lines: &Lines) -> Vec<Skip> {
+        let named = self.functions.iter().filter(|it| it.body.is_none()).filter_map(|it| {
+            let reason = format!("`{}`: {}", it.name, it.unmeasured.as_ref()?.1);
+            Some(Skip { line: lines.line(it.head.start), kind: SkipKind::Function, reason })
+        });
+        named.chain(self.skipped.iter().filter(|it| it.kind == SkipKind::Function).cloned()).collect()
+    }
 }
 
 /// The ways in which languages differ that the core must know.
@@ -228,11 +243,14 @@ pub struct Variable {
     /// Parameters are defined at the entry.
     pub is_parameter: bool,
     pub sharing: Sharing,
+    /// Whether giving it a value can be the whole point, as with a guard, a resource or a `volatile`.
+    pub is_kept: bool,
 }
 
 impl Variable {
     pub fn local(name: &str, span: Span) -> Self {
-        Self { name: name.into(), span, declared_type: Type::Unknown, is_parameter: false, sharing: Sharing::Private }
+        let (declared_type, sharing) = (Type::Unknown, Sharing::Private);
+        Self { name: name.into(), span, declared_type, is_parameter: false, sharing, is_kept: false }
     }
 
     pub fn parameter(name: &str, span: Span) -> Self {

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-use glasstest_model::{FunctionId, Kind, Language, Lines, MODULE_FUNCTION, Module, Skip, SkipKind, Source, Span};
+use glasstest_model::{FunctionId, Kind, Language, Lines, MODULE_FUNCTION, Module, Skip, Source, Span};
 use rustc_hash::FxHashMap;
 
 use crate::{Project, undeclared};
@@ -80,14 +80,11 @@ impl Project {
 impl Code {
     /// The functions that the front end found and couldn't read, each as a message with its place.
     pub fn unread(&self) -> Vec<String> {
-        let lines = Lines::of(&self.source.text);
-        let bodiless = self.module.functions.iter().filter(|it| it.body.is_none());
-        let named = bodiless.filter_map(|it| {
-            Some((lines.line(it.head.start), format!("`{}`: {}", it.name, it.unmeasured.as_ref()?.1)))
-        });
-        let passed_over = self.module.skipped.iter().filter(|it| it.kind == SkipKind::Function);
-        let all = named.chain(passed_over.map(|it| (it.line, it.reason.clone())));
-        all.map(|(line, reason)| format!("{}:{}: {reason}", self.source.path, line.saturating_sub(self.added_lines)))
+        let place = |line: u32| format!("{}:{}", self.source.path, line.saturating_sub(self.added_lines));
+        self.module
+            .unread(&Lines::of(&self.source.text))
+            .iter()
+            .map(|it| format!("{}: {}", place(it.line), it.reason))
             .collect()
     }
 

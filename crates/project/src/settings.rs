@@ -22,6 +22,20 @@ pub struct Settings {
     /// By criterion for the whole project, and by path for a part of it.
     pub fail_under: BTreeMap<String, Threshold>,
     pub justify: Vec<Justification>,
+    pub check: Check,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Check {
+    pub max_complexity: u32,
+}
+
+/// McCabe's own limit.
+impl Default for Check {
+    fn default() -> Self {
+        Self { max_complexity: 10 }
+    }
 }
 
 #[derive(Debug, Deserialize)]

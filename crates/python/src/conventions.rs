@@ -1,6 +1,7 @@
 //! How Python calls, and what its standard library does.
 
 use glasstest_model::conventions::{Calls, Conventions, Layout, Library, Receiver, Words};
+use glasstest_model::{Binding, Habits, Unset};
 
 pub static CONVENTIONS: Conventions = Conventions {
     calls: Calls {
@@ -52,4 +53,17 @@ pub static CONVENTIONS: Conventions = Conventions {
         checks_handlers: false,
         stand_in_return: None,
     },
+    habits: Habits {
+        unavoidable: &[Binding::Unpacked, Binding::Item],
+        updates_in_place: true,
+        is_built_in,
+        ..Habits::with(Unset::Fault)
+    },
 };
+
+/// In any version, or on any system. The interpreter gives modules and classes their names with two underscores.
+pub fn is_built_in(name: &str) -> bool {
+    ruff_python_stdlib::builtins::is_python_builtin(name, u8::MAX, false)
+        || name.starts_with("__") && name.ends_with("__")
+        || ["WindowsError", "_"].contains(&name)
+}

@@ -5,6 +5,7 @@ mod audit;
 mod baseline;
 mod by_test;
 mod exchange;
+mod findings;
 mod gates;
 mod graph;
 mod html;
@@ -23,6 +24,7 @@ use anyhow::{Result, bail};
 
 pub use audit::notices;
 pub use by_test::not_a_formula;
+pub use findings::Findings;
 pub use gates::Gate;
 pub use graph::{Drawing, GraphFormat};
 pub use paths::{PathReport, PathsReport};

@@ -2,6 +2,7 @@
 
 use glasstest_model::Type;
 use glasstest_model::conventions::{Calls, Conventions, Layout, Library, Receiver, Words};
+use glasstest_model::{Habits, Unset};
 
 pub static CONVENTIONS: Conventions = Conventions {
     calls: Calls {
@@ -56,6 +57,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         checks_handlers: false,
         stand_in_return: Some(stand_in_return),
     },
+    habits: Habits::with(Unset::Refused),
 };
 
 fn stand_in_return(of: &Type) -> Option<&'static str> {

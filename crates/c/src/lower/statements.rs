@@ -13,6 +13,9 @@ use super::{Lowerer, Site};
 use crate::preprocessed::Writer;
 use crate::syntax::{Node, Role};
 
+/// The attributes which say that a variable needn't be read.
+const KEEPING_ATTRIBUTES: [&str; 3] = ["cleanup", "maybe_unused", "unused"];
+
 /// Something that `break` leaves.
 pub enum Breakable {
     Loop,
@@ -312,6 +315,13 @@ impl Lowerer<'_> {
                 continue;
             }
             let (variable, name) = (self.declare(declaration, Variable::local), declaration.name..declaration.name + 1);
+            let before_value = node.tokens.start..value.map_or(node.tokens.end, |it| it.tokens.start);
+            let is_marked = before_value.into_iter().any(|it| {
+                let is_attribute =
+                    matches!(self.unit.word(it.saturating_sub(1)), "(" | "[" | ",") && it != declaration.name;
+                is_attribute && KEEPING_ATTRIBUTES.contains(&self.unit.word(it).trim_matches('_'))
+            });
+            self.function.variables[variable.index()].is_kept = is_marked || declaration.is_volatile;
             match value {
                 Some(value) => {
                     let (value, target) = (self.expression(value), self.add(Kind::Bind(variable), &name));

@@ -121,14 +121,7 @@ impl Contraction<'_> {
         for decision in &graph.decisions {
             for (index, outcome) in decision.outcomes.iter().enumerate() {
                 let fate = &mut self.fates[outcome.node.index()];
-                fate.label = match (decision.form, index) {
-                    (Form::Test | Form::LoopTest | Form::Fallback, _) => None,
-                    (Form::Each, 0) => Some(Label::Item),
-                    (Form::Each, _) => Some(Label::Done),
-                    (Form::Presence(_), 0) => Some(Label::Present),
-                    (Form::Presence(_), _) => Some(Label::Absent),
-                    (Form::Switch { .. }, _) => Some(outcome.label.map_or(Label::Otherwise, Label::Case)),
-                };
+                fate.label = Label::of_outcome(decision, index);
                 let is_bare_arm = computes[outcome.node.index()] && decision.form != Form::Each && fate.role.is_none();
                 if let Some(body) = outcome.body.filter(|_| is_bare_arm) {
                     (fate.role, fate.span) = (Some(Role::Statement), body);

@@ -6,7 +6,7 @@ mod contraction;
 mod inlining;
 mod levels;
 
-use glasstest_model::graph::{AccessKind, NodeId};
+use glasstest_model::graph::{AccessKind, Decision, Form, NodeId};
 use glasstest_model::{Function, FunctionId, Graph, Module, Name, Span};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -93,6 +93,18 @@ pub enum Label {
 }
 
 impl Label {
+    /// None for a decision that has conditions, whose verdicts are labelled instead.
+    pub fn of_outcome(decision: &Decision, index: usize) -> Option<Self> {
+        match (decision.form, index) {
+            (Form::Test | Form::LoopTest | Form::Fallback, _) => None,
+            (Form::Each, 0) => Some(Label::Item),
+            (Form::Each, _) => Some(Label::Done),
+            (Form::Presence(_), 0) => Some(Label::Present),
+            (Form::Presence(_), _) => Some(Label::Absent),
+            (Form::Switch { .. }, _) => Some(decision.outcomes[index].label.map_or(Label::Otherwise, Label::Case)),
+        }
+    }
+
     /// A case is put as the source `text` has it.
     pub fn words(self, text: &str) -> &str {
         match self {

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary in front of real interpreters, compilers and test runners.
 
 mod c;
+mod check;
 mod design;
 mod edges;
 mod general;

@@ -310,6 +310,7 @@ impl<'t> Lowerer<'t> {
             Some(initialiser) => {
                 let value = self.expression(initialiser).id;
                 let target = self.bind(resource, self.type_of(resource.field("type")));
+                self.function().variables.last_mut().into_iter().for_each(|it| it.is_kept = true);
                 let statement = self.plain_statement(Kind::Assign { target, operator: None, value }, span);
                 self.initialiser_site(initialiser, String::new(), None, statement);
                 statement

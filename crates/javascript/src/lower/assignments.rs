@@ -53,6 +53,9 @@ impl Lowerer<'_> {
             } else if !declaration.kind.is_var() {
                 parts.extend(name.and_then(|name| self.unset(name)));
             }
+            if let Some(name) = name {
+                self.change_variable(name, |variable| variable.is_kept |= declaration.kind.is_using());
+            }
             self.declare_type(&declarator.id, declarator.type_annotation.as_deref());
         }
         match parts[..] {
@@ -75,6 +78,10 @@ impl Lowerer<'_> {
                 for property in &object.properties {
                     parts.extend(self.pattern_key(&property.key, property.computed));
                     parts.push(self.binding(&property.value));
+                    // Naming a property is how to leave it out of the rest.
+                    if let Some(name) = property.value.get_binding_identifier().filter(|_| object.rest.is_some()) {
+                        self.change_variable(name, |variable| variable.is_kept = true);
+                    }
                 }
                 &object.rest
             }

@@ -37,6 +37,7 @@ pub fn program(program: &Program, scoping: &Scoping) -> (Module, Layout) {
             semantics: Semantics { logic_yields_operand: true, truth_may_throw: false, loops_have_else: false },
             comments: program.comments.iter().map(|comment| span_of(&comment.span)).collect(),
             links: links::of(program),
+            top_level_is_private: is_es_module || is_commonjs || text.contains("require("),
             ..Module::default()
         },
         layout: Layout { functions: Vec::new(), is_commonjs, is_es_module },

@@ -13,6 +13,8 @@ pub struct Bindings<'s> {
     pub bound: Vec<(&'s str, Span)>,
     pub globals: Vec<&'s str>,
     pub nonlocals: Vec<&'s str>,
+    /// Of the functions and classes that it defines.
+    pub type_parameters: Vec<&'s str>,
 }
 
 pub fn of_block(body: &[Stmt]) -> Bindings<'_> {
@@ -48,6 +50,11 @@ impl<'s> Bindings<'s> {
 
 impl<'s> Visitor<'s> for Bindings<'s> {
     fn visit_stmt(&mut self, statement: &'s Stmt) {
+        if let Stmt::FunctionDef(ast::StmtFunctionDef { type_params: Some(list), .. })
+        | Stmt::ClassDef(ast::StmtClassDef { type_params: Some(list), .. }) = statement
+        {
+            self.type_parameters.extend(list.iter().map(|it| it.name().as_str()));
+        }
         match statement {
             Stmt::FunctionDef(it) => {
                 it.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));

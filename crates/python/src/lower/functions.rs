@@ -157,6 +157,7 @@ impl<'s> Lowerer<'s> {
         let value = callees.into_iter().zip(decorators).rfold(defined, |argument, (callee, decorator)| {
             self.add(Kind::Call { callee, arguments: vec![argument] }, span_of(decorator))
         });
+        self.keep(name);
         let target = self.bind(name, span_of(name));
         self.add(Kind::Assign { target, operator: None, value }, span)
     }

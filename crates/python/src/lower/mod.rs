@@ -42,6 +42,7 @@ pub fn file(text: &str) -> Result<(Module, Layout), Skip> {
         module: Module {
             semantics: Semantics { logic_yields_operand: true, truth_may_throw: true, loops_have_else: true },
             comments: comments.map(span_of).collect(),
+            unknown_names: Some(Vec::new()),
             ..Module::default()
         },
         layout: Vec::new(),
@@ -50,6 +51,7 @@ pub fn file(text: &str) -> Result<(Module, Layout), Skip> {
         imports_numba: text.contains("import numba") || text.contains("from numba"),
     };
     lowerer.top_level(parsed.suite());
+    lowerer.settle_unknown_names();
     let Lowerer { mut module, mut layout, .. } = lowerer;
     if !module.functions[TOP_LEVEL.index()].exprs().any(|it| matches!(it.1.kind, Kind::Statement { .. })) {
         module.functions.clear();

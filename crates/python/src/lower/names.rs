@@ -1,11 +1,16 @@
 //! Scopes: which variable a name means, who else can reach it, and whether it is sure to have a value.
 
-use glasstest_model::{ExprId, FunctionId, Kind, Sharing, Span, Type, Variable, VariableId};
+use glasstest_model::{ALL_NAMES, ExprId, FunctionId, Kind, Sharing, Span, Type, Variable, VariableId};
 use ruff_python_ast::{Expr, Stmt};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 use super::bindings::{self, Bindings};
+use crate::conventions::is_built_in;
+
+/// What a file says if it makes names that no statement shows.
+const DEFINING_NAMES: [&str; 7] =
+    ["globals()", "exec(", "builtins.", "__builtins__", "._convert_(", "global_enum", "sys.modules[__name__]"];
 
 type Place = (FunctionId, VariableId);
 
@@ -13,6 +18,8 @@ pub struct Names<'s> {
     /// The top level first.
     scopes: Vec<Scope<'s>>,
     ever_unbound: FxHashSet<&'s str>,
+    /// Those that a `global` or a list of type parameters brings in, with no variable.
+    pub declared_otherwise: FxHashSet<&'s str>,
     /// The variables that every way to the current statement has bound, and the order in which they became so.
     assigned: FxHashSet<Place>,
     assigned_in_order: Vec<Place>,
@@ -33,8 +40,8 @@ enum Meaning {
 
 impl<'s> Names<'s> {
     pub fn of(file: &'s [Stmt]) -> Self {
-        let (scopes, assigned, assigned_in_order) = Default::default();
-        Self { scopes, ever_unbound: bindings::ever_unbound(file), assigned, assigned_in_order }
+        let (scopes, declared_otherwise, assigned, assigned_in_order) = Default::default();
+        Self { scopes, ever_unbound: bindings::ever_unbound(file), declared_otherwise, assigned, assigned_in_order }
     }
 
     pub fn leave(&mut self) {
@@ -70,6 +77,7 @@ impl<'s> Lowerer<'s> {
 
     fn enter(&mut self, bindings: Bindings<'s>, is_class: bool) {
         let mut names = FxHashMap::default();
+        self.names.declared_otherwise.extend(bindings.globals.iter().chain(&bindings.type_parameters));
         if !self.names.scopes.is_empty() {
             names.extend(bindings.globals.iter().map(|&name| (name, Meaning::Global)));
         }
@@ -102,8 +110,27 @@ impl<'s> Lowerer<'s> {
                 let is_assigned = self.names.assigned.contains(&(self.context.function, variable));
                 self.add_throwing(Kind::Read(variable), span, !is_assigned)
             }
-            Err(other) => self.add(other, span),
+            Err(other) => {
+                if matches!(other, Kind::Name(_)) && !is_built_in(name) && self.names.resolve(name).is_none() {
+                    self.module.unknown_names.iter_mut().for_each(|it| it.push((self.context.function, span)));
+                }
+                self.add(other, span)
+            }
         }
+    }
+
+    /// Once the whole file is known.
+    pub(super) fn settle_unknown_names(&mut self) {
+        let (text, declared) = (self.text, &self.names.declared_otherwise);
+        let is_open = self.module.links.imports.iter().any(|it| &*it.name == ALL_NAMES)
+            || DEFINING_NAMES.iter().any(|it| text.contains(it));
+        self.module.unknown_names.take_if(|_| is_open);
+        self.module.unknown_names.iter_mut().for_each(|it| it.retain(|it| !declared.contains(it.1.text(text))));
+    }
+
+    /// For what is imported or defined, which can matter for its effects alone.
+    pub(super) fn keep(&mut self, name: &str) {
+        self.variable(name).into_iter().for_each(|it| it.is_kept = true);
     }
 
     /// A write that the rest of the block can't count on.

@@ -226,6 +226,7 @@ impl<'s> Lowerer<'s> {
             let value = self.opaque(Vec::new(), span_of(alias));
             parts.push(match bindings::imported_name(alias) {
                 Some((name, name_span)) => {
+                    self.keep(name);
                     let target = self.bind(name, name_span);
                     self.add(Kind::Assign { target, operator: None, value }, span_of(alias))
                 }

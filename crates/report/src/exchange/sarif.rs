@@ -1,6 +1,7 @@
 //! SARIF 2.1.0. Each criterion is a rule, and each gap is a result; so are mutation, and each survivor.
 
 use std::io::{Result, Write};
+use std::path::Path;
 
 use glasstest_model::{Lines, Source, Span};
 use glasstest_mutants::Verdict;
@@ -15,19 +16,9 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').
 const WORTH_A_WARNING: u32 = 9;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
-    let rule = |name: &str| json!({ "id": name, "shortDescription": { "text": format!("A gap in {name} coverage") } });
     let names = report.criteria.iter().map(|it| it.name()).chain(report.mutation.iter().map(|_| MUTATION));
-    let rules: Vec<_> = names.map(rule).collect();
-    let tool = json!({ "driver": { "name": "glasstest", "version": env!("CARGO_PKG_VERSION"), "rules": rules } });
-    let root = format!("file://{}/", uri(&report.project.to_string_lossy()).trim_end_matches('/'));
-    let notices: Vec<_> =
-        audit::notices(report).iter().map(|it| json!({ "message": { "text": literal(it) } })).collect();
-    let invocations = json!([{ "executionSuccessful": true, "toolExecutionNotifications": notices }]);
-    write!(
-        out,
-        r#"{{"version":"2.1.0","runs":[{{"tool":{tool},"invocations":{invocations},"columnKind":"utf16CodeUnits","#
-    )?;
-    writeln!(out, r#""originalUriBaseIds":{},"results":["#, json!({ "SRCROOT": { "uri": root } }))?;
+    let rules = names.map(|name| (name, format!("A gap in {name} coverage")));
+    head(rules, audit::notices(report).into_iter(), report.project.as_ref(), out)?;
     let mutated = report.mutation.iter().flat_map(|it| &it.files).map(Err);
     let files: Vec<_> = report.files.iter().map(Ok).chain(mutated).collect();
     super::write_each(&files, ",\n", out, |file, out| match file {
@@ -43,6 +34,25 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
         }),
     })?;
     writeln!(out, "\n]}}]}}")
+}
+
+/// Writes a log up to the opening of its list of results. Each rule comes with its description.
+pub fn head(
+    rules: impl Iterator<Item = (&'static str, String)>,
+    notices: impl Iterator<Item = String>,
+    project: &Path,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let rules: Vec<_> = rules.map(|(name, text)| json!({ "id": name, "shortDescription": { "text": text } })).collect();
+    let tool = json!({ "driver": { "name": "glasstest", "version": env!("CARGO_PKG_VERSION"), "rules": rules } });
+    let root = format!("file://{}/", uri(&project.to_string_lossy()).trim_end_matches('/'));
+    let notices: Vec<_> = notices.map(|it| json!({ "message": { "text": literal(&it) } })).collect();
+    let invocations = json!([{ "executionSuccessful": true, "toolExecutionNotifications": notices }]);
+    write!(
+        out,
+        r#"{{"version":"2.1.0","runs":[{{"tool":{tool},"invocations":{invocations},"columnKind":"utf16CodeUnits","#
+    )?;
+    writeln!(out, r#""originalUriBaseIds":{},"results":["#, json!({ "SRCROOT": { "uri": root } }))
 }
 
 struct Finding<'f> {
@@ -77,11 +87,11 @@ fn result(source: &Source, lines: &Lines, finding: Finding, out: &mut Vec<u8>) -
     )
 }
 
-fn uri(path: &str) -> String {
+pub fn uri(path: &str) -> String {
     utf8_percent_encode(path, ESCAPED_IN_PATHS).to_string()
 }
 
 /// In a message, braces mark placeholders and `[text](target)` is a link.
-fn literal(message: &str) -> String {
+pub fn literal(message: &str) -> String {
     message.replace('{', "{{").replace('}', "}}").replace("](", "] (")
 }

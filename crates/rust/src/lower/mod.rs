@@ -37,6 +37,11 @@ pub fn lower(text: &str, file: &SourceFile, edition: Edition, cfg: &Cfg) -> Lowe
         edition,
         cfg,
         own_macros: own_macros.map(|name| syntax::plain_name(name.text()).to_string()).collect(),
+        droppable: text
+            .split("Drop for ")
+            .skip(1)
+            .filter_map(|it| it.split(|it: char| !it.is_alphanumeric()).next())
+            .collect(),
         shift: 0,
         scope: Vec::new(),
         class: None,
@@ -63,6 +68,8 @@ struct Lowerer<'a> {
     cfg: &'a Cfg,
     /// The macros that this file defines, which hide the standard ones.
     own_macros: FxHashSet<String>,
+    /// The types to which this file gives a destructor.
+    droppable: FxHashSet<&'a str>,
     /// What to add to offsets in the tree being lowered. A macro's arguments are parsed as a tree of their own.
     shift: u32,
     /// The names of the enclosing modules, types and functions.

@@ -1,5 +1,6 @@
 //! Blocks and statements.
 
+use glasstest_model::conventions::Words;
 use glasstest_model::{ExprId, Jump, Kind, Point, PresenceForm, Span};
 use ra_ap_syntax::SyntaxNode;
 use ra_ap_syntax::ast::{self, AstNode, BlockModifier};
@@ -8,6 +9,9 @@ use super::Lowerer;
 use super::names::Known;
 use crate::cfg::Standing;
 use crate::site::Spot;
+
+const GUARD_WORDS: Words =
+    Words("*guard lock locked borrow enter entered permit acquire defer tempdir timer scope span");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Position {
@@ -119,6 +123,14 @@ impl Lowerer<'_> {
         statement
     }
 
+    /// Whether a declaration looks like that of a value that does its work when it is dropped. Only types could tell.
+    fn is_guard(&self, declaration: &str) -> bool {
+        let head = declaration.lines().next().unwrap_or_default();
+        let mut words = head.split(|it: char| !it.is_alphanumeric());
+        words.any(|word| self.droppable.contains(word) || GUARD_WORDS.has(&word.to_ascii_lowercase()))
+            || [".read()", ".write()"].iter().any(|it| head.contains(it))
+    }
+
     fn declaration(&mut self, declaration: &ast::LetStmt, before: Spot) -> ExprId {
         let (span, known) = (self.span(declaration), Known::of(declaration.ty()));
         let Some(initializer) = declaration.initializer() else {
@@ -128,11 +140,14 @@ impl Lowerer<'_> {
         let is_named = matches!(declaration.pat(), Some(ast::Pat::IdentPat(_)));
         let known = known.or_scalar(self.is_scalar(&initializer));
         let may_throw = !known.scalar && (declaration.ty().is_some() || !is_named);
-        let value = self.expr(&initializer);
+        let (value, is_inert) = (self.expr(&initializer), known.inert);
         self.note_borrows(declaration.pat().as_ref(), Some(&initializer));
         let otherwise = declaration.let_else().and_then(|it| it.block_expr());
         let otherwise = otherwise.map(|block| self.statements(&block, Position::Inner));
         let target = self.pattern(declaration.pat(), known, span);
+        if let (false, &Kind::Bind(variable)) = (is_inert, &self.function()[target].kind) {
+            self.function().variables[variable.index()].is_kept = self.is_guard(span.text(self.text));
+        }
         let body = match otherwise {
             None => self.add_throwing(Kind::Assign { target, operator: None, value }, span, may_throw),
             Some((block, spot)) => {

@@ -1,0 +1,64 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#define DEBUG 0
+#define TAKE(bits) do { held >>= (bits); } while (0)
+
+struct point { int x, y; };
+
+int overwritten(int a) {
+    int total = a * 2; /* finds overwritten-value total */
+    total = a + 1;
+    return total;
+}
+
+void unused(int a) {
+    int extra = a + 1; /* finds unused-value extra */
+#ifdef VERBOSE
+    extra = puts("more");
+    printf("%d", extra);
+#endif
+}
+
+int undefined(int a) {
+    int sum, result;
+    if (a > 0)
+        result = sum; /* finds undefined-use sum */
+    return result; /* notes undefined-use result */
+}
+
+int unreachable(int a) {
+    if (0)
+        a++; /* finds unreachable-code */
+    if (a > 0) {
+        abort();
+        puts("gone"); /* finds unreachable-code */
+    }
+    goto end;
+    a++; /* finds unreachable-code */
+end:
+    return a;
+}
+
+static void release(int *it) { printf("%d", *it); }
+
+int idioms(int a, char *out) {
+    volatile int spin = a;
+    int guard __attribute__((cleanup(release))) = a;
+    int status = EXIT_FAILURE, held = a, read, sized = a, logged = a;
+    char *copy = malloc(1);
+    struct point point;
+    spin = 2;
+    status = scanf("%d", &read);
+    point.x = read;
+    TAKE(1);
+    if (DEBUG)
+        puts("debug");
+#ifdef VERBOSE
+    printf("%d", logged);
+#endif
+    free(copy);
+    copy = NULL;
+    *out++ = sizeof sized;
+    return status + point.x;
+}
