@@ -24,7 +24,7 @@ def _job(subject: str, target: str, *peers: str) -> Job:
     return Job(next(it for it in SUBJECTS if it.name == subject), target, peers)
 
 
-# Supercov takes whole files only, and doesn't finish zod's in the time allowed.
+# Supercov takes whole files only.
 JOBS = (
     _job("isodate", "src/isodate", "mutmut", "supercov"),
     _job("sqlparse", "sqlparse/filters/reindent.py", "mutmut", "supercov"),

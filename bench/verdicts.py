@@ -55,8 +55,9 @@ def _check(subject: Subject, binary: Path, options: argparse.Namespace, scratch:
     def judge() -> list[Mutant]:
         command = [str(binary), "mutate", "--fresh", *choice, "--", *shlex.split(subject.command)]
         judged = run(command, tree, scratch / "log", env)
-        report = run([str(binary), "report", "--format", "stryker"], tree, scratch / "report", env)
-        mutants = mutants_in(json.loads(report.output))
+        report = [str(binary), "report", "--format", "stryker", "--output", str(scratch / "report.json")]
+        print(run(report, tree, scratch / "log", env).output, end="")
+        mutants = mutants_in(json.loads((scratch / "report.json").read_bytes()))
         print(f"{len(mutants)} mutants in {judged.seconds:.1f} s, with {judged.peak_kib >> 10} MiB", flush=True)
         return mutants
 
