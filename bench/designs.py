@@ -103,6 +103,8 @@ def judge(case: Case, glasstest: Path, pict: list[str], scratch: Path) -> tuple[
         # With sub-models PICT can leave allowed combinations out, and then its number is no measure.
         if fault := next(pict_checker.faults(model, theirs), None):
             remark = f" (but {fault})"
+        elif "e" in given:
+            remark = " (but it drops the seeds that are left once all is covered)"
         else:
             faults.append("more rows than PICT")
     return f"{rows} | {their_rows if theirs else ''}{remark} | {seconds:.2f} s", faults

@@ -41,6 +41,24 @@ impl Formula {
         }
     }
 
+    /// What the known columns decide by themselves, if that is plain to see.
+    pub(crate) fn verdict(&self, row: &[Value], is_known: &[bool]) -> Option<bool> {
+        let any_is = |wanted: bool, parts: &[Self]| {
+            let mut is_open = false;
+            let mut verdicts = parts.iter().map(|it| it.verdict(row, is_known)).inspect(|it| is_open |= it.is_none());
+            if verdicts.any(|it| it == Some(wanted)) { Some(wanted) } else { (!is_open).then_some(!wanted) }
+        };
+        match self {
+            Self::Among(column, _) => is_known[*column].then(|| self.holds(row)),
+            Self::Not(inner) => inner.verdict(row, is_known).map(|it| !it),
+            Self::All(parts) => any_is(false, parts),
+            Self::Any(parts) => any_is(true, parts),
+            Self::AtMostOne(parts) => {
+                parts.iter().filter(|it| it.verdict(row, is_known) == Some(true)).nth(1).map(|_| false)
+            }
+        }
+    }
+
     /// In order, each once.
     pub fn columns(&self) -> Vec<usize> {
         let (mut columns, mut pending) = (Vec::new(), vec![self]);

@@ -6,7 +6,7 @@ use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, lbool};
 use crate::{Cell, Formula, Row, Space, Value};
 
 /// Real models take a few hundred in all. Without a limit, twenty lines could take years.
-const MOST_CONFLICTS: u64 = 200_000;
+const MOST_CONFLICTS: u64 = 20_000;
 
 /// A formula that the solver has been told about, and can be asked to make true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -46,18 +46,21 @@ impl Context<'_> {
         self.random.shuffle(&mut columns);
         columns.sort_by_key(|&it| Reverse(self.combinations.sizes[it]));
         for &column in &columns {
+            is_settled[column] = true;
             for value in self.ranked_values(&row, column, Some(&is_settled), open) {
                 settled.push((column, value));
                 if self.try_cell(&mut row, column, value) {
                     break;
                 }
-                if let Some(other) = self.solver.complete(&settled)? {
+                let before = std::mem::replace(&mut row[column], value);
+                let is_hopeless = self.rules.rule_out(&row, &is_settled, column);
+                row[column] = before;
+                if !is_hopeless && let Some(other) = self.solver.complete(&settled)? {
                     row = other;
                     break;
                 }
                 settled.pop();
             }
-            is_settled[column] = true;
         }
         for &column in columns.iter().cycle().take(columns.len() * SECOND_THOUGHTS) {
             self.ranked_values(&row, column, None, open).into_iter().find(|&it| self.try_cell(&mut row, column, it));
@@ -78,8 +81,7 @@ impl Context<'_> {
     fn ranked_values(&mut self, row: &[Value], column: usize, settled: Option<&[bool]>, open: &FixedBitSet) -> Row {
         let mut gains = vec![0_u32; self.combinations.sizes[column]];
         for link in self.combinations.links(column) {
-            if settled.is_none_or(|settled| link.others.iter().all(|it| settled[it.column as usize] || it.stride == 0))
-            {
+            if settled.is_none_or(|settled| link.others.iter().all(|it| settled[it.column as usize])) {
                 let base = link.base(row);
                 for (value, gain) in gains.iter_mut().enumerate() {
                     *gain += u32::from(open.contains(base + value * link.stride));

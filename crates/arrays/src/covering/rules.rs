@@ -39,6 +39,11 @@ impl<'s> Rules<'s> {
         self.of_column[column].iter().all(|&it| self.rules[it].0.holds(row))
     }
 
+    /// Whether the known columns by themselves break a constraint that mentions this one.
+    pub fn rule_out(&self, row: &[Value], is_known: &[bool], column: usize) -> bool {
+        self.of_column[column].iter().any(|&it| self.rules[it].0.verdict(row, is_known) == Some(false))
+    }
+
     /// Tries to mend a row that was allowed before the columns in `changed` were set, by changing some for which `is_free`
     /// holds. They are added to `changed`, also when it fails.
     pub fn repair(

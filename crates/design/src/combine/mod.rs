@@ -99,18 +99,36 @@ impl Plan {
         let mut missing = self.missing(&first)?;
         missing.iter_mut().flatten().for_each(|cell| *cell = valid.widen(*cell));
 
-        let invalid = self.invalid_cells();
-        let singles: Vec<Vec<usize>> = invalid.iter().map(Formula::columns).collect();
-        if !invalid.is_empty() {
+        let (invalid, before) = (self.invalid_cells(), [existing, &rows].concat());
+        if !self.combines_invalid {
+            for (cell, row) in self.lone_invalid_rows(&before)? {
+                missing.extend(self.existing.as_ref().map(|_| vec![cell]));
+                rows.push(row);
+            }
+        } else if !invalid.is_empty() {
             let space = self.space.and(Formula::AtMostOne(invalid.clone())).and(Formula::Any(invalid));
-            let (sets, before) =
-                (if self.combines_invalid { &self.sets } else { &singles }, [existing, &rows].concat());
             let (seeds, weights) = (&other_seeds, &self.weights);
-            let second = Problem { space: &space, sets, existing: &before, seeds, weights, ..first };
+            let second = Problem { space: &space, existing: &before, seeds, weights, ..first };
             missing.extend(self.missing(&second)?);
             rows.extend(self.rows(&second)?);
         }
         Ok(Combined { total: self.count(&[existing, &rows].concat(), first)?, rows, missing })
+    }
+
+    /// A row for each invalid value that none has yet. Its other values are the first valid ones, where they can be.
+    fn lone_invalid_rows(&self, before: &[Row]) -> Result<Vec<(Cell, Row)>> {
+        let met: BTreeSet<Cell> =
+            before.iter().filter_map(|row| self.invalid_column(row).map(|it| (it, row[it]))).collect();
+        let first_valid = |valid: &Vec<bool>| valid.iter().position(|it| *it).unwrap_or(0) as Value;
+        let (usual, mut solver, mut rows) =
+            (self.validity.iter().map(first_valid).collect::<Row>(), self.solver(), Vec::new());
+        for (column, valid) in self.validity.iter().enumerate() {
+            let cells = (0..valid.len()).filter(|&it| !valid[it]).map(|it| (column, it as Value));
+            for cell in cells.filter(|it| !met.contains(it)) {
+                rows.extend(solver.nearest(&[cell], &[], &usual)?.map(|row| (cell, row)));
+            }
+        }
+        Ok(rows)
     }
 
     /// The combinations that matter in a complete set of rows.

@@ -5,6 +5,7 @@ mod model;
 mod rows;
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use glasstest_arrays::{Cell, Row, Value, subsets};
@@ -101,10 +102,15 @@ fn mixed_sets(parameters: &[Parameter], mut inputs: Vec<usize>, usual: usize) ->
 }
 
 fn suite(model: &Model, plan: &Plan, rows: &[Row], prefix: char) -> Suite {
-    // Each value's names, which take turns.
+    // Each value's names take turns, but for an alias that could be mistaken for another value.
     let turns = |parameter: &Parameter| {
-        let mut data = Datum::column(parameter.values.iter().flat_map(|it| &it.names).map(String::as_str)).into_iter();
-        let turns = parameter.values.iter().map(|it| data.by_ref().take(it.names.len()).collect::<Vec<_>>());
+        let (all, mut uses) = (|| parameter.values.iter().flat_map(|it| &it.names), HashMap::new());
+        all().for_each(|name| *uses.entry(name).or_insert(0) += 1);
+        let mut data = Datum::column(all().map(String::as_str)).into_iter();
+        let turns = parameter.values.iter().map(|value| {
+            let names = value.names.iter().enumerate().zip(data.by_ref());
+            names.filter(|((index, name), _)| *index == 0 || uses[name] == 1).map(|it| it.1).collect::<Vec<_>>()
+        });
         turns.map(|names| names.into_iter().cycle()).collect::<Vec<_>>()
     };
     let mut turns: Vec<_> = model.parameters.iter().map(turns).collect();

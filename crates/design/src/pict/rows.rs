@@ -75,7 +75,11 @@ impl<'m> Reader<'m> {
             let cells = row.iter().enumerate().filter_map(|(column, cell)| Some((column, cell.as_ref()?)));
             seeds.extend(self.cells(input, cells.collect())?.filter(|it| !it.is_empty() && seen.insert(it.clone())));
         }
-        Ok(seeds)
+        let is_within =
+            |seed: &Vec<Cell>, other: &Vec<Cell>| seed.len() < other.len() && seed.iter().all(|it| other.contains(it));
+        let is_needed =
+            |seed: &&Vec<Cell>| seed.len() == self.values.len() || !seeds.iter().any(|it| is_within(seed, it));
+        Ok(seeds.iter().filter(is_needed).cloned().collect())
     }
 
     pub fn existing(&mut self, input: &Input) -> Result<Vec<Row>> {

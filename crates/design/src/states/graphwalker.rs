@@ -13,8 +13,9 @@ use crate::input::Input;
 
 #[derive(Deserialize)]
 struct File<'i> {
+    /// Older files are one model, with no list round it.
     #[serde(borrow)]
-    models: Vec<Model<'i>>,
+    models: Option<Vec<Model<'i>>>,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +39,8 @@ struct Element<'i> {
     source_vertex_id: Option<Text<'i>>,
     target_vertex_id: Option<Text<'i>>,
     guard: Option<Text<'i>>,
+    #[serde(default)]
+    properties: serde_json::Value,
     actions: Option<Vec<Text<'i>>>,
 }
 
@@ -65,6 +68,14 @@ impl Text<'_> {
 }
 
 impl Element<'_> {
+    fn touches(&self, vertex: &Text) -> bool {
+        self.source_vertex_id.iter().chain(&self.target_vertex_id).any(|it| it.text == vertex.text)
+    }
+
+    fn is_blocked(&self) -> bool {
+        self.properties["blocked"] == true
+    }
+
     fn name(&self) -> &str {
         self.name.as_deref().filter(|it| !it.is_empty()).unwrap_or(&self.id.text)
     }
@@ -84,8 +95,9 @@ struct Reader<'i> {
     start: Option<(usize, Vec<Assignment>)>,
 }
 
-pub fn read(input: &Input) -> Result<Machine<'_>> {
-    let file: File = serde_json::from_str(&input.text).map_err(|error| {
+pub fn read<'i>(input: &'i Input) -> Result<Machine<'i>> {
+    let models = |file: File<'i>| file.models.map_or_else(|| Ok(vec![serde_json::from_str(&input.text)?]), Ok);
+    let models = serde_json::from_str(&input.text).and_then(models).map_err(|error| {
         let line = input.text.split('\n').nth(error.line().saturating_sub(1)).map_or(0, |it| input.offset(it));
         let message = error.to_string();
         let message =
@@ -94,9 +106,9 @@ pub fn read(input: &Input) -> Result<Machine<'_>> {
     })?;
     let (scope, states, shared, transitions) = Default::default();
     let (mut reader, mut set_up) = (Reader { input, scope, states, shared, transitions, start: None }, Vec::new());
-    for (model, number) in file.models.iter().zip(1..) {
+    for (model, number) in models.iter().zip(1..) {
         let name = model.name.clone().unwrap_or_else(|| format!("model{number}"));
-        reader.scope.open_prefix = Some(if file.models.len() > 1 { format!("{name}.") } else { String::new() });
+        reader.scope.open_prefix = Some(if models.len() > 1 { format!("{name}.") } else { String::new() });
         set_up.extend(reader.actions(&model.actions)?);
         reader.model(model)?;
     }
@@ -131,7 +143,15 @@ impl Reader<'_> {
 
     fn model(&mut self, model: &Model) -> Result<()> {
         let (input, mut vertices) = (self.input, HashMap::new());
-        for vertex in model.vertices.iter().flatten() {
+        let (blocked, open): (Vec<&Element>, Vec<&Element>) =
+            model.vertices.iter().flatten().partition(|it| it.is_blocked());
+        let edges = model
+            .edges
+            .iter()
+            .flatten()
+            .filter(|it| !it.is_blocked() && !blocked.iter().any(|end| it.touches(&end.id)));
+        let edges: Vec<&Element> = edges.collect();
+        for vertex in open {
             let shared = vertex.shared_state.as_ref().filter(|it| !it.is_empty());
             let known = shared.and_then(|it| self.shared.get(it)).copied();
             let state = known.unwrap_or_else(|| self.add_state(vertex.name(), &vertex.id));
@@ -146,7 +166,7 @@ impl Reader<'_> {
                 .ok_or_else(|| input.error(input.offset(id.written), format!("no element has the id `{}`", id.text)))
         };
         let mut start = present(&model.start_element_id).filter(|_| self.start.is_none());
-        for edge in model.edges.iter().flatten() {
+        for edge in &edges {
             let offset = input.offset(edge.id.written);
             let target = present(&edge.target_vertex_id)
                 .ok_or_else(|| input.error(offset, "this edge needs a `targetVertexId`"))?;
@@ -161,13 +181,18 @@ impl Reader<'_> {
                 remarks: remarks(guard.map(|it| it.text.as_str()), &written),
                 offset,
             };
+            let source = present(&edge.source_vertex_id);
             if start.take_if(|it| it.text == edge.id.text).is_some() {
-                let from = self.add_state("start", &edge.id);
-                self.start = Some((from, Vec::new()));
-                self.transitions.push(Transition { from, ..transition.clone() });
+                // A run must take this edge first, so it starts in a state that has no other.
+                start = source.filter(|id| edges.iter().filter(|it| it.touches(id)).count() == 1);
+                if start.is_none() {
+                    let from = self.add_state("start", &edge.id);
+                    self.start = Some((from, Vec::new()));
+                    self.transitions.push(Transition { from, ..transition.clone() });
+                }
             }
             // An edge from nowhere can only be where a run starts.
-            if let Some(source) = present(&edge.source_vertex_id) {
+            if let Some(source) = source {
                 self.transitions.push(Transition { from: vertex(source)?.0, ..transition });
             }
         }

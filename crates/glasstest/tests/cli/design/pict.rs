@@ -61,6 +61,7 @@ fn aliases_take_turns_weights_fill_free_cells_and_results_follow_the_constraints
     let output =
         pict("A; a/b; !c\nB; 1; 2\n", &["--value-separator", ";", "--alias-separator", "/", "--negative-prefix", "!"]);
     assert_eq!(seen(&output, &[0]), ["!c", "a", "b"]);
+    assert_eq!(seen(&pict("A: a, b | a\nB: 1, 2\n", &[]), &[0, 1]), ["a 1", "a 2", "b 1", "b 2"]);
     let weighted = pict("A: 1,2,3,4,5,6,7,8\nB: 1,2,3,4,5,6,7,8\nC: rare, usual (1000)\n", &[]);
     let usual = rows(&weighted).iter().filter(|row| row[2] == "usual").count();
     assert!(rows(&weighted).len() == 64 && usual >= 48, "{usual}");

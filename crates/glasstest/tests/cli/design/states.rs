@@ -110,6 +110,16 @@ fn graphwalker_models_share_states_and_keep_their_variables_apart() {
     );
 }
 
+#[test]
+fn an_older_graphwalker_model_may_start_from_a_vertex_and_block_others() {
+    let model = r#"{"startElementId": "e0",
+      "vertices": [{"id": "Start", "properties": []}, {"id": "a"}, {"id": "b", "properties": {"blocked": true}}],
+      "edges": [{"id": "e0", "sourceVertexId": "Start", "targetVertexId": "a", "actions": ["n \u003d 1;"]},
+        {"id": "e1", "sourceVertexId": "a", "targetVertexId": "b"},
+        {"id": "e2", "sourceVertexId": "a", "targetVertexId": "a", "properties": {"blocked": true}}]}"#;
+    assert_eq!(rows(&design(&[("m.json", model)], &["--strict"])), [["1", "1", "Start", "e0", "a", "1"]]);
+}
+
 /// `body` is Python, which answers the step `step` after the earlier events in `past`.
 fn drive(body: &str, options: &[&str]) -> Output {
     let adapter = format!(
