@@ -20,6 +20,7 @@ TARGETS = {"3^4": 9, "3^13": 15, "4^15 3^17 2^29": 29, "4^1 3^39 2^35": 21, "2^1
 TARGET_SECONDS = 10
 AT_STRENGTH_3 = ["2^4", "3^6", "4^6", "5^7", "6^6", "3^13", "2^50", "5^10", "10^1 6^2 4^3 3^1", "4^15 3^17 2^29"]
 CONSTRAINED = ["3^6", "5^2 4^3 3^4 2^6", "8^2 6^3 3^5", "2^30", "4^5 3^10 2^20"]
+RANDOM_MODELS = 150
 LONG_OPTIONS = {"o": "strength", "d": "value-separator", "a": "alias-separator", "e": "seed-rows"}
 
 
@@ -64,6 +65,26 @@ def generated_cases(folder: Path) -> Iterator[Case]:
     for shape in CONSTRAINED:
         for count, option in ((4, "/o:2"), (12, "/o:2"), (8, "/o:3")):
             yield Case(f"{shape}, {count} constraints {option}", write(shape, count), [option])
+    for number in range(RANDOM_MODELS):
+        path = folder / f"random {number}.txt"
+        path.write_text(random_model(random.Random(number)))
+        yield Case(path.stem, path, [f"/o:{2 + number % 2}"], can_be_seeded=True)
+
+
+def random_model(choose: random.Random) -> str:
+    """A small one, with negative values, sub-models and constraints. The row of all ones is always allowed."""
+    sizes = [choose.randint(2, 4) for _ in range(choose.randint(4, 6))]
+    names = [f"P{column}" for column in range(len(sizes))]
+    lines = [
+        f"{name}: {', '.join(map(str, range(1, size + 1)))}{', ~0' * (choose.random() < 0.2)}"
+        for name, size in zip(names, sizes, strict=True)
+    ]
+    lines += [f"{{ {', '.join(choose.sample(names, 2))} }}" for _ in range(choose.choice([0, 0, 0, 1]))]
+    for _ in range(choose.randint(1, 4)):
+        a, b, c = (f"[{it}]" for it in choose.sample(names, 3))
+        forms = [f"{a} <= {b}", f"IF {a} = 2 THEN {b} <> {c}", f"IF {a} > 1 THEN {b} = 2 ELSE {c} < 3"]
+        lines.append(choose.choice([*forms, f"{a} = 1 OR {b} IN {{0, 2}}"]) + ";")
+    return "\n".join(lines) + "\n"
 
 
 def run(command: list[str]) -> tuple[subprocess.CompletedProcess[str], float]:

@@ -215,8 +215,9 @@ def faults(model: Model, output: str) -> Iterator[str]:
     positions = [
         {
             "~" * value.is_negative + name.replace("\t", "\\t"): at
+            for part in (slice(1, None), slice(1))  # A value's first name outranks another's alias.
             for at, value in enumerate(values)
-            for name in value.names
+            for name in value.names[part]
         }
         for values in model.values
     ]
