@@ -221,7 +221,7 @@ impl Judge<'_, '_> {
         Ok(passed)
     }
 
-    /// What only the clock has ended is tried again with nothing else running.
+    /// What only the clock has ended, or another station may have spoilt, is tried again with nothing else running.
     fn trial(&mut self, file: usize, subject: Option<Subject>, round: Option<Round>) -> Result<Trial> {
         let spare_rounds = self.job.inventory.files[file].language.notation().map_or(0, |it| it.spare_rounds.into());
         let group = round.and_then(|it| it.part).map(|it| &self.baseline.groups[it.group]);
@@ -233,7 +233,7 @@ impl Judge<'_, '_> {
         let shared = self.machine.read().unwrap_or_else(PoisonError::into_inner);
         let trial = attempt()?;
         drop(shared);
-        if trial.ending != Ending::Stalled {
+        if trial.ending != Ending::Stalled && !trial.was_crowded {
             return Ok(trial);
         }
         let _alone = self.machine.write().unwrap_or_else(PoisonError::into_inner);

@@ -57,6 +57,8 @@ pub struct Trial {
     /// When it ended.
     pub running: Vec<String>,
     pub peak_bytes: u64,
+    /// Whether a test may have met another station's.
+    pub was_crowded: bool,
 }
 
 impl Trial {
@@ -168,8 +170,9 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
             break Ending::Stalled;
         }
     };
+    let was_crowded = matches!(&runner, Runner::Warm(worker) if worker.was_crowded);
     if let (Runner::Warm(worker), false) = (runner, is_over) {
         worker.abandon();
     }
-    Ok(Trial { ending, outcomes, running: log.running().to_vec(), peak_bytes })
+    Ok(Trial { ending, outcomes, running: log.running().to_vec(), peak_bytes, was_crowded })
 }

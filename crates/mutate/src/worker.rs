@@ -83,6 +83,8 @@ enum Message {
     Ready(Offer),
     /// The process that runs the request, if it can be killed without the worker.
     Process(u32),
+    /// A test found something taken, such as a port, which another station's may have.
+    Crowded,
     /// As a command's status; negative if the worker can't do what was asked.
     Done(i32),
 }
@@ -92,6 +94,8 @@ pub struct Worker {
     pub offer: Offer,
     channel: Channel,
     pub serving: Option<u32>,
+    /// During the latest request.
+    pub was_crowded: bool,
     /// Whether it has died, or must.
     pub is_spent: bool,
     /// Holds the socket, and any that the worker makes for its own processes.
@@ -127,7 +131,15 @@ impl Worker {
             match channel.receive() {
                 Ok(None) => {}
                 Ok(Some(Message::Ready(offer))) => {
-                    return Ok(Some(Self { process, offer, channel, serving: None, is_spent: false, _folder: folder }));
+                    return Ok(Some(Self {
+                        process,
+                        offer,
+                        channel,
+                        serving: None,
+                        was_crowded: false,
+                        is_spent: false,
+                        _folder: folder,
+                    }));
                 }
                 _ => return Ok(None),
             }
@@ -137,7 +149,7 @@ impl Worker {
     pub fn ask(&mut self, request: &Request) -> Result<()> {
         let line = serde_json::to_string(request)? + "\n";
         self.is_spent |= self.channel.stream.get_mut().write_all(line.as_bytes()).is_err();
-        self.serving = None;
+        (self.serving, self.was_crowded) = (None, false);
         Ok(())
     }
 
@@ -146,6 +158,10 @@ impl Worker {
         match self.channel.receive() {
             Ok(Some(Message::Done(status))) => Some(status),
             Ok(Some(Message::Process(id))) => self.serving.replace(id).and(None),
+            Ok(Some(Message::Crowded)) => {
+                self.was_crowded = true;
+                None
+            }
             Ok(_) => None,
             Err(_) => {
                 self.is_spent = true;

@@ -6,6 +6,8 @@
 // for it. A host that can't fork starts itself again instead, and a loader that can't runs the tests itself.
 "use strict";
 
+const { Server } = require("node:net");
+const { intercept } = require("../intercept.cjs");
 const run = require("../run.cjs");
 const { Channel } = require("./channel.cjs");
 const forks = require("./forks.cjs");
@@ -67,6 +69,7 @@ function serve(find, { runner = process.pid, prepare } = {}) {
   const { request, stays } = host.receive() ?? addon.exit(1);
   accept(request);
   forks.skipShutdown();
+  reportTakenPorts();
   require("../typescript/ts-node.cjs").remember();
   forks.tuneCompiler(stays);
   if (stays) {
@@ -146,6 +149,14 @@ function restart(socket) {
   const sockets = `${glasstest.file},${socket}`;
   const command = forks.packed(origin.words, { ...origin.env, [LOADER_VARIABLE]: sockets });
   return addon.start(...command, sockets) ?? addon.exit(1);
+}
+
+/** Another job's tests may have the port, and then a failure is not the mutant's doing. */
+function reportTakenPorts() {
+  intercept(Server.prototype, "emit", (emit, server, args) => {
+    if (args[0] === "error" && args[1]?.code === "EADDRINUSE") glasstest.send("crowded");
+    return Reflect.apply(emit, server, args);
+  });
 }
 
 /** Lowers all flags, so that no mutant can leave its mark on a loader that is kept. Gives what raises them again. */

@@ -13,26 +13,16 @@ use crate::station::Station;
 use crate::trial::Rules;
 use crate::worker::{Offer, Part, Round};
 
-/// What one station saw.
-struct Showing {
-    offer: Offer,
-    /// The groups that didn't go as in the clean run.
-    odd: BTreeSet<usize>,
-}
-
 /// Rehearses at every station at once. Gives no offer if the command has no worker of this kind.
 pub fn rehearse<'j>(crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline, Option<Offer>)> {
     let shared = Arc::new(baseline);
-    let show = |member| {
-        let baseline = shared.clone();
-        crew.assign(member, move |station| show(station, &baseline, member == 0))
-    };
-    let showings: Vec<_> = (0..crew.size()).map(show).collect();
-    let showings = showings.into_iter().map(|wait| wait()).collect::<Result<Vec<_>>>()?;
+    // All workers are ready before any begins, so that tests which can't run beside themselves meet.
+    let offers = everywhere(crew, &shared, start_worker)?.into_iter().collect::<Option<Vec<_>>>();
+    let offer = offers.and_then(|it| it.into_iter().next());
+    let odd = if offer.is_some() { everywhere(crew, &shared, odd_groups)? } else { Vec::new() };
+    let odd = BTreeSet::from_iter(odd.into_iter().flatten());
     let mut baseline = Arc::into_inner(shared).context("a rehearsal has not ended")?;
-    let Some(showings) = showings.into_iter().collect::<Option<Vec<_>>>() else { return Ok((baseline, None)) };
-    baseline.groups.iter_mut().for_each(|it| it.is_served = true);
-    let (offer, odd) = (showings[0].offer.clone(), BTreeSet::from_iter(showings.into_iter().flat_map(|it| it.odd)));
+    baseline.groups.iter_mut().for_each(|it| it.is_served = offer.is_some());
     let investigate = move |station: &mut Station| {
         let clashes = odd.into_iter().map(|it| investigate(station, &mut baseline, it)).collect::<Result<Vec<_>>>()?;
         Ok((baseline, clashes.contains(&true)))
@@ -41,12 +31,31 @@ pub fn rehearse<'j>(crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline
     if clashes {
         judge_one_at_a_time(crew, &mut baseline);
     }
-    Ok((baseline, Some(offer)))
+    Ok((baseline, offer))
 }
 
-fn show(station: &mut Station, baseline: &Baseline, looks_for_sequel: bool) -> Result<Option<Showing>> {
+/// The task is told which member of the crew does it.
+fn everywhere<'j, T: Send + 'j>(
+    crew: &Crew<'j>,
+    baseline: &Arc<Baseline>,
+    task: fn(&mut Station, &Baseline, usize) -> Result<T>,
+) -> Result<Vec<T>> {
+    let assign = |member| {
+        let baseline = baseline.clone();
+        crew.assign(member, move |station| task(station, &baseline, member))
+    };
+    Vec::from_iter((0..crew.size()).map(assign)).into_iter().map(|wait| wait()).collect()
+}
+
+/// The first member also looks at what follows the runner.
+fn start_worker(station: &mut Station, baseline: &Baseline, member: usize) -> Result<Option<Offer>> {
     let Some(mut offer) = station.warm_up()?.filter(|it| it.by_group).cloned() else { return Ok(None) };
-    offer.has_sequel = looks_for_sequel && station.command_has_sequel(baseline)?;
+    offer.has_sequel = member == 0 && station.command_has_sequel(baseline)?;
+    Ok(station.warm_up()?.and(Some(offer)))
+}
+
+/// Runs the groups that matter, and gives those that didn't go as in the clean run.
+fn odd_groups(station: &mut Station, baseline: &Baseline, _member: usize) -> Result<BTreeSet<usize>> {
     let mut odd = BTreeSet::new();
     for (index, group) in baseline.groups.iter().enumerate() {
         let has_failure = group.tests.iter().any(|&it| !baseline.tests[it].is_trusted);
@@ -54,7 +63,7 @@ fn show(station: &mut Station, baseline: &Baseline, looks_for_sequel: bool) -> R
             odd.insert(index);
         }
     }
-    Ok(Some(Showing { offer, odd }))
+    Ok(odd)
 }
 
 /// Runs a group, and gives the tests that didn't go as in the clean run.

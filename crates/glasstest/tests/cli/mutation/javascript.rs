@@ -62,7 +62,7 @@ const WARM_STARTS: u64 = 3;
 const STATEFUL: &str = "\
 const LIMIT = 3, SPARE = 7, seen = [];
 let cached;
-export const size = () => (cached ??= LIMIT * SPARE - SPARE * LIMIT + LIMIT);
+export const size = () => (cached ??= LIMIT * LIMIT);
 export const remember = () => { seen.push(seen); };
 export const recall = () => seen.length;
 export const isSmall = async (a) => (await a) < LIMIT;
@@ -73,7 +73,7 @@ export const isSmall = async (a) => (await a) < LIMIT;
 const STATEFUL_TESTS: &[&[(&str, &str)]] = &[
     &[
         ("fills", "lib.size()"),
-        ("checks", "assert.equal(lib.size(), 3)"),
+        ("checks", "assert.equal(lib.size(), 9)"),
         ("remembers", "lib.remember()"),
         ("recalls", "assert.equal(lib.recall(), 1)"),
     ],
@@ -86,7 +86,7 @@ fn assert_true_and_warm(runner: Runner, make: fn(&[(&str, &str)]) -> Project, ch
     project.assert_verdicts(&[
         ("3", "4", "killed"),
         ("7", "8", "unnoticed"),
-        ("LIMIT * SPARE", "LIMIT / SPARE", "killed"),
+        ("LIMIT * LIMIT", "LIMIT / LIMIT", "killed"),
         ("seen.push(seen);", ";", "killed"),
     ]);
     assert_eq!(project.mutant("(await a) < LIMIT", "(await a) <= LIMIT")["tests"][0], "t1.test.js > is small #2");
@@ -254,4 +254,18 @@ fn a_failing_test_is_left_out_and_a_matrix_has_every_file() {
     assert_says(&output.stderr, &["t1.test.js > fails"]);
     project.assert_verdicts(DOUBLE_VERDICTS);
     assert_eq!(project.mutant("2", "3")["tests"], serde_json::json!(["t0.test.js > doubles", "t1.test.js > doubles"]));
+}
+
+#[test]
+fn tests_on_a_fixed_port_kill_nothing_by_meeting() {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let library = String::from_iter((0..4).map(|it| format!("export const f{it} = () => {it};\n")));
+    let test = format!(
+        "const server = (await import('node:net')).createServer(), {{ once }} = await import('node:events'); \
+         await once(server.listen({port}, '127.0.0.1'), 'listening'); Object.values(lib).forEach((it) => it()); \
+         await new Promise((it) => setTimeout(it, 5)); server.close()"
+    );
+    let project = NODE.project(with_tools, &library, &[&[("listens", &test)]]);
+    project.mutate(&["--jobs", "2"], &["node", "--test"]).succeeded();
+    assert!(project.mutants().iter().all(|it| it["verdict"] == "unnoticed"), "{:#?}", project.mutants());
 }
