@@ -110,6 +110,8 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
     // Since the last test began or ended: when that was, and the processor time at the first look after it.
     let (mut boundary, mut processor_time, mut looked) = (Instant::now(), None, Instant::now());
     let (is_warm, mut is_over) = (matches!(runner, Runner::Warm(_)), false);
+    // The process that the processor time is of; None for them all.
+    let mut measured = None;
     let ending = 'run: loop {
         job.check_interruption()?;
         let (status, process, member) = match &mut runner {
@@ -155,13 +157,19 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         let usage = process.usage(member);
         (looked, peak_bytes) = (Instant::now(), usage.resident_bytes.max(peak_bytes));
         let Some(rules) = rules else { continue };
+        if std::mem::replace(&mut measured, member) != member {
+            processor_time = None;
+        }
+        // Until a worker names the process, the figure is that of all the groups that it keeps loaded.
+        let bytes =
+            if rules.baseline.groups.is_empty() || !is_warm || member.is_some() { usage.resident_bytes } else { 0 };
         // Starting up and loading are outside tests, and in a cold run can go on beside them.
         let beside = if is_warm && !log.running().is_empty() { Duration::ZERO } else { rules.time_outside_tests };
         let allowed = rules.clean_work(log.running()).time * TIME_FACTOR + beside;
         let processors = if is_warm { 1 } else { job.processors };
         let spent = usage.processor_time.saturating_sub(*processor_time.get_or_insert(usage.processor_time));
         if spent > allowed * processors + SPARE_PROCESSOR_TIME
-            || usage.resident_bytes > BYTES_FACTOR * rules.baseline.peak_bytes + SPARE_BYTES
+            || bytes > BYTES_FACTOR * rules.baseline.peak_bytes + SPARE_BYTES
         {
             break Ending::OverBudget;
         }
