@@ -304,11 +304,10 @@ GLASSTEST_RACY void glasstest_finish(volatile void *flags, long base, long flag,
     __sync_lock_release(sieve);
 }
 
-/* Appends to a file of the run, and gives the offset at which that ended. */
-GLASSTEST_FUNCTION long glasstest_append(const char *name, const void *bytes, long size)
+/* Appends to a file, and gives the offset at which that ended. */
+GLASSTEST_FUNCTION long glasstest_append(const char *path, const void *bytes, long size)
 {
-    char path[GLASSTEST_PATH_SIZE];
-    int file = glasstest_open(glasstest_in_run(path, name, ""), 1 | GLASSTEST_CREATE | GLASSTEST_APPEND, 0600);
+    int file = glasstest_open(path, 1 | GLASSTEST_CREATE | GLASSTEST_APPEND, 0600);
     long end;
     if (file < 0)
         return 0;
@@ -318,22 +317,26 @@ GLASSTEST_FUNCTION long glasstest_append(const char *name, const void *bytes, lo
     return end;
 }
 
-/* All the C processes of a traced run share one numbering of calls, and one trace. */
+/* All the C processes of a traced run share one numbering of calls, and those of a lane one trace. */
 GLASSTEST_FUNCTION unsigned long glasstest_next_call(void)
 {
-    return glasstest_lane[0] ? (unsigned long)glasstest_append("c.calls", "-", 1) : 0;
+    char path[GLASSTEST_PATH_SIZE];
+    return glasstest_lane[0] ? (unsigned long)glasstest_append(glasstest_in_run(path, "c.calls", ""), "-", 1) : 0;
 }
 
 GLASSTEST_FUNCTION void glasstest_trace(unsigned long call, long base, long flag)
 {
+    /* It stops at as many entries as a journal holds. */
+    static long size;
+    char path[GLASSTEST_PATH_SIZE];
     unsigned char entry[8];
     int at;
     for (at = 0; at < 4; at++) {
         entry[at] = (unsigned char)(call >> 8 * at);
         entry[4 + at] = (unsigned char)((base + flag) >> 8 * at);
     }
-    if (base >= 0)
-        glasstest_append("c.trace", entry, sizeof entry);
+    if (base >= 0 && size < 8L << 25)
+        size = glasstest_append(glasstest_join(path, glasstest_lane, ".trace", ""), entry, sizeof entry);
 }
 
 /* The flags are declared after this word's semicolon. */

@@ -9,6 +9,8 @@
 
 #[path = "counts.rs"]
 pub mod counts;
+#[path = "journal.rs"]
+pub mod journal;
 
 use std::ffi::c_void;
 use std::fs::{self, File, OpenOptions};
@@ -138,10 +140,12 @@ impl Lane {
 
     /// Tests may overlap: flags are credited to all that are running.
     pub fn begin_test(&self, name: &[u8]) -> io::Result<()> {
+        journal::note_test(self.run_folder(), name, true);
         self.boundary(tag::BEGIN, &[name])
     }
 
     pub fn end_test(&self, name: &[u8], outcome: u8) -> io::Result<()> {
+        journal::note_test(self.run_folder(), name, false);
         self.boundary(tag::END, &[&[outcome], name])
     }
 
@@ -204,7 +208,11 @@ impl Lane {
     }
 
     /// Appends a call's number and a flag to this process's trace.
+    /// Appends a call's number and a flag to the run's journal, or else to this process's trace.
     pub fn trace(&self, call: u32, flag: u32) -> io::Result<()> {
+        if journal::trace(self.run_folder(), call, flag) {
+            return Ok(());
+        }
         let path = self.run_folder().join(std::process::id().to_string()).with_extension(TRACE_EXTENSION);
         append(&path, &[call.to_le_bytes(), flag.to_le_bytes()].concat())
     }
@@ -247,9 +255,13 @@ pub fn create_lane(run_folder: &Path) -> io::Result<(PathBuf, File)> {
 
 /// Maps a lane's file, over the mapping at `address` unless that is null.
 fn map(file: &File, address: *mut u8) -> io::Result<*mut u8> {
+    map_bytes(file, address, CAPACITY)
+}
+
+fn map_bytes(file: &File, address: *mut u8, length: usize) -> io::Result<*mut u8> {
     let flags = if address.is_null() { MAP_SHARED } else { MAP_SHARED | MAP_FIXED };
     // SAFETY: `address` is null, or an earlier mapping of the same size that this one replaces in a single step.
-    let mapped = unsafe { mmap(address.cast(), CAPACITY, READ_WRITE, flags, file.as_raw_fd(), 0) };
+    let mapped = unsafe { mmap(address.cast(), length, READ_WRITE, flags, file.as_raw_fd(), 0) };
     if mapped as isize == -1 { Err(io::Error::last_os_error()) } else { Ok(mapped.cast()) }
 }
 

@@ -255,6 +255,22 @@ async function strykerViewer(page) {
   assert.match((await texts(page, ".diff-new"))[0], /return a (< 11|<= 10)/);
 }
 
+/**
+ * @param {Page} page
+ * @param {string[]} words The file, a line, and the lines of its backward and forward slices.
+ */
+async function slices(page, [file, line, backward, forward]) {
+  await openRow(page, file);
+  await page.locator(`.line[data-line="${line}"] > .number`).click();
+  for (const [name, lines] of Object.entries({ "What affects it": backward, "What it affects": forward })) {
+    await page.getByRole("button", { name }).click();
+    assert.equal((await texts(page, ".sliced .in-slice > .number")).join(" "), lines);
+  }
+  await page.locator('.line[data-line="2"] > .number').click();
+  await page.locator(".listing:not(.sliced)").waitFor();
+  assert.equal(await page.locator(".in-slice").count(), 0);
+}
+
 /** @type {Record<string, (page: Page, words: string[]) => Promise<void>>} */
 const WALKS = {
   mcdcGap,
@@ -265,6 +281,7 @@ const WALKS = {
   audit,
   drawing,
   mutants,
+  slices,
   strykerViewer,
   shop: (page) => overviewAndTables(page).then(() => sourceByKeyboard(page)),
 };

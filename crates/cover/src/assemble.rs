@@ -11,7 +11,7 @@ use glasstest_runner::run_folder::RunFolder;
 use glasstest_store::{MeasuredFile, Results, Run, Test};
 use rayon::prelude::*;
 
-use crate::session::Setup;
+use crate::session::{Method, Setup};
 use crate::{replay, unit_cache};
 
 /// Each file's views, with flags numbered as in the run's lanes. Earlier results' flags follow those.
@@ -42,7 +42,7 @@ impl Measured {
                 );
             }
         }
-        if setup.traced {
+        if setup.method == Method::Trace {
             outside_tests |= replay::flags_from_traces(&setup.cache, folder.path(), &units)?;
         }
         let raised = tests.values().fold(outside_tests.clone(), |all, test| all | &test.1);

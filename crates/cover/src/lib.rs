@@ -2,6 +2,7 @@
 
 mod assemble;
 mod diagnose;
+mod following;
 mod limits;
 mod progress;
 mod replay;
@@ -23,10 +24,11 @@ use glasstest_runner::process;
 use glasstest_runner::run_folder::RunFolder;
 use glasstest_store::{Results, Run, Store};
 
+pub use following::{Followed, Following, follow};
 pub use limits::read_source;
 pub use progress::Progress;
 pub use session::build_id;
-use session::{LanguageSession, Setup};
+use session::{LanguageSession, Method, Setup};
 
 pub struct Request {
     pub sources: Sources,
@@ -50,35 +52,14 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
     let criteria = request.criteria;
     let cache = ProjectCache::open(&project.root)?;
     let folder = RunFolder::create(&cache)?;
-    let mut setup = Setup::new(project, cache.folder(), criteria, request.traced, request.sources)?;
+    let method = if request.traced { Method::Trace } else { Method::Flags };
+    let mut setup = Setup::new(project, cache.folder(), criteria, method, request.sources)?;
     let progress = Progress::new(request.show_progress);
-    let copy = private_copy(project, &cache, &setup, &request.command, &progress)?;
-    setup.project = copy.as_ref().map_or(project.root.as_path(), PrivateCopy::root).into();
-    setup.save(&folder)?;
-    let present = project.languages.iter().filter(|language| !setup.sources_in(**language).is_empty());
-    let sessions = present.map(|language| LanguageSession::new(&setup, &folder, *language, &progress));
-    let sessions = sessions.collect::<Result<Vec<_>>>()?;
-
-    let mut launch =
-        Launch { command: request.command.clone(), folder: project.root.clone(), environment: BTreeMap::new() };
-    copy.iter().for_each(|copy| copy.redirect(&mut launch));
-    launch.set(LANE_VARIABLE, folder.first_lane()?);
-    for session in &sessions {
-        session.language.prepare(session, &mut launch)?;
-    }
     let run = describe_run(project, &request.command);
-    let ending = process::run_in_foreground(&launch)?;
-    for session in &sessions {
-        // What was recorded is kept whatever goes wrong now.
-        if let Err(error) = session.language.finish(session) {
-            folder.warn(&format!("{error:#}"))?;
-        }
-    }
+    let ending =
+        execute(project, &cache, &folder, &mut setup, &request.command, &progress, process::run_in_foreground)?;
 
     let _shown = progress.spinner("Saving the results");
-    if let Some(Err(error)) = copy.map(PrivateCopy::return_outputs) {
-        folder.warn(&format!("{error:#}"))?;
-    }
     let mut measured = assemble::Measured::read(&setup, &folder, project)?;
     let measured_anything = measured.raised_any_flag();
     let warnings = diagnose::warnings(&measured, ending, request.append);
@@ -95,6 +76,43 @@ pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<O
         Ok(measured.into_results(criteria, runs))
     })?;
     Ok(Outcome { results, status: ending.status, measured_anything })
+}
+
+/// Has each language put in its probes, and `run` start the command.
+fn execute(
+    project: &Project,
+    cache: &ProjectCache,
+    folder: &RunFolder,
+    setup: &mut Setup,
+    command: &[OsString],
+    progress: &Progress,
+    run: impl FnOnce(&Launch) -> Result<process::Ending>,
+) -> Result<process::Ending> {
+    let copy = private_copy(project, cache, setup, command, progress)?;
+    setup.project = copy.as_ref().map_or(project.root.as_path(), PrivateCopy::root).into();
+    setup.save(folder)?;
+    let present = project.languages.iter().filter(|language| !setup.sources_in(**language).is_empty());
+    let sessions = present.map(|language| LanguageSession::new(setup, folder, *language, progress));
+    let sessions = sessions.collect::<Result<Vec<_>>>()?;
+
+    let mut launch = Launch { command: command.to_vec(), folder: project.root.clone(), environment: BTreeMap::new() };
+    copy.iter().for_each(|copy| copy.redirect(&mut launch));
+    launch.set(LANE_VARIABLE, folder.first_lane()?);
+    for session in &sessions {
+        session.language.prepare(session, &mut launch)?;
+    }
+    let ending = run(&launch)?;
+    for session in &sessions {
+        // What was recorded is kept whatever goes wrong now.
+        if let Err(error) = session.language.finish(session) {
+            folder.warn(&format!("{error:#}"))?;
+        }
+    }
+
+    if let Some(Err(error)) = copy.map(PrivateCopy::return_outputs) {
+        folder.warn(&format!("{error:#}"))?;
+    }
+    Ok(ending)
 }
 
 /// Makes one if a language asks for it.

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use glasstest_criteria::Criteria;
+use glasstest_criteria::{Checklist, Criteria};
 use glasstest_model::{Language, Module, Placement, Plan, Session, Skip, Source, UnitKey};
 use glasstest_project::{Project, Sources};
 use glasstest_runner::run_folder::RunFolder;
@@ -19,6 +19,16 @@ use crate::{limits, unit_cache};
 
 const SETUP_FILE: &str = "setup";
 
+/// What the probes of a run do.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Method {
+    Flags,
+    /// Send the points that the criteria need to a trace.
+    Trace,
+    /// Send every landmark to the journal.
+    Journal,
+}
+
 /// What every process of a run must agree on.
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
@@ -27,7 +37,7 @@ pub struct Setup {
     original: PathBuf,
     pub cache: PathBuf,
     criteria: String,
-    pub traced: bool,
+    pub method: Method,
     build: String,
     /// By the name of their language.
     pub sources: BTreeMap<String, Vec<String>>,
@@ -40,13 +50,13 @@ pub fn build_id() -> Result<String> {
 }
 
 impl Setup {
-    pub fn new(project: &Project, cache: &Path, criteria: Criteria, traced: bool, sources: Sources) -> Result<Self> {
+    pub fn new(project: &Project, cache: &Path, criteria: Criteria, method: Method, sources: Sources) -> Result<Self> {
         Ok(Self {
             project: project.root.clone(),
             original: project.root.clone(),
             cache: cache.into(),
             criteria: criteria.to_string(),
-            traced,
+            method,
             build: build_id()?,
             sources: project.languages.iter().map(|it| it.name().to_string()).zip(sources.by_language).collect(),
         })
@@ -64,7 +74,7 @@ impl Setup {
 
     /// Changes whenever units planned under it might.
     pub fn fingerprint(&self) -> String {
-        format!("{:?}", (&self.build, &self.criteria, self.traced, &self.sources))
+        format!("{:?}", (&self.build, &self.criteria, self.method, &self.sources))
     }
 
     pub fn sources_in(&self, language: &dyn Language) -> &[String] {
@@ -126,7 +136,7 @@ impl Session for LanguageSession<'_> {
     fn key(&self, source: &Source, variant: &[u8]) -> UnitKey {
         let mut hasher = Xxh3::new();
         let texts = [&self.setup.build, &self.setup.criteria, &source.path, &source.text].map(|it| it.as_bytes());
-        for part in texts.into_iter().chain([variant, &[u8::from(self.setup.traced)]]) {
+        for part in texts.into_iter().chain([variant, &[self.setup.method as u8]]) {
             hasher.update(&part.len().to_le_bytes());
             hasher.update(part);
         }
@@ -134,7 +144,19 @@ impl Session for LanguageSession<'_> {
     }
 
     fn plan(&self, key: UnitKey, source: &Source, module: &Module) -> Result<Plan> {
-        let (language, mut script) = (self.language.dialect(&source.path), self.setup.traced.then(Default::default));
+        if self.setup.method == Method::Journal {
+            let (plan, landmarks) = glasstest_slice::plan_for_following(module);
+            unit_cache::save_script(&self.setup.cache, key, &(&source.path, landmarks))?;
+            let nameless = Source { path: source.path.clone(), text: String::new() };
+            unit_cache::save(
+                &self.setup.cache,
+                key,
+                &Checklist { flags: plan.flags, ..Checklist::empty(nameless, "") },
+            )?;
+            return Ok(plan);
+        }
+        let (language, mut script) =
+            (self.language.dialect(&source.path), (self.setup.method == Method::Trace).then(Default::default));
         let (checklist, plan) = glasstest_criteria::plan(source, language, module, self.criteria, script.as_mut());
         if let Some(script) = script {
             unit_cache::save_script(&self.setup.cache, key, &script)?;

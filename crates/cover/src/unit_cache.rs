@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glasstest_criteria::Checklist;
-use glasstest_criteria::trace::Script;
 use glasstest_model::UnitKey;
 use glasstest_runner::files;
 
@@ -34,10 +33,10 @@ pub fn load(cache: &Path, key: UnitKey) -> Result<Checklist> {
 }
 
 /// Keeps what a traced unit's points mean.
-pub fn save_script(cache: &Path, key: UnitKey, script: &Script) -> Result<()> {
+pub fn save_script(cache: &Path, key: UnitKey, script: &impl serde::Serialize) -> Result<()> {
     files::write_atomically(&file(cache, key).with_extension("script"), &rmp_serde::to_vec(script)?)
 }
 
-pub fn load_script(cache: &Path, key: UnitKey) -> Result<Script> {
+pub fn load_script<Script: serde::de::DeserializeOwned>(cache: &Path, key: UnitKey) -> Result<Script> {
     Ok(rmp_serde::from_slice(&fs::read(file(cache, key).with_extension("script"))?)?)
 }

@@ -48,6 +48,8 @@ pub enum Command {
     Graph(crate::graph::Options),
     /// Show what affects a line, or what it affects
     Slice(crate::slice::Options),
+    /// Rank the lines that may be why tests fail
+    Locate(crate::locate::Options),
     /// Derive tests from a specification: combinations, boundaries, rules or states
     Design(crate::design::Options),
     /// List the paths through a function
@@ -84,6 +86,9 @@ pub struct Report {
     /// List each requirement with the tests that met it
     #[arg(long)]
     pub by_test: bool,
+    /// Give an HTML report the slices of each line, however large it is
+    #[arg(long)]
+    pub slices: bool,
     #[arg(long, default_value = "text", value_parser = format_parser())]
     pub format: Format,
     /// Write to this file, not to standard output. HTML takes a folder [default: html, in the store] or a .html file

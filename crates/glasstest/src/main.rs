@@ -4,8 +4,10 @@ mod arguments;
 mod check;
 mod cover;
 mod design;
+mod dynamic;
 mod graph;
 mod languages;
+mod locate;
 mod mutate;
 mod paths;
 mod report;
@@ -63,10 +65,11 @@ fn run() -> Result<i32> {
         Command::Cover(options) => cover::run(&project, &common, options),
         Command::Design(options) => design::run(&common, options),
         Command::Graph(options) => graph::run(&project, options),
+        Command::Locate(options) => locate::run(&project, &common, options),
         Command::Mutate(options) => mutate::run(&project, &common, options),
         Command::Paths(options) => paths::run(&project, &common, options),
         Command::Report(options) => report::run(&project, &common, options),
-        Command::Slice(options) => slice::run(&project, options),
+        Command::Slice(options) => slice::run(&project, &common, options),
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use glasstest_project::Project;
-use glasstest_report::{Format, Report, Selection, Target};
+use glasstest_report::{Format, Report, Selection, Slicing, Target};
 use glasstest_store::{Results, Store};
 
 use crate::arguments::{self, Common};
@@ -35,7 +35,8 @@ pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Re
     let report = Report::select(&results, &selection)?;
     report.check_format(options.format, options.by_test)?;
     if options.format == Format::Html {
-        let page = report.write_html(&options.output.unwrap_or_else(|| common.store.join("html")))?;
+        let slicing = Slicing { languages: project.languages, whatever_the_size: options.slices };
+        let page = report.write_html(&options.output.unwrap_or_else(|| common.store.join("html")), &slicing)?;
         writeln!(std::io::stdout(), "{}", project.root.join(page).display())?;
         return Ok(standards::conclude(&report));
     }

@@ -1,6 +1,8 @@
 //! `glasstest slice`.
 
+use std::ffi::OsString;
 use std::io::{BufWriter, Write};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -9,7 +11,8 @@ use glasstest_project::Project;
 use glasstest_report::{SliceReport, nearest};
 use glasstest_slice::{Analysis, Criterion, Direction, LineSet, Program, Purpose, Refusal, Rewritten, System, words};
 
-use crate::whole_program;
+use crate::arguments::Common;
+use crate::{dynamic, whole_program};
 
 #[derive(Args)]
 pub struct Options {
@@ -22,6 +25,9 @@ pub struct Options {
     /// Show what the line affects, not what affects it
     #[arg(long)]
     forward: bool,
+    /// Keep to what happened in this test, by running the tests
+    #[arg(long, value_name = "NAME")]
+    test: Option<String>,
     /// Leave out the slice of this line
     #[arg(long, value_name = "FILE:LINE")]
     minus: Option<String>,
@@ -30,6 +36,9 @@ pub struct Options {
     /// With `--format source`, write every source file into this folder
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Keep to what happens when this runs [default for --test: the latest command, or the project's usual one]
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -78,7 +87,7 @@ impl Target {
     }
 }
 
-pub fn run(project: &Project, options: Options) -> Result<i32> {
+pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> {
     let is_source = options.format == Format::Source;
     ensure!(
         !is_source || !options.forward && options.minus.is_none(),
@@ -88,8 +97,8 @@ pub fn run(project: &Project, options: Options) -> Result<i32> {
         is_source || options.output.is_none(),
         "--output is for `--format source`; the other formats go to standard output"
     );
-    let given = [&options.target].into_iter().chain(&options.minus);
-    let targets = given.map(|it| Target::parse(project, it)).collect::<Result<Vec<_>>>()?;
+    let given: Vec<_> = [&options.target].into_iter().chain(&options.minus).collect();
+    let targets = given.iter().map(|it| Target::parse(project, it)).collect::<Result<Vec<_>>>()?;
     let language = targets[0].language;
     ensure!(
         targets.iter().all(|it| it.language == language),
@@ -116,15 +125,23 @@ pub fn run(project: &Project, options: Options) -> Result<i32> {
         Analysis::of(&program, &purpose).map_err(|(index, refusal)| targets[index].refusal(refusal, variable))?;
 
     let direction = if options.forward { Direction::Forward } else { Direction::Backward };
-    let system = System::of(&analysis, direction);
-    if is_source {
-        write_source(project, &program, system.runnable(&analysis.starts[0], None), options.output.as_deref())?;
-    } else {
-        let slices = analysis.starts.iter().map(|it| analysis.lines(system.slice(it, direction)));
-        write_lines(&program, &options, &targets[0], slices.collect())?;
+    let followed = (options.test.is_some() || !options.command.is_empty()).then(|| {
+        let run = dynamic::Run::of(project, common, &files, options.test.as_deref(), options.command.clone())?;
+        run.slices(&analysis, direction, &given)
+    });
+    // Freeing these would take a tenth of the time.
+    let system = || ManuallyDrop::new(System::of(&analysis, direction));
+    match followed.transpose()? {
+        followed if is_source => {
+            let files = system().runnable(&analysis.starts[0], followed.as_ref().map(|it| it.1.as_slice()));
+            write_source(project, &program, files, options.output.as_deref())?;
+        }
+        followed => {
+            let all_static = |system: &System| analysis.starts.iter().map(|it| system.slice(it, direction)).collect();
+            let slices: Vec<_> = followed.map_or_else(|| all_static(&system()), |it| it.0);
+            write_lines(&program, &options, &targets[0], slices.into_iter().map(|it| analysis.lines(it)).collect())?;
+        }
     }
-    // Freeing it all would take a tenth of the time.
-    std::mem::forget(system);
     std::mem::forget(analysis);
     Ok(0)
 }
@@ -143,6 +160,11 @@ fn write_lines(program: &Program, options: &Options, target: &Target, mut slices
     let subject = options.var.as_ref().map(|it| format!("`{it}` at ")).unwrap_or_default()
         + &format!("{}:{}", target.path, target.line);
     let title = if options.forward { format!("What {subject} affects") } else { format!("What affects {subject}") };
+    let title = match &options.test {
+        Some(test) => format!("{title} in `{test}`"),
+        None if options.command.is_empty() => title,
+        None => format!("{title} in this run"),
+    };
     let title = title + &options.minus.as_ref().map(|it| format!(", less the slice of {it}")).unwrap_or_default();
     let report = SliceReport { title, criterion: (&target.path, target.line), files };
     match options.format {

@@ -16,6 +16,7 @@ mod paths;
 pub mod picture;
 mod selection;
 mod slices;
+mod suspects;
 mod text;
 
 use std::io::Write;
@@ -27,9 +28,11 @@ pub use by_test::not_a_formula;
 pub use findings::Findings;
 pub use gates::Gate;
 pub use graph::{Drawing, GraphFormat};
+pub use html::Slicing;
 pub use paths::{PathReport, PathsReport};
 pub use selection::{FileReport, Report, Selection, Since, Target, check_measured, is_named, nearest};
 pub use slices::SliceReport;
+pub use suspects::{SuspectReport, spectrum};
 pub use text::{counted, printable, summary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,6 +7,7 @@ pub mod dialogue;
 mod family;
 pub mod files;
 mod instrument;
+pub mod journal;
 #[path = "../../../runtimes/native/lane.rs"]
 pub mod lane;
 pub mod log;

@@ -32,8 +32,13 @@ pub struct Ending {
 /// Orphans of the command become this process's children, and are reaped here. So no other thread may wait for a child
 /// until this returns. From then on the interrupting signals are ignored, so that the results get saved.
 pub fn run_in_foreground(launch: &Launch) -> Result<Ending> {
+    run_redirected(launch, |_| {})
+}
+
+/// As [`run_in_foreground`], with the streams that `redirect` sets.
+pub fn run_redirected(launch: &Launch, redirect: impl FnOnce(&mut Command)) -> Result<Ending> {
     let signals = listen()?;
-    let child = spawn(launch, |_| {})?;
+    let child = spawn(launch, redirect)?;
     let mut family = Family { command: child.id() as pid_t, status: None, signals };
     let interruption = family.wait(None, Family::command_ended);
     // A terminal signals the command too, and the command can be the quicker to act on it.

@@ -141,7 +141,7 @@ pub fn raised_in(flags: &[u8]) -> impl Iterator<Item = u32> {
     })
 }
 
-fn files_ending_in(folder: &Path, extension: &str) -> std::io::Result<Vec<PathBuf>> {
+pub(crate) fn files_ending_in(folder: &Path, extension: &str) -> std::io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|it| it == extension));
     paths.sort();

@@ -1,140 +1,282 @@
 //! Which places each of a function's sets can hold, whatever the order of its statements.
+//!
+//! Where many of a function's own objects can refer to one another, telling them apart costs much and gains little. They
+//! then become one object, the *crowd*, and the function is *dense*: what an object holds is no longer kept field by field.
 
-use rustc_hash::FxHashMap;
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::body::{Body, Invocation, Set, SetId};
 use crate::effects::Effects;
-use crate::place::{self, Need, Place, Places, Root, places};
+use crate::place::{Need, Place, Places, Root, Selector, places};
+use crate::stores::Stores;
 
-/// The cells of one root refer to at most this many objects, before they are blurred.
-const MOST_HELD: usize = 32;
+/// More cells than this under one root make its function dense.
+const MOST_CELLS: usize = 16;
+/// A set that has more of the function's own objects than this makes a crowd of them.
+const MOST_OWN_ROOTS: usize = 6;
+/// A cell that refers to more objects than this makes its function dense.
+const MOST_OBJECTS: usize = 10;
+/// In a dense function, fields are followed to the objects of this many shared variables.
+const MOST_SHARED_ROOTS: usize = 6;
+const CROWD: Root = Root::Made(u32::MAX);
 
-type Held = SmallVec<[(Place, Place); 2]>;
+/// Each cell of one root, with the objects that it may refer to.
+type Held = SmallVec<[(Place, Places); 1]>;
 
 #[derive(Default)]
 pub struct Aliases {
     sets: Vec<Places>,
-    /// Each cell with an object that it may refer to, by the cell's root.
     held: FxHashMap<Root, Held>,
-    /// The roots whose cells have been loaded in this round. A store to one of them calls for another round.
-    loaded: rustc_hash::FxHashSet<Root>,
+    crowded: FxHashSet<Root>,
+    pub is_dense: bool,
+    shared_roots: Vec<Root>,
+    memory: Mutex<Round>,
+    /// Whether a store has changed what was looked at.
     is_stale: bool,
 }
 
+/// What has been found in one round.
+#[derive(Default)]
+struct Round {
+    reached: FxHashMap<Places, Places>,
+    loaded: FxHashMap<Places, Places>,
+    looked_at: FxHashSet<Root>,
+    /// The most that has been reached at once, since a crowd was last looked for.
+    widest: Places,
+}
+
 impl Aliases {
-    /// `effects` is by routine.
-    pub fn of(body: &Body, effects: &[Effects]) -> Self {
-        let mut aliases = Self { sets: vec![Places::new(); body.sets.len()], is_stale: true, ..Self::default() };
+    /// `effects` is by routine. What was found `earlier`, with fewer effects, is a head start.
+    pub fn of(body: &Body, effects: &[Effects], earlier: &Aliases) -> Self {
+        let (held, crowded) = (earlier.held.clone(), earlier.crowded.clone());
+        let mut aliases =
+            Self { sets: vec![Places::new(); body.sets.len()], held, crowded, is_stale: true, ..Self::default() };
+        (aliases.is_dense, aliases.shared_roots) = (earlier.is_dense, earlier.shared_roots.clone());
+        let stores: Vec<_> = body
+            .invocations
+            .iter()
+            .map(|it| Stores::of_all(it.targets.iter().map(|it| &effects[it.index()].stores)))
+            .collect();
         while std::mem::take(&mut aliases.is_stale) {
-            aliases.loaded.clear();
+            aliases.memory = Mutex::default();
             for (index, &set) in body.sets.iter().enumerate() {
-                aliases.sets[index] = aliases.work_out(set, body, effects);
+                aliases.sets[index] = aliases.work_out(set, body, &stores);
+                aliases.gather_crowd(index, body);
             }
         }
         aliases
     }
 
-    fn work_out(&mut self, set: Set, body: &Body, effects: &[Effects]) -> Places {
-        let found = match set {
-            Set::One(place) => return [place].into_iter().collect(),
-            Set::Either(a, b) => return places(self[a].iter().chain(&self[b]).copied()),
-            Set::Select(objects, selector) => return places(self[objects].iter().map(|it| it.select(selector))),
+    fn work_out(&mut self, set: Set, body: &Body, stores: &[Stores]) -> Places {
+        match set {
+            Set::One(place) => places([if place.is_root() { place } else { self.object(place) }]),
+            Set::Either(a, b) => places(self[a].iter().chain(&self[b]).copied()),
+            Set::Select(objects, selector) => places(self[objects].iter().map(|&it| self.object(it).select(selector))),
             Set::Store { cells, objects } => {
                 self.store(&self[cells].clone(), &self[objects].clone());
-                return Places::new();
+                Places::new()
             }
-            Set::Returned(invocation) => return self.invoke(&body.invocations[invocation], effects),
-            Set::Load(cells) => self.load(&self[cells]),
-            Set::Held(cells) => places(self[cells].iter().flat_map(|&it| self.held_by(it))),
+            Set::Returned(invocation) => self.invoke(&body.invocations[invocation], &stores[invocation]),
+            Set::Load(cells) => self.load(&self[cells], true),
+            Set::Held(cells) => self.load(&self[cells], false),
             Set::Reach(objects) => self.reach(&self[objects]),
-        };
-        let (Set::Load(from) | Set::Held(from) | Set::Reach(from)) = set else { return found };
-        self.loaded.extend(self.sets[from.index()].iter().map(|it| it.root));
-        if matches!(set, Set::Reach(_)) {
-            self.loaded.extend(found.iter().map(|it| it.root));
         }
-        found
+    }
+
+    /// The name of an object, now that it may be in the crowd.
+    fn object(&self, mut place: Place) -> Place {
+        if !self.crowded.is_empty() && self.crowded.contains(&place.root) {
+            place.root = CROWD;
+        }
+        place
+    }
+
+    fn gather_crowd(&mut self, set: usize, body: &Body) {
+        let mut objects = std::mem::take(&mut self.memory.get_mut().unwrap_or_else(PoisonError::into_inner).widest);
+        if objects.len().max(self.sets[set].len()) <= MOST_OWN_ROOTS {
+            return;
+        }
+        objects.extend_from_slice(&self.sets[set]);
+        let may_join = |root: &Root| {
+            matches!(root, Root::Local(_) | Root::Made(_))
+                && *root != CROWD
+                && !self.crowded.contains(root)
+                && !body.addressed.contains(&(*root).into())
+        };
+        let roots = distinct(objects.iter().map(|it| it.root).filter(may_join).collect());
+        if roots.len() <= MOST_OWN_ROOTS {
+            return;
+        }
+        self.crowded.extend(roots);
+        self.make_dense();
+    }
+
+    fn make_dense(&mut self) {
+        self.is_dense = true;
+        let mut all: Vec<_> = std::mem::take(&mut self.held).into_values().flatten().collect();
+        all.sort();
+        for (cell, objects) in all {
+            self.store(&[cell], &objects);
+        }
+        (self.is_stale, self.memory) = (true, Mutex::default());
     }
 
     fn store(&mut self, cells: &[Place], objects: &[Place]) {
-        for &cell in cells.iter().filter(|_| !objects.is_empty()) {
+        let mut objects: Places = objects.iter().map(|&it| self.object(it)).collect();
+        let mut cells: Places = cells.iter().map(|&it| if it.is_root() { it } else { self.object(it) }).collect();
+        if self.is_dense {
+            let (followed, is_variable) = (&mut self.shared_roots, cells.iter().all(|it| it.is_root()));
+            objects.retain(|it| {
+                let is_new = matches!(it.root, Root::Shared(_)) && !is_variable && !followed.contains(&it.root);
+                followed.extend((is_new && followed.len() < MOST_SHARED_ROOTS).then_some(it.root));
+                !is_new || followed.contains(&it.root)
+            });
+            for set in [&mut objects, &mut cells] {
+                set.iter_mut()
+                    .filter(|it| !it.is_root())
+                    .for_each(|it| *it = Place::from(it.root).select(Selector::ANY));
+                set.dedup();
+            }
+        }
+        let mut is_too_wide = false;
+        for &cell in cells.iter().filter(|&it| objects.iter().any(|object| object != it)) {
             let held = self.held.entry(cell.root).or_default();
-            for &object in objects.iter().filter(|&&it| it != cell) {
-                self.is_stale |= place::add(held, (cell, object)) && self.loaded.contains(&cell.root);
+            let index = held.iter().position(|it| it.0 == cell).unwrap_or_else(|| {
+                held.push((cell, Places::new()));
+                held.len() - 1
+            });
+            is_too_wide |= held.len() > MOST_CELLS;
+            let known = &mut held[index].1;
+            let is_new =
+                |object: &&Place| **object != cell && !under(known, object.root).iter().any(|it| it.includes(**object));
+            if objects.iter().any(|it| is_new(&it)) {
+                *known = places(known.iter().chain(objects.iter().filter(is_new)).copied());
+                is_too_wide |= known.len() > MOST_OBJECTS;
+                self.is_stale |=
+                    self.memory.get_mut().unwrap_or_else(PoisonError::into_inner).looked_at.contains(&cell.root);
             }
-            if held.len() > MOST_HELD {
-                place::limit(held, MOST_HELD);
-            }
+        }
+        if is_too_wide && !self.is_dense {
+            self.make_dense();
         }
     }
 
     /// Makes the callee's stores, and gives what it returns.
-    fn invoke(&mut self, invocation: &Invocation, effects: &[Effects]) -> Places {
-        let mut returned = places([invocation.made]);
-        let mut all: Vec<_> =
-            invocation.targets.iter().flat_map(|it| effects[it.index()].held.iter().copied()).collect();
-        all.sort();
-        all.dedup();
-        for (cell, object) in all {
-            let objects = self.objects_for(invocation, object);
-            if cell == Root::Result.into() {
-                returned = places(returned.into_iter().chain(objects.iter().copied()));
-            } else {
-                self.store(&self.cells_for(invocation, cell), &objects);
+    fn invoke(&mut self, invocation: &Invocation, stores: &Stores) -> Places {
+        let mut returned = places([self.object(invocation.made)]);
+        for same_cell in stores.pairs.chunk_by(|a, b| a.0 == b.0) {
+            let objects = places(same_cell.iter().flat_map(|it| self.objects_for(invocation, it.1)));
+            if same_cell[0].0 == Root::Result.into() {
+                returned = places(returned.into_iter().chain(objects));
+            } else if !objects.is_empty() {
+                self.store(&self.cells_for(invocation, same_cell[0].0), &objects);
             }
-            // Only a path that goes through a cell depends on what is stored.
-            for place in [object, cell].into_iter().filter(|it| !it.is_root() || matches!(it.root, Root::Shared(_))) {
-                let passed = self.roots_for(invocation, place.root);
-                let is_loaded = place == object || place.last().is_some();
-                self.loaded.extend(
-                    passed
-                        .iter()
-                        .map(|it| it.root)
-                        .filter(|_| is_loaded)
-                        .chain(matches!(place.root, Root::Shared(_)).then_some(place.root)),
-                );
+        }
+        if stores.sources.is_empty() {
+            return returned;
+        }
+        let objects = self.all_under(invocation, stores.sources.iter().copied());
+        let (variables, holders): (Vec<Place>, Vec<Place>) = stores.holders.iter().partition(|it| it.is_root());
+        let cells = places(
+            self.all_under(invocation, holders.iter().map(|it| it.root)).into_iter().map(|it| it.select(Selector::ANY)),
+        );
+        self.store(&cells, &objects);
+        for variable in variables {
+            match variable.root {
+                Root::Result => returned = places(returned.into_iter().chain(objects.iter().copied())),
+                _ => self.store(&[variable], &objects),
             }
         }
         returned
     }
 
+    /// Every object that can be reached from some roots of the callee's.
+    fn all_under(&self, invocation: &Invocation, roots: impl Iterator<Item = Root>) -> Places {
+        let reached = self.reach(&places(roots.flat_map(|it| self.roots_for(invocation, it))));
+        places(reached.into_iter().flat_map(|it| [it, it.select(Selector::ANY)]))
+    }
+
     pub fn all_held(&self) -> impl Iterator<Item = (Place, Place)> {
-        self.held.values().flatten().copied()
+        self.held.values().flatten().flat_map(|(cell, objects)| objects.iter().map(|&it| (*cell, it)))
     }
 
     pub fn held_by(&self, cell: Place) -> impl Iterator<Item = Place> {
-        self.held.get(&cell.root).into_iter().flatten().filter(move |it| it.0.may_be(cell)).map(|it| it.1)
+        let is_same =
+            move |other: Place| if self.is_dense { other.is_root() == cell.is_root() } else { other.may_be(cell) };
+        self.held
+            .get(&cell.root)
+            .into_iter()
+            .flatten()
+            .filter(move |it| is_same(it.0))
+            .flat_map(|it| it.1.iter().copied())
     }
 
-    fn load(&self, cells: &[Place]) -> Places {
-        places(cells.iter().flat_map(|&it| self.held_by(it).chain([it])))
+    /// `with_own` adds the objects that only the cells themselves name.
+    fn load(&self, cells: &[Place], with_own: bool) -> Places {
+        let Round { loaded, looked_at, .. } = &mut *self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_worth_keeping = with_own && cells.len() > 2;
+        if let Some(found) = loaded.get(cells).filter(|_| is_worth_keeping) {
+            return found.clone();
+        }
+        looked_at.extend(cells.iter().map(|it| it.root));
+        let holders = cells.chunk_by(|a, b| self.is_dense && a.root == b.root && a.is_root() == b.is_root());
+        let own = cells.iter().filter(|_| with_own).map(|&it| self.object(it));
+        let found = places(holders.flat_map(|it| self.held_by(it[0])).chain(own));
+        if is_worth_keeping {
+            loaded.insert(cells.into(), found.clone());
+        }
+        found
     }
 
     pub fn reach(&self, objects: &[Place]) -> Places {
-        let (mut found, mut done) = (Places::from_slice(objects), 0);
+        let Round { reached: known, looked_at, widest, .. } =
+            &mut *self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = known.get(objects) {
+            return found.clone();
+        }
+        let found = self.reach_now(objects);
+        looked_at.extend(found.iter().map(|it| it.root));
+        if found.len() > 2 {
+            known.insert(objects.into(), found.clone());
+            if found.len() > widest.len() {
+                widest.clone_from(&found);
+            }
+        }
+        found
+    }
+
+    fn reach_now(&self, objects: &[Place]) -> Places {
+        let (mut found, mut done): (Places, _) = (objects.iter().map(|&it| self.object(it)).collect(), 0);
+        let mut opened = SmallVec::<[(Root, u64); 16]>::new();
         while let Some(&object) = found.get(done) {
-            for &(cell, inner) in self.held.get(&object.root).into_iter().flatten() {
-                if object.may_contain(cell) && !found.iter().any(|it| it.includes(inner)) {
-                    found.push(inner);
+            done += 1;
+            let Some(cells) = self.held.get(&object.root) else { continue };
+            let index = opened.iter().position(|it| it.0 == object.root).unwrap_or_else(|| {
+                opened.push((object.root, 0));
+                opened.len() - 1
+            });
+            for (bit, (cell, inner)) in cells.iter().enumerate() {
+                if opened[index].1 >> bit & 1 == 0 && (object.may_contain(*cell) || self.is_dense && !cell.is_root()) {
+                    opened[index].1 |= 1 << bit;
+                    found.extend_from_slice(inner);
                 }
             }
-            done += 1;
         }
-        if found.len() > objects.len() { places(found) } else { found }
+        places(found)
     }
 
     /// The caller's names for the object at a root of the callee's.
     fn roots_for(&self, invocation: &Invocation, root: Root) -> Places {
         match root {
-            Root::Argument(slot) => invocation
-                .slots
-                .get(slot as usize)
-                .and_then(|it| it.objects)
-                .map(|it| self[it].clone())
-                .unwrap_or_default(),
-            Root::Result => places([invocation.made]),
-            _ => self.load(&[root.into()]),
+            Root::Argument(slot) => {
+                let objects = invocation.slots.get(slot as usize).and_then(|it| it.objects);
+                objects.iter().flat_map(|&it| &self[it]).map(|&it| self.object(it)).collect()
+            }
+            Root::Result => places([self.object(invocation.made)]),
+            _ => self.load(&[root.into()], true),
         }
     }
 
@@ -142,15 +284,15 @@ impl Aliases {
     pub fn cells_for(&self, invocation: &Invocation, cell: Place) -> Places {
         let Some(first) = cell.first() else { return places([cell]) };
         let outer = places(self.roots_for(invocation, cell.root).into_iter().map(|it| it.select(first)));
-        let Some(last) = cell.last() else { return outer };
-        places(self.reach(&self.load(&outer)).into_iter().map(|it| it.select(last)))
+        let Some(last) = cell.last().filter(|_| !outer.is_empty()) else { return outer };
+        places(self.reach(&self.load(&outer, true)).into_iter().map(|it| it.select(last)))
     }
 
     fn objects_for(&self, invocation: &Invocation, object: Place) -> Places {
         if object.is_root() {
             self.roots_for(invocation, object.root)
         } else {
-            self.load(&self.cells_for(invocation, object))
+            self.load(&self.cells_for(invocation, object), true)
         }
     }
 
@@ -163,8 +305,23 @@ impl Aliases {
     }
 
     pub fn contents(&self, objects: &[Place]) -> SmallVec<[Need; 2]> {
-        self.reach(objects).into_iter().map(Need::contents).collect()
+        let mut needs: SmallVec<[Need; 2]> = self.reach(objects).into_iter().map(Need::contents).collect();
+        // The contents of a root, which comes first, take in those of its parts.
+        needs.dedup_by(|later, first| later == first || first.place == later.place.root.into());
+        needs
     }
+}
+
+pub fn distinct<T: Ord>(mut all: Vec<T>) -> Vec<T> {
+    all.sort_unstable();
+    all.dedup();
+    all
+}
+
+/// The part of a set that has this root.
+fn under(set: &[Place], root: Root) -> &[Place] {
+    let rest = &set[set.partition_point(|it| it.root < root)..];
+    &rest[..rest.iter().take_while(|it| it.root == root).count()]
 }
 
 impl std::ops::Index<SetId> for Aliases {

@@ -12,11 +12,12 @@ use crate::callees::Flow;
 use crate::criterion::{Criterion, Found, Refusal, own_offsets};
 use crate::effects::{AllEffects, Effects};
 use crate::extract::{self, Context, Watch};
-use crate::hubs::{self, Hub};
+use crate::hubs::{self, Cells, Hub, Hubs};
 use crate::library::Library;
 use crate::names::Names;
 use crate::procedure::Procedure;
 use crate::program::{Program, RoutineId};
+use crate::spelling::words;
 use crate::variables::Variables;
 
 /// What a slice is made of.
@@ -25,6 +26,13 @@ pub enum Piece {
     Part(RoutineId, PartId),
     /// By its file, and its position among that file's.
     Declaration(usize, usize),
+}
+
+impl Piece {
+    /// The head of a function runs no code of its own, though it may share a line with some.
+    pub fn is_statement(self) -> bool {
+        !matches!(self, Piece::Part(_, Body::HEAD))
+    }
 }
 
 /// Lines, by the position of their file.
@@ -144,6 +152,20 @@ impl<'p> Analysis<'p> {
             false => program.is_start(routine).then(|| (item, hubs::of_shared(need, true))),
         });
         ambient.chain(given).flat_map(|(item, hubs)| hubs.into_iter().map(move |it| (item, it)))
+    }
+
+    /// Each declaration of a shared variable, with the hubs that it takes from and gives to.
+    pub(crate) fn declarations(&self) -> impl Iterator<Item = (Piece, Hubs, Hubs)> {
+        self.program.files.iter().enumerate().flat_map(move |(file, it)| {
+            let declared = it.module.links.declarations.iter().zip(&self.names.declared[file]).enumerate();
+            declared.filter_map(move |(index, (declaration, symbol))| {
+                let named =
+                    words(declaration.span.text(&it.source.text)).skip(1).flat_map(|it| self.names.mentioned(file, it));
+                let takes_from =
+                    named.map(|symbol| Hub::Shared { symbol, cells: Cells::Variable, at_load: true }).collect();
+                Some((Piece::Declaration(file, index), takes_from, hubs::of_declaration((*symbol)?)))
+            })
+        })
     }
 
     pub fn file_of(&self, piece: Piece) -> usize {

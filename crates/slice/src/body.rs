@@ -37,8 +37,10 @@ pub struct Body {
     pub observers: Vec<Observer>,
     /// The classes of the exceptions that its own code lets out on purpose. Ending the process counts as one of any class.
     pub raised: Vec<Selector>,
-    /// Whether a call can be suspended and resumed.
-    pub suspends: bool,
+    /// The nodes in which a call can be suspended.
+    pub suspensions: Vec<NodeId>,
+    /// The library calls that are made only for what they print or send.
+    pub prints: Vec<StepId>,
 }
 
 impl Body {

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use crate::body::Body;
+use crate::control::postorder;
 use crate::program::{Program, RoutineId};
 
 /// By routine.
@@ -12,8 +13,8 @@ pub struct CallGraph {
     pub is_open: Vec<bool>,
     /// Whether a function inside it is called from outside it, so that its variables outlive the call.
     pub closures_escape: Vec<bool>,
-    /// Apart from recursion, a routine calls only those of earlier levels.
-    levels: Vec<Vec<RoutineId>>,
+    /// A routine calls only those of earlier stages, and those in a cycle with it, which are mostly in earlier levels of its own.
+    stages: Vec<Vec<Vec<RoutineId>>>,
 }
 
 impl CallGraph {
@@ -40,33 +41,48 @@ impl CallGraph {
         };
         let mut is_open: Vec<bool> = program.routine_ids().map(is_open).collect();
 
-        let (mut depths, mut levels) = (vec![None; bodies.len()], Vec::<Vec<RoutineId>>::new());
-        let (uncalled, called): (Vec<_>, Vec<_>) =
-            program.routine_ids().partition(|&it| is_open[it.index()] || program.is_start(it));
-        for root in uncalled.into_iter().chain(called) {
-            // One that nothing has led to is called only from a cycle, which must be entered somehow.
-            if depths[root.index()].is_some() {
-                continue;
-            }
-            is_open[root.index()] |= !program.is_start(root);
-            depths[root.index()] = Some(0);
-            let mut path = vec![(root, 0)];
-            while let Some((routine, next)) = path.pop() {
-                let Some(&callee) = callees[routine.index()].get(next) else {
-                    let depth = callees[routine.index()].iter().filter_map(|it| depths[it.index()]).max().unwrap_or(0);
-                    depths[routine.index()] = Some(depth + 1);
-                    levels.resize(levels.len().max(depth + 1), Vec::new());
-                    levels[depth].push(routine);
-                    continue;
-                };
-                path.push((routine, next + 1));
-                if depths[callee.index()].is_none() {
-                    depths[callee.index()] = Some(0);
-                    path.push((callee, 0));
+        // Kosaraju's method finds the cycles. Each is known by its member that comes last in this order.
+        let order = postorder(bodies.len(), 0..bodies.len() as u32, |it| callees[it as usize].iter().map(|it| it.0));
+        let mut cycle_of = vec![None; bodies.len()];
+        let mut cycles: Vec<Vec<RoutineId>> = Vec::new();
+        for &head in order.iter().rev() {
+            let (mut members, mut pending) = (Vec::new(), vec![RoutineId(head)]);
+            while let Some(member) = pending.pop() {
+                if cycle_of[member.index()].is_none() {
+                    cycle_of[member.index()] = Some(head);
+                    members.push(member);
+                    pending.extend(&callers[member.index()]);
                 }
             }
+            // A cycle that nothing else calls must be entered somehow.
+            let is_entered = |it: &RoutineId| {
+                is_open[it.index()]
+                    || program.is_start(*it)
+                    || callers[it.index()].iter().any(|it| cycle_of[it.index()] != Some(head))
+            };
+            if !members.iter().any(is_entered) {
+                members.iter().for_each(|it| is_open[it.index()] = true);
+            }
+            cycles.push(members);
         }
-        Self { callers, is_open, closures_escape, levels }
+        let (mut stage_of, mut depths, mut stages) =
+            (vec![0; bodies.len()], vec![0; bodies.len()], Vec::<Vec<Vec<RoutineId>>>::new());
+        for members in cycles.iter().rev() {
+            let stage =
+                members.iter().flat_map(|it| &callees[it.index()]).map(|it| stage_of[it.index()]).max().unwrap_or(0)
+                    + 1;
+            members.iter().for_each(|it| stage_of[it.index()] = stage);
+        }
+        for routine in order.into_iter().map(|it| it as usize) {
+            let in_cycle = callees[routine].iter().filter(|it| cycle_of[it.index()] == cycle_of[routine]);
+            let (stage, depth) = (stage_of[routine], in_cycle.map(|it| depths[it.index()]).max().unwrap_or(0));
+            depths[routine] = depth + 1;
+            stages.resize(stages.len().max(stage + 1), Vec::new());
+            let levels = &mut stages[stage];
+            levels.resize(levels.len().max(depth + 1), Vec::new());
+            levels[depth].push(RoutineId::new(routine));
+        }
+        Self { callers, is_open, closures_escape, stages }
     }
 
     /// Works out a fact of each routine from those of its callees, until none changes. `keep` says whether it did.
@@ -77,14 +93,16 @@ impl CallGraph {
         keep: impl Fn(&mut Facts, RoutineId, Fact) -> bool,
     ) {
         let mut is_stale = vec![true; self.callers.len()];
-        while is_stale.contains(&true) {
-            for level in &self.levels {
-                let stale: Vec<_> =
-                    level.iter().copied().filter(|it| std::mem::take(&mut is_stale[it.index()])).collect();
-                let found: Vec<Fact> = stale.par_iter().map(|&it| work_out(facts, it)).collect();
-                for (routine, fact) in stale.into_iter().zip(found) {
-                    if keep(facts, routine, fact) {
-                        self.callers[routine.index()].iter().for_each(|it| is_stale[it.index()] = true);
+        for levels in &self.stages {
+            while levels.iter().flatten().any(|it| is_stale[it.index()]) {
+                for level in levels {
+                    let stale: Vec<_> =
+                        level.iter().copied().filter(|it| std::mem::take(&mut is_stale[it.index()])).collect();
+                    let found: Vec<Fact> = stale.par_iter().map(|&it| work_out(facts, it)).collect();
+                    for (routine, fact) in stale.into_iter().zip(found) {
+                        if keep(facts, routine, fact) {
+                            self.callers[routine.index()].iter().for_each(|it| is_stale[it.index()] = true);
+                        }
                     }
                 }
             }

@@ -231,9 +231,9 @@ impl<'p> Flow<'p> {
         let things = self.things[call.callee as usize].iter();
         callees.classes.extend(things.filter_map(|it| if let Thing::Class(class) = it { Some(*class) } else { None }));
         crate::methods::keep_fitting(program, call.arguments.len(), &mut callees.functions);
-        // A method of a function is a way to call it: `f.apply(x)`.
+        // A method of a function is a way to call it: `f.apply(x)`. That of an interface may have any name.
         let is_unknown = callees.library == Some(Effect::Unknown);
-        if is_unknown || program.conventions.calls.shares_names && callees.library.is_none() {
+        if is_unknown || program.conventions.calls.shares_names && !program.conventions.calls.has_pointers {
             callees.callbacks.extend(self.functions_at(call.receiver.filter(|_| !call.name.is_empty())));
         }
         if callees.library.is_some() {

@@ -54,6 +54,15 @@ pub fn controllers(graph: &Graph, extra_edges: impl Iterator<Item = (NodeId, Nod
     controllers
 }
 
+/// By node: whether control can really come to it.
+pub fn reachable(graph: &Graph) -> Vec<bool> {
+    let guarded = |node: NodeId| graph[node].edges.iter().filter(|it| it.kind != EdgeKind::Untaken).map(|it| it.to);
+    let next = |it: u32| guarded(NodeId(it)).chain(graph[NodeId(it)].on_throw).map(|it| it.0);
+    let mut is_reachable = vec![false; graph.nodes.len()];
+    postorder(graph.nodes.len(), [Graph::ENTRY.0], next).into_iter().for_each(|it| is_reachable[it as usize] = true);
+    is_reachable
+}
+
 /// The nodes that can be reached from `starts`, each after those that it leads to, cycles apart.
 pub fn postorder<Next: Iterator<Item = u32>>(
     count: usize,

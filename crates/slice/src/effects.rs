@@ -3,27 +3,30 @@
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
-use crate::aliases::Aliases;
+use crate::aliases::{Aliases, distinct};
 use crate::body::{Access, Body, Invocation, Role};
 use crate::call_graph::CallGraph;
 use crate::names::{Names, Symbol};
-use crate::place::{self, Need, Place, Root, Selector};
+use crate::place::{self, Blur, Need, Place, Root, Selector};
 use crate::program::RoutineId;
+use crate::stores::Stores;
 
 /// With the entry and the slots, a function's needs must fit in a [`crate::procedure::Ports`].
 pub const MOST_NEEDS: usize = 40;
 const MOST_WRITES: usize = 20;
+const MOST_TARGETS: usize = 4;
 const MOST_RAISED: usize = 4;
-const MOST_HELD: usize = 16;
+/// In a cycle of calls, effects that are still growing after so many revisions lose a level of detail.
+const PATIENCE: u32 = 2;
 
 #[derive(Clone, Default)]
 pub struct Effects {
     pub needs: SmallVec<[Need; 2]>,
     pub writes: SmallVec<[Place; 2]>,
-    /// The cells that it may make refer to objects which the caller knows.
-    pub held: SmallVec<[(Place, Place); 2]>,
+    pub stores: Stores,
     /// As in [`Body::raised`], with what its callees let out.
     raised: SmallVec<[Selector; 2]>,
+    revisions: u32,
 }
 
 pub struct AllEffects<'e> {
@@ -42,7 +45,7 @@ impl<'e> AllEffects<'e> {
             (vec![Effects::default(); bodies.len()], bodies.iter().map(|_| Aliases::default()).collect());
         let mut all = Self { names, calls, effects, aliases, ambient };
         let work_out = |all: &Self, routine: RoutineId| {
-            let aliases = Aliases::of(&bodies[routine.index()], &all.effects);
+            let aliases = Aliases::of(&bodies[routine.index()], &all.effects, &all.aliases[routine.index()]);
             (all.work_out(routine, &bodies[routine.index()], &aliases), aliases)
         };
         calls.settle(&mut all, work_out, |all, routine, ((effects, has_grown), aliases)| {
@@ -110,16 +113,14 @@ impl<'e> AllEffects<'e> {
 
         let mut effects = self.effects[routine.index()].clone();
         let is_called = !self.calls.callers[routine.index()].is_empty();
-        let mut has_grown = grow(&mut effects.raised, raised, MOST_RAISED);
-        has_grown |= grow(&mut effects.needs, needs, if is_called { MOST_NEEDS } else { usize::MAX });
+        let level = (effects.revisions / PATIENCE).min(2);
+        let mut has_grown = grow(&mut effects.raised, raised, MOST_RAISED, level);
+        has_grown |= grow(&mut effects.needs, needs, if is_called { MOST_NEEDS } else { usize::MAX }, level);
         if is_called {
-            has_grown |= grow(&mut effects.writes, writes, MOST_WRITES);
-            let mut held = self.held_for_callers(routine, aliases);
-            // Past the limit, only what arguments hold of one another is kept.
-            let is_shared = |it: Place| matches!(it.root, Root::Shared(_));
-            held.retain(|it| effects.held.len() < MOST_HELD || !is_shared(it.0) && !is_shared(it.1));
-            has_grown |= grow(&mut effects.held, held, MOST_HELD);
+            has_grown |= grow(&mut effects.writes, writes, MOST_WRITES, level);
+            has_grown |= effects.stores.add(self.held_for_callers(routine, aliases), level);
         }
+        effects.revisions += u32::from(has_grown);
         (effects, has_grown)
     }
 
@@ -133,11 +134,17 @@ impl<'e> AllEffects<'e> {
         raised.filter(|it| !invocation.handled.contains(it))
     }
 
-    /// Sorted, and each once.
+    /// Sorted, and each once. Those of many targets are blurred.
     pub fn of_targets(&self, targets: &[RoutineId]) -> (Vec<Need>, Vec<Place>) {
         let all = || targets.iter().map(|it| &self.effects[it.index()]);
         let needs = all().flat_map(|it| it.needs.iter().copied()).filter(|it| !self.is_ambient(it.place.root));
         let writes = all().flat_map(|it| it.writes.iter().copied()).filter(|it| !self.is_ambient(it.root));
+        if targets.len() > MOST_TARGETS {
+            return (
+                distinct(needs.map(|it| it.blurred(2)).collect()),
+                distinct(writes.map(|it| it.blurred(2)).collect()),
+            );
+        }
         (distinct(needs.collect()), distinct(writes.collect()))
     }
 
@@ -145,6 +152,10 @@ impl<'e> AllEffects<'e> {
     fn held_for_callers(&self, routine: RoutineId, aliases: &Aliases) -> Vec<(Place, Place)> {
         let is_external = |it: Place| self.is_external(routine, it.root);
         let outer = distinct(aliases.all_held().filter(|it| is_external(it.0)).collect());
+        // In a dense function, one cell stands for all those inside an object.
+        let deeper =
+            outer.iter().filter(|it| aliases.is_dense && !it.0.is_root()).map(|it| (it.0.select(Selector::ANY), it.1));
+        let outer: Vec<_> = deeper.chain(outer.iter().copied()).collect();
         let mut held = Vec::new();
         for &(cell, object) in &outer {
             if is_external(object) {
@@ -179,14 +190,14 @@ impl<'e> AllEffects<'e> {
     }
 }
 
-fn distinct<T: Ord>(mut all: Vec<T>) -> Vec<T> {
-    all.sort_unstable();
-    all.dedup();
-    all
-}
-
-fn grow<T: place::Blur>(set: &mut SmallVec<[T; 2]>, more: Vec<T>, most: usize) -> bool {
-    let has_grown = distinct(more).into_iter().fold(false, |has_grown, it| place::add(set, it) | has_grown);
-    place::limit(set, most);
-    has_grown
+/// What is new is added at this level of blur. Says whether anything was.
+pub fn grow<T: Blur>(set: &mut SmallVec<[T; 2]>, mut more: Vec<T>, most: usize, level: u32) -> bool {
+    more = distinct(more);
+    more.retain(|&new| !set.iter().any(|it| it.includes(new)));
+    let level = if more.len() > most.saturating_mul(4) { level.max(1) } else { level };
+    more.iter().for_each(|&it| _ = place::add(set, it.blurred(level)));
+    if !more.is_empty() {
+        place::limit(set, most);
+    }
+    !more.is_empty()
 }

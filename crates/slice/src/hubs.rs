@@ -55,6 +55,12 @@ pub fn of_write(program: &Program, routine: RoutineId, place: Place) -> Hubs {
     hubs
 }
 
+/// Those that a variable's initial value goes to.
+pub fn of_declaration(symbol: Symbol) -> Hubs {
+    let all = [Cells::Variable, Cells::AllInside, Cells::Under(Selector::ANY)];
+    all.into_iter().flat_map(|cells| [false, true].map(|at_load| Hub::Shared { symbol, cells, at_load })).collect()
+}
+
 /// Those that a read of a shared variable takes from.
 pub fn of_shared(need: Need, at_load: bool) -> Hubs {
     let Root::Shared(symbol) = need.place.root else { return Hubs::new() };

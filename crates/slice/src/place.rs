@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use crate::names::Symbol;
 
-/// A set with more places than this is made coarser.
-const MOST_PLACES: usize = 10;
+/// A set with more places than this under one root is made coarser.
+const MOST_PLACES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Root {
@@ -149,8 +149,8 @@ impl Blur for Selector {
         Selector::includes(self, other)
     }
 
-    fn blurred(self, _level: u32) -> Self {
-        Self::ANY
+    fn blurred(self, level: u32) -> Self {
+        if level > 0 { Self::ANY } else { self }
     }
 }
 
@@ -221,9 +221,22 @@ where
     }
 }
 
+/// In the order of their roots, and made coarser where one root has too many.
 pub fn places(all: impl IntoIterator<Item = Place>) -> Places {
-    let mut set = Places::new();
-    all.into_iter().for_each(|it| _ = add(&mut set, it));
-    limit(&mut set, MOST_PLACES);
-    set
+    let mut all: Places = all.into_iter().collect();
+    if all.len() < 2 {
+        return all;
+    }
+    all.sort_unstable();
+    all.dedup();
+    if all.windows(2).all(|it| it[0].root != it[1].root) {
+        return all;
+    }
+    let of_one_root = |same: &[Place]| {
+        let mut set = SmallVec::<[Place; 8]>::new();
+        same.iter().for_each(|&it| _ = add(&mut set, it));
+        limit(&mut set, MOST_PLACES);
+        set
+    };
+    all.chunk_by(|a, b| a.root == b.root).flat_map(of_one_root).collect()
 }

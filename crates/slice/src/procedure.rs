@@ -3,6 +3,8 @@
 //! An *item* is a step of the [`Body`], or something that passes into or out of a call. A *channel* is a place that the
 //! function writes, or the value that something has at the entry.
 
+use std::ops::Range;
+
 use glasstest_model::Graph;
 use glasstest_model::graph::{NodeId, NodeKind};
 use rustc_hash::FxHashMap;
@@ -46,6 +48,8 @@ pub struct Procedure {
     pub sites: Vec<Site>,
     /// Reads of what is not followed through calls.
     pub ambient_reads: Vec<(u32, Need)>,
+    /// The channels of shared variables, each with what it holds.
+    pub shared: Vec<(u32, Need)>,
     /// Each write of a field or of a shared variable.
     pub stores: Vec<(u32, Place)>,
 }
@@ -53,6 +57,10 @@ pub struct Procedure {
 /// The items of an invocation.
 pub struct Site {
     pub start: u32,
+    pub needs: Range<u32>,
+    pub writes: Range<u32>,
+    /// The writes that the callee may read back through another of its arguments.
+    pub aliased: Vec<u32>,
     /// Parallel to the invocation's targets.
     pub links: Vec<Link>,
 }
@@ -95,7 +103,7 @@ impl Procedure {
             writes: SmallVec::new(),
         };
         let by_node = vec![Items::new(); body.graph.nodes.len()];
-        let (controllers, outputs, sites, ambient_reads, stores) = Default::default();
+        let (controllers, outputs, sites, ambient_reads, shared, stores) = Default::default();
         let procedure = Procedure {
             items: body.steps.iter().map(item).collect(),
             schedule: by_node.clone(),
@@ -106,6 +114,7 @@ impl Procedure {
             outputs,
             sites,
             ambient_reads,
+            shared,
             stores,
         };
         let (channels, given, reads, renewals, exception_edges) = Default::default();
@@ -252,12 +261,16 @@ impl Builder<'_> {
                 invocation.manner == Manner::Sure && place.is_root() && self.all.is_global(place.root),
             );
         }
+        let mut aliased = Vec::new();
         for (item, (&need, read)) in (first_input..).zip(needs.iter().zip(read)) {
             // The callee can't tell that two of its names are one, nor that it is called again.
             for (output, (&place, cells)) in (first_output..).zip(writes.iter().zip(&written)) {
                 let is_unseen = invocation.manner == Manner::Callback || !need.sees(place);
                 if is_unseen && read.iter().any(|need| cells.iter().any(|&it| self.sees(*need, it))) {
                     self.procedure.items[item as usize].inputs.push(output);
+                    aliased.extend(
+                        (need.place.root != place.root && invocation.manner != Manner::Callback).then_some(output),
+                    );
                 }
             }
             self.reads.push((item, read));
@@ -267,16 +280,18 @@ impl Builder<'_> {
         let link = |&callee: &RoutineId| {
             let effects = &self.all.effects[callee.index()];
             let slots = (0..self.bodies[callee.index()].slots).map(|it| Some(invocation.slots.get(it)?.step?.0));
-            let needed = effects.needs.iter().map(|it| needs.binary_search(it).ok().map(|it| first_input + it as u32));
+            let needed = effects.needs.iter().map(|it| position(&needs, *it).map(|it| first_input + it as u32));
             let changed =
-                effects.writes.iter().filter_map(|it| writes.binary_search(it).ok()).map(|it| first_output + it as u32);
+                effects.writes.iter().filter_map(|it| position(&writes, *it)).map(|it| first_output + it as u32);
             Link {
                 callee,
                 inputs: [Some(start)].into_iter().chain(slots).chain(needed).collect(),
                 outputs: own.into_iter().chain(changed).collect(),
             }
         };
-        self.procedure.sites.push(Site { start, links: invocation.targets.iter().map(link).collect() });
+        let (links, writes) =
+            (invocation.targets.iter().map(link).collect(), first_output..first_output + writes.len() as u32);
+        self.procedure.sites.push(Site { start, needs: first_input..first_output, writes, aliased, links });
     }
 
     fn outputs(&mut self) {
@@ -341,6 +356,9 @@ impl Builder<'_> {
             reads.dedup();
             self.procedure.items[item as usize].reads = reads;
         }
+        let written = self.channels.values().flatten().map(|it| (it.1, Need::cell(it.0)));
+        let all = written.chain(self.given.values().flatten().map(|it| (it.1, it.0)));
+        self.procedure.shared = all.filter(|it| matches!(it.1.place.root, Root::Shared(_))).collect();
         let is_elsewhere = |it: &(Place, Place)| it.0.root != it.1.root;
         let kept: rustc_hash::FxHashSet<_> = self.aliases.all_held().filter(is_elsewhere).map(|it| it.1.root).collect();
         for &(item, root) in self.renewals.iter().filter(|it| !kept.contains(&it.1)) {
@@ -359,4 +377,9 @@ impl Builder<'_> {
         self.exception_edges.dedup();
         self.procedure.controllers = control::controllers(graph, self.exception_edges.iter().copied());
     }
+}
+
+/// Of one callee's need or write, among those of all the targets.
+fn position<T: Blur>(all: &[T], own: T) -> Option<usize> {
+    all.binary_search(&own).or_else(|_| all.binary_search(&own.blurred(2))).ok()
 }

@@ -181,6 +181,15 @@ impl<'p> Program<'p> {
         self.is_loader(routine) || self.conventions.calls.shares_names && self[routine].function.name == MAIN
     }
 
+    /// Whether it may be called where the source shows no call of it.
+    pub(crate) fn may_be_called_unseen(&self, id: RoutineId) -> bool {
+        let (routine, name) = (&self[id], &self[id].function.name);
+        let calls = &self.conventions.calls;
+        routine.is_accessor
+            || name.starts_with('<')
+            || calls.implicit_methods.has(name) && !calls.constructors.has(name)
+    }
+
     pub(crate) fn methods_named(&self, name: &str) -> &[RoutineId] {
         self.methods.get(name).map_or(&[], Vec::as_slice)
     }

@@ -5,11 +5,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Analysis, Piece};
-use crate::hubs::{self, Cells, Hub};
+use crate::hubs::{self, Hub};
 use crate::local_edges::LocalEdges;
 use crate::procedure::{Ports, Procedure};
 use crate::program::RoutineId;
-use crate::spelling::words;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -21,7 +20,7 @@ pub enum Direction {
 
 /// How an edge, taken in the direction of the search, crosses between functions.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Crossing {
+pub enum Crossing {
     None,
     IntoCallee,
     ToCaller,
@@ -168,16 +167,10 @@ impl<'a> System<'a> {
             analysis.hub_reads(routine).for_each(|(item, hub)| take(self.vertex(routine, item), hub));
         }
         let mut declared = Vec::new();
-        for (vertex, &piece) in (self.first_vertex[program.routines.len()]..).zip(&self.declarations) {
-            let Piece::Declaration(file, index) = piece else { continue };
-            let Some(symbol) = analysis.names.declared[file][index] else { continue };
-            let code = program.files[file].module.links.declarations[index].span.text(&program.files[file].source.text);
-            for mentioned in words(code).skip(1).flat_map(|it| analysis.names.mentioned(file, it)) {
-                take(vertex, Hub::Shared { symbol: mentioned, cells: Cells::Variable, at_load: true });
-            }
-            for cells in [Cells::Variable, Cells::AllInside, Cells::Under(crate::place::Selector::ANY)] {
-                declared.extend([false, true].map(|at_load| (vertex, Hub::Shared { symbol, cells, at_load })));
-            }
+        for (piece, takes_from, gives_to) in analysis.declarations() {
+            let Some(vertex) = self.vertex_of_declaration(piece) else { continue };
+            takes_from.into_iter().for_each(|it| take(vertex, it));
+            declared.extend(gives_to.into_iter().map(|it| (vertex, it)));
         }
         let written = |routine: RoutineId| {
             let stores = analysis.procedures[routine.index()].stores.iter();
@@ -240,7 +233,11 @@ impl<'a> System<'a> {
         }
     }
 
-    fn edges_from(&self, vertex: u32) -> &[(u32, Crossing)] {
+    pub(crate) fn vertices(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub(crate) fn edges_from(&self, vertex: u32) -> &[(u32, Crossing)] {
         &self.edges[self.starts[vertex as usize] as usize..self.starts[vertex as usize + 1] as usize]
     }
 

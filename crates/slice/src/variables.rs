@@ -133,6 +133,7 @@ impl Variables {
                 || matches!(first_word(code), "def" | "async" | "class");
             if routine.is_top_level() && (origins.is_some() || scalar[variable] || is_definition) {
                 self.ambient.insert(symbol.index());
+                self.scalar.extend(matches!(first_word(code), "def" | "async").then_some(symbol.index()));
             }
             let mut origins = origins.unwrap_or_default();
             origins.retain(|it| names.thing(*it).is_none() && *it != symbol);

@@ -7,6 +7,7 @@ mod file;
 mod mutants;
 mod overview;
 mod site;
+mod slices;
 mod testers;
 
 use std::path::{Path, PathBuf};
@@ -18,11 +19,12 @@ use serde::{Serialize, Serializer};
 
 use crate::Report;
 use site::Site;
+pub use slices::Slicing;
 
 impl Report<'_> {
     /// Writes into the folder `output`, or all in one file if its name ends in `.html`. Gives the page's path. The results
     /// must have been loaded with their tests' flags.
-    pub fn write_html(&self, output: &Path) -> Result<PathBuf> {
+    pub fn write_html(&self, output: &Path, slicing: &Slicing) -> Result<PathBuf> {
         let site = Site::open(output)?;
         let testers = testers::of_each_file(self);
         let write_file = |(index, (file, testers)): (usize, (_, Vec<u32>))| {
@@ -37,6 +39,7 @@ impl Report<'_> {
         site.add("functions", &functions)?;
         site.add("tests", &tests)?;
         site.add("omissions", &digests.iter().map(|it| &it.omissions).collect::<Vec<_>>())?;
+        slices::write(self, slicing, &site)?;
         let mutation = self.mutation.as_ref().map(|it| mutants::write(it, &site)).transpose()?;
         site.finish(&overview::Project::of(self, &digests, &functions, mutation))
     }

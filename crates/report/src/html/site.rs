@@ -21,6 +21,7 @@ const STYLE: &str = concat!(
     include_str!("page/inspector.css"),
     include_str!("page/flow.css"),
     include_str!("page/mutants.css"),
+    include_str!("page/slices.css"),
     include_str!("page/file.css"),
 );
 /// Browsers load no modules from disk, so these share one scope.
@@ -39,6 +40,7 @@ const SCRIPT: &str = concat!(
     include_str!("page/workbench.js"),
     include_str!("page/file.js"),
     include_str!("page/mutants.js"),
+    include_str!("page/slices.js"),
     include_str!("page/search.js"),
     include_str!("page/main.js"),
 );
@@ -113,8 +115,8 @@ fn create<'p>(path: &Path, parts: impl IntoIterator<Item = &'p [u8]>) -> Result<
 
 fn is_named_like_a_chunk(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".js")).unwrap_or_default();
-    ["functions", "tests", "omissions"].contains(&name)
-        || matches!(name.split_once('-'), Some(("file" | "mutants", number)) if number.parse::<usize>().is_ok())
+    ["functions", "tests", "omissions", "slices"].contains(&name)
+        || matches!(name.split_once('-'), Some(("file" | "mutants" | "slices", number)) if number.parse::<usize>().is_ok())
 }
 
 /// False for anything but a plain file.

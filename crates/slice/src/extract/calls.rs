@@ -60,6 +60,9 @@ impl<'p> Extractor<'p> {
             self.call_implicit_methods(&callees.classes, made);
         }
         results.push(self.invoke_all(&call, &callees.functions, manner));
+        if let Some(class) = self.routine.class.filter(|_| self.code(callee) == "super") {
+            self.initialise(&call, class, Manner::Possible);
+        }
         results.push(if callees.library.is_none() { called_back } else { Value::default() });
         self.outcome(&results)
     }
@@ -114,11 +117,29 @@ impl<'p> Extractor<'p> {
         }
     }
 
+    /// Runs a class's own initialisers of fields.
+    fn initialise(&mut self, call: &Call, class: ClassRef, manner: Manner) {
+        let program = self.context.names.program;
+        for &method in program[class]
+            .methods
+            .iter()
+            .filter(|&&it| self.calls().initialisers.has(&program[it].function.name))
+            .collect::<Vec<_>>()
+        {
+            self.invoke_all(&Call { arguments: &[], ..*call }, &[method], manner);
+        }
+    }
+
     fn construct(&mut self, call: &Call, class: ClassRef, manner: Manner) -> Value {
         let program = self.context.names.program;
-        let line = program.ancestry(class).into_iter().rev().flat_map(|it| &program[it].methods);
-        for &initialiser in line.filter(|&&it| program.conventions.calls.initialisers.has(&program[it].function.name)) {
-            self.invoke_all(&Call { arguments: &[], ..*call }, &[initialiser], manner);
+        for base in program.ancestry(class).into_iter().rev() {
+            self.initialise(call, base, manner);
+            // A constructor that doesn't begin with `super(…)` calls its base's all the same.
+            let is_implied =
+                |it: &RoutineId| program[*it].function.name == program[base].name && program[*it].parameters.is_empty();
+            let implied: Vec<_> =
+                program[base].methods.iter().copied().filter(|it| base != class && is_implied(it)).collect();
+            self.invoke_all(&Call { arguments: &[], ..*call }, &implied, Manner::Possible);
         }
         let mut constructors = program.constructors(class);
         crate::methods::keep_fitting(program, call.arguments.len(), &mut constructors);
@@ -274,6 +295,8 @@ impl<'p> Extractor<'p> {
         let change = Value { step: Some(self.step(steps, Access::None, role)), objects: None };
         let made = Some(self.one(call.made));
         if matches!(effect, Effect::Computes | Effect::Exits) {
+            let is_statement = self.body.parts[self.part.index()].span.start == self.span(call.expr).start;
+            self.body.prints.extend(change.step.filter(|_| is_statement));
             return Value { objects: made, ..change };
         }
         let (all, arguments) =

@@ -125,13 +125,13 @@ impl<'p> Extractor<'p> {
         self.at(expr);
         match operator {
             UnaryOperator::Await => {
-                self.body.suspends = true;
+                self.body.suspensions.push(self.node);
                 self.may_fail(expr, value.step);
                 let inner = self.elements(value.objects);
                 Value { step: self.inspect(value), objects: self.either([value.objects, inner]) }
             }
             UnaryOperator::Yield => {
-                self.body.suspends = true;
+                self.body.suspensions.push(self.node);
                 self.show(value);
                 let result = Some(self.one(Root::Result));
                 // It runs later, and so may see later changes to its arguments.

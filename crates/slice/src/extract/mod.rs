@@ -47,10 +47,22 @@ pub fn body<'p>(context: Context<'p>, id: RoutineId) -> Body {
     }
     let starts = graph.statements.iter().copied().collect();
     let slots = if routine.has_plain_parameters { (routine.parameters.len() + 1).clamp(2, SLOTS) } else { 2 };
-    let (steps, sets, invocations, closures, addressed, observers, raised) = Default::default();
+    let (steps, sets, invocations, closures, addressed, observers, raised, suspensions, prints) = Default::default();
     let parts = vec![Part { span: function.head, expr: None, parent: None }];
-    let body =
-        Body { graph, steps, slots, sets, parts, invocations, closures, addressed, observers, raised, suspends: false };
+    let body = Body {
+        graph,
+        steps,
+        slots,
+        sets,
+        parts,
+        invocations,
+        closures,
+        addressed,
+        observers,
+        raised,
+        suspensions,
+        prints,
+    };
     let has_subjects = function.exprs().any(|it| matches!(it.1.kind, Kind::Subject));
     let mut extractor = Extractor {
         context,

@@ -5,13 +5,12 @@
 
 mod pruning;
 
-use glasstest_model::graph::NodeId;
-use glasstest_model::{ExprId, Function, Graph, Jump, Kind, Owner, Sharing, Span};
+use glasstest_model::{ExprId, Function, Jump, Kind, Owner, Sharing, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Piece, Start};
 use crate::body::{Access, Body, Manner, PartId, Role};
-use crate::control::postorder;
+use crate::control::reachable;
 use crate::program::RoutineId;
 use crate::spelling::{first_word, words};
 use crate::system::{Marks, Reach, System};
@@ -37,9 +36,11 @@ struct Selection<'s> {
 
 impl System<'_> {
     /// Gives each file. With the pieces that `ran`, the program need only repeat that run. The system must be backward.
-    pub fn runnable(&self, start: &Start, ran: Option<&FxHashSet<Piece>>) -> Vec<Rewritten> {
+    pub fn runnable(&self, start: &Start, ran: Option<&[Piece]>) -> Vec<Rewritten> {
         // A compiler that checks every path needs the statements on those that were not taken too.
         let ran = ran.filter(|_| self.analysis.program.conventions.layout.stand_in_return.is_none());
+        let ran: Option<FxHashSet<_>> = ran.map(|it| it.iter().copied().collect());
+        let ran = ran.as_ref();
         let has_run = |vertex| ran.is_none_or(|ran| self.piece(vertex).is_none_or(|it| ran.contains(&it)));
         let (kept, closed, handlers) = Default::default();
         let words = vec![FxHashSet::default(); self.analysis.program.files.len()];
@@ -214,12 +215,11 @@ impl<'s> Selection<'s> {
     fn structure(&self, routine: RoutineId) -> Vec<PartId> {
         let (body, program) = (self.body(routine), self.system.analysis.program);
         let (graph, function) = (&body.graph, program[routine].function);
-        let next = |it: u32| graph[NodeId(it)].successors().chain(graph[NodeId(it)].on_throw).map(|it| it.0);
-        let reachable: FxHashSet<u32> = postorder(graph.nodes.len(), [Graph::ENTRY.0], next).into_iter().collect();
-        let ends: FxHashMap<_, _> = graph.evaluations.iter().map(|it| (it.expr, it.node.0)).collect();
+        let is_reachable = reachable(graph);
+        let ends: FxHashMap<_, _> = graph.evaluations.iter().map(|it| (it.expr, it.node)).collect();
         let starts: FxHashMap<_, _> = graph.statements.iter().copied().collect();
         let must_return = program.conventions.layout.stand_in_return.is_some();
-        let never_completes = |it: ExprId| reachable.contains(&starts[&it].0) && !reachable.contains(&ends[&it]);
+        let never_completes = |it: ExprId| is_reachable[starts[&it].index()] && !is_reachable[ends[&it].index()];
         let guards: FxHashSet<_> =
             body.steps.iter().filter(|it| it.role == Role::Decides).filter_map(|it| it.part).collect();
         let is_needed = |&part: &PartId| {

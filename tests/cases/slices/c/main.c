@@ -25,7 +25,7 @@ static int first_even(const int *items, int count) { // c
     for (i = 0; i < count; i++) { // c
         seen++;
         if (items[i] % 2) // c
-            continue; // c!
+            continue; // c
         found = items[i]; // c
         goto done; // c!
     }

@@ -20,7 +20,7 @@ public class Main {
         for (int item : items) { // c
             seen++;
             if (item % 2 == 1) // c
-                continue; // c!
+                continue; // c
             found = item; // c
             break; // c!
         }

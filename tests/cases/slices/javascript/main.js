@@ -18,7 +18,7 @@ function firstEven(items) { // c
   for (const item of items) { // c
     seen++;
     if (item % 2) // c
-      continue; // c!
+      continue; // c
     found = item; // c
     break; // c!
   }

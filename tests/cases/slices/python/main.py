@@ -20,7 +20,7 @@ def first_even(items):  # c
     for item in items:  # c
         seen += 1
         if item % 2:  # c
-            continue  # c!
+            continue  # c
         found = item  # c
         break  # c!
     return found  # c

@@ -20,7 +20,7 @@ fn first_even(items: &[i32]) -> i32 { // c
     for item in items { // c
         seen += 1;
         if item % 2 == 1 { // c
-            continue; // c!
+            continue; // c
         }
         found = *item; // c
         break; // c!

@@ -69,6 +69,14 @@ fn check(language: &str, command: &str) {
             }
         };
         compare("static", slice(&project, &arguments), marked(&[name, &format!("{name}!")]));
+        // A run takes a while in a language that is compiled.
+        if ["c", "d", "f", "g", "j"].contains(&name) || ["python", "javascript"].contains(&language) {
+            compare(
+                "dynamic",
+                slice(&project, &[&arguments, &["--", "sh", "-c", command][..]].concat()),
+                marked(&[name]),
+            );
+        }
         if !is_forward {
             let own_line = |text: &str| text.lines().find(|it| it.starts_with(name)).map(String::from);
             assert_eq!(own_line(&run_slice(&project, &arguments, command)), Some(own_line(&printed).unwrap()));

@@ -1,5 +1,8 @@
 //! `slice` and `locate`.
 
+mod commands;
+mod hard_cases;
+mod locating;
 mod marked;
 
 use std::collections::BTreeSet;
@@ -12,7 +15,7 @@ use crate::support::Project;
 type Lines = BTreeSet<(String, u64)>;
 
 #[track_caller]
-fn slice(project: &Project, arguments: &[&str]) -> Lines {
+pub fn slice(project: &Project, arguments: &[&str]) -> Lines {
     let output = project.glasstest(&[&["slice", "--format", "json"], arguments].concat()).succeeded();
     let json: Value = serde_json::from_str(&output.stdout).unwrap();
     let lines = |file: &Value| {
@@ -24,7 +27,7 @@ fn slice(project: &Project, arguments: &[&str]) -> Lines {
 
 /// Runs a slice's program, and gives what it prints.
 #[track_caller]
-fn run_slice(project: &Project, arguments: &[&str], command: &str) -> String {
+pub fn run_slice(project: &Project, arguments: &[&str], command: &str) -> String {
     let sliced = Project::new(&[]);
     project
         .glasstest(&[&["slice", "--format", "source", "--output", sliced.root.to_str().unwrap()], arguments].concat())

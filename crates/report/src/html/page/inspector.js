@@ -151,6 +151,7 @@ function inspectLine(open, line) {
         ["Tests that ran it", html("small", "", testsIn(file, measured.tests).length)],
         testList(file, measured.tests),
       ),
+    measured && sliceDetails(open, line),
   ];
 }
 
