@@ -111,9 +111,15 @@ function flagsOf(key) {
   /** @type {(flag: number, ...counts: number[]) => void} */
   const finish = (flag, ...counts) => {
     const shared = mapped.counts;
+    // Calls in a row often count the same, and while the flag is up no test has ended between them.
+    let isRepeat = flags[flag] !== 0 && shared[0] === unit.base + flag;
+    for (let index = 0; index < counts.length; index++) {
+      isRepeat &&= shared[2 + index] === counts[index];
+      shared[2 + index] = counts[index];
+    }
+    if (isRepeat) return;
     shared[0] = unit.base + flag;
     shared[1] = counts.length;
-    for (let index = 0; index < counts.length; index++) shared[2 + index] = counts[index];
     mapped.finish();
   };
   return Object.assign(flags, { openTrace: mapped.nextCall, trace, finish, rounds, compare, edge });
