@@ -1,6 +1,6 @@
 """Checks that `glasstest check` finds the unused and undefined locals that Ruff, ESLint and clang find in the subjects.
 
-What a linter finds and glasstest doesn't is listed. It is a miss unless it is one of the idioms that docs/check.md names.
+What a linter finds and glasstest doesn't is listed. It is a miss unless it is an idiom that docs/check.md names.
 Exit status: 0 when there is no miss, 1 when there is one, 2 when a tool failed.
 """
 
@@ -38,12 +38,14 @@ MAKES_NAMES = re.compile(r"globals\(\)|\._convert_\(|global_enum|exec\(")
 CONSTANT = r"""(-?\d+|true|false|null|undefined|None|True|False|NULL|[A-Z_]+|\[\]|\{\}|'[^']*'|"[^"]*")"""
 # Each is a pattern for the line, in which NAME stands for the variable.
 IDIOMS = {
-    "its name starts with `_`": r"(?=NAME)_",
-    "a defensive initial value": rf"\b(let|var)\b.*\bNAME(: [^=]+)? = {CONSTANT}\s*([,;]|$)|^\s*NAME\s+= (-1|0|null|false|'')[,;]",
+    "its name says so": r"(?=NAME)(_|ignored?\b)",
+    "a defensive initial value": (
+        rf"\b(let|var)\b.*\bNAME(: [^=]+)? = {CONSTANT}\s*([,;]|$)|^\s*NAME\s+= (-1|0|null|false|'')[,;]"
+    ),
     "a reference that is cleared": r"\bNAME = (\w+ = )*(null|undefined|None|NULL)\b",
     "left out of a rest": r"\{[^}]*\bNAME\b[^}]*\.\.\.",
     "a step inside an expression": r"[\[(*=,]\s*(NAME(\+\+|--)|(\+\+|--)NAME)",
-    "no variable, but a function, an import or a type": r"\b(function\*?|type|interface)\s+NAME\b|^import\b|[<,] ?NAME\b.*>",
+    "a function, an import or a type": r"\b(function\*?|type|interface)\s+NAME\b|^import\b|[<,] ?NAME\b.*>",
 }
 
 
@@ -74,7 +76,7 @@ def main() -> int:
 
 
 def _compare(subject: Subject, folder: Path, glasstest: Path) -> int:
-    """Prints how the subject fares, and returns the number of misses. Tests are read too, since they hold more slips."""
+    """Prints how the subject fares, and returns the number of misses. Tests are read too."""
     suffixes, lint = LINTERS[subject.language]
     paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.suffix in suffixes)
     files = [str(it) for it in paths if not {"node_modules", "dist", "site-packages"} & set(it.parts)]

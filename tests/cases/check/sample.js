@@ -51,6 +51,11 @@ export function idioms(a, items) {
   items[at++] = chain;
   // eslint-disable-next-line no-unused-vars
   const quiet = a;
+  let compiled = void 0;
+  compiled = rejects();
+  try {
+    compiled.cancel();
+  } catch (ignored) {}
   rejects();
   switch (a) {
     case 1:

@@ -10,7 +10,7 @@ use super::{Finding, Rule, Subject, Values, is_in_capitals, trail};
 
 /// How a value that holds nothing yet is written, without its spaces.
 const EMPTY: Words = Words(
-    r#"[] {} () {0} '' "" b'' b"" '\0' None undefined dict() list() set() String::new() Vec::new() Default::default()"#,
+    r#"[] {} () {0} '' "" b'' b"" '\0' None undefined void0 dict() list() set() String::new() Vec::new() Default::default()"#,
 );
 
 pub fn check(subject: &Subject, values: &Values, findings: &mut Vec<Finding>) {
@@ -156,6 +156,7 @@ impl History<'_> {
             || !access.certain
             || subject.habits.unavoidable.contains(&bound.how)
             || match (bound.how, bound.value) {
+                (Binding::Caught, _) => ["ignore", "ignored"].contains(&&*self.variable.name),
                 (Binding::Updated, value) => is_step && !bound.stands_alone || self.may_change_an_object(value),
                 (Binding::Assigned, Some(value)) => {
                     is_used && (is_first && self.is_blank(value) || self.lets_go(value))
@@ -206,7 +207,7 @@ impl History<'_> {
             Kind::Assign { value, operator: None, .. } | Kind::Cast { value, .. } => self.lets_go(value),
             Kind::Literal(Literal::Null) => true,
             Kind::Literal(Literal::Integer(0)) => matches!(self.variable.declared_type, Type::Pointer(_)),
-            _ => ["None", "undefined"].contains(&expr.span.text(self.subject.text)),
+            _ => ["None", "undefined", "void 0"].contains(&expr.span.text(self.subject.text)),
         }
     }
 

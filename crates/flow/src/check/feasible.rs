@@ -28,8 +28,9 @@ pub fn is_evident(subject: &Subject, values: &Values, path: &[NodeId], leading: 
     for pair in path.windows(2) {
         let node = &graph[pair[0]];
         let is_asserted = node.kind == NodeKind::Statement && node.span.text(subject.text).starts_with("assert");
-        let matters = node.successors().any(|it| it == pair[1]) && node.successors().any(|it| !leading.contains(&it));
-        if !is_asserted && !(matters && node.successors().count() > 1) {
+        let is_turn = node.successors().count() > 1 && node.successors().any(|it| it == pair[1]);
+        let matters = is_turn && node.successors().any(|it| !leading.contains(&it));
+        if !is_asserted && !matters {
             continue;
         }
         let statement = || graph.statements.iter().find(|it| it.1 == pair[0]).map(|it| it.0);

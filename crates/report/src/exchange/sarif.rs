@@ -18,7 +18,7 @@ const WORTH_A_WARNING: u32 = 9;
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let names = report.criteria.iter().map(|it| it.name()).chain(report.mutation.iter().map(|_| MUTATION));
     let rules = names.map(|name| (name, format!("A gap in {name} coverage")));
-    head(rules, audit::notices(report).into_iter(), report.project.as_ref(), out)?;
+    head(rules, audit::notices(report).into_iter(), report.project, out)?;
     let mutated = report.mutation.iter().flat_map(|it| &it.files).map(Err);
     let files: Vec<_> = report.files.iter().map(Ok).chain(mutated).collect();
     super::write_each(&files, ",\n", out, |file, out| match file {
