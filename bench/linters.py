@@ -45,7 +45,7 @@ IDIOMS = {
     "a reference that is cleared": r"\bNAME = (\w+ = )*(null|undefined|None|NULL)\b",
     "left out of a rest": r"\{[^}]*\bNAME\b[^}]*\.\.\.",
     "a step inside an expression": r"[\[(*=,]\s*(NAME(\+\+|--)|(\+\+|--)NAME)",
-    "a function, an import or a type": r"\b(function\*?|type|interface)\s+NAME\b|^import\b|[<,] ?NAME\b.*>",
+    "no local variable": r"\b(function\*?|type|interface|declare const)\s+NAME\b|^import\b|[<,] ?NAME\b.*>",
 }
 
 
