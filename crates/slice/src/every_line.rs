@@ -43,7 +43,7 @@ impl EveryLine {
         // Two sets for each vertex: what it leads to in callees only, and in callers too.
         let onward = |state: u32| {
             system.edges_from(state / 2).iter().filter_map(move |&(to, crossing)| match crossing {
-                Crossing::ToCaller if state % 2 == 0 => None,
+                Crossing::ToCaller if state.is_multiple_of(2) => None,
                 Crossing::None | Crossing::ToCaller => Some(2 * to + state % 2),
                 Crossing::IntoCallee => Some(2 * to),
                 Crossing::Afresh => Some(2 * to + 1),

@@ -163,7 +163,7 @@ impl<'p> Extractor<'p> {
     /// Makes one invocation of each group of functions that take the arguments alike.
     fn invoke_all(&mut self, call: &Call, functions: &[RoutineId], manner: Manner) -> Value {
         let program = self.context.names.program;
-        let mut groups: Vec<((Vec<usize>, bool), Vec<RoutineId>)> = Vec::new();
+        let mut groups: Vec<(_, Vec<RoutineId>)> = Vec::new();
         for &function in functions {
             let is_unbound = call.is_unbound && program[function].receives.is_some_and(|it| !it.is_class);
             let mut slots = slots(program, self.id, call.expr, function, is_unbound);

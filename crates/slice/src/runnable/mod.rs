@@ -193,7 +193,7 @@ impl<'s> Selection<'s> {
                 let is_bound = |word| matches!(word, "extends" | "implements" | "interface" | "enum");
                 program.conventions.layout.checks_handlers
                     && !words(program[class].head).any(is_bound)
-                    && first_word(program[class].name) != ""
+                    && !first_word(program[class].name).is_empty()
                     && routine.function.span.text(routine.text).ends_with('}')
                     && !calls.implicit_methods.has(name)
             }
