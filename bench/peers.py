@@ -28,6 +28,8 @@ PROGRAMS = {
     "coverage": _venv(f"{PYTEST} coverage==7.18.1"),
     "pytest-cov": _venv(f"{PYTEST} coverage==7.18.1 pytest-cov==7.1.0"),
     "slipcover": _venv(f"{PYTEST} slipcover==1.1.0"),
+    "crosshair": _venv("crosshair-tool==0.0.118"),
+    "pynguin": _venv("pynguin==0.48.0"),
     "gcovr": _venv("gcovr==8.9"),
     "mutmut": _venv(f"{PYTEST} mutmut==3.10.0"),
     # The last release of pypict has no wheel for a newer Python.

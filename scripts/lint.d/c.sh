@@ -4,3 +4,9 @@ gcc "${strict[@]}"
 clang "${strict[@]}"
 # The variant that calls the C library.
 clang --target=aarch64-linux-gnu "${strict[@]}"
+
+# The caller is followed by the code that defines what it declares.
+for compiler in gcc clang; do
+  { cat runtimes/c/caller.h && echo 'static void glasstest_wire_call(int function) { (void)function; }'; } |
+    "$compiler" -xc -std=c99 -Wall -Wextra -Wshadow -Wno-unused-function -Werror -fsyntax-only -
+done

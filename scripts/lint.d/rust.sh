@@ -13,3 +13,8 @@ clippy-driver --edition 2024 --crate-type cdylib --emit metadata --out-dir "$che
 } > "$checked/harness.rs"
 RUSTC_BOOTSTRAP=1 clippy-driver --edition 2024 --crate-type lib --emit metadata --out-dir "$checked" -D warnings \
   -A clippy::manual_c_str_literals -A static_mut_refs "$checked/harness.rs"
+
+# The caller is a module too, of a crate that may be of any edition.
+rustfmt --edition 2024 --check "$runtime/caller.rs"
+clippy-driver --edition 2024 --crate-type lib --emit metadata --out-dir "$checked" -D warnings \
+  -A clippy::uninlined_format_args "$runtime/caller.rs"

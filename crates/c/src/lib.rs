@@ -6,6 +6,7 @@
 
 mod attribution;
 mod build_rules;
+mod calling;
 mod conventions;
 mod guesses;
 mod launch;
@@ -27,7 +28,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use glasstest_model::conventions::Conventions;
-use glasstest_model::{BuildRules, CopyRequest, Language, Launch, Module, Role, Session, Skip, Source};
+use glasstest_model::{BuildRules, Calling, CopyRequest, Language, Launch, Module, Role, Session, Skip, Source};
 
 pub struct C;
 
@@ -62,6 +63,10 @@ impl Language for C {
 
     fn private_copy(&self, request: &CopyRequest) -> Result<Option<Box<dyn BuildRules>>> {
         launch::private_copy(request)
+    }
+
+    fn calling(&self) -> &'static dyn Calling {
+        &C
     }
 
     fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {

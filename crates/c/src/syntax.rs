@@ -230,6 +230,7 @@ impl Reader<'_> {
             let ty = match kind {
                 CXCursor_FunctionDecl => type_of(clang_getCursorResultType(cursor)),
                 CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_CStyleCastExpr => type_of(clang_getCursorType(cursor)),
+                _ if is_constant || kind == CXCursor_ConditionalOperator => type_of(ty),
                 CXCursor_BinaryOperator if let Some(&left) = inner.first() => type_of(clang_getCursorType(left)),
                 _ => Type::Unknown,
             };

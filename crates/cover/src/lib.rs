@@ -4,6 +4,7 @@ mod assemble;
 mod diagnose;
 mod following;
 mod limits;
+mod probed;
 mod progress;
 mod replay;
 mod session;
@@ -26,6 +27,7 @@ use glasstest_store::{Results, Run, Store};
 
 pub use following::{Followed, Following, follow};
 pub use limits::read_source;
+pub use probed::Probed;
 pub use progress::Progress;
 pub use session::build_id;
 use session::{LanguageSession, Method, Setup};

@@ -27,12 +27,15 @@ pub struct Checklist {
     pub skipped: Vec<Skip>,
     pub exclusions: Vec<Exclusion>,
     pub flags: u32,
+    /// The ids of requirements that have been proved infeasible, in order. A store keeps them apart, and adds them as it is read.
+    #[serde(skip)]
+    pub proved: Vec<String>,
 }
 
 impl Checklist {
     pub fn empty(source: Source, language: &str) -> Self {
-        let (functions, classes, skipped, exclusions) = Default::default();
-        Self { source, language: language.to_string(), functions, classes, skipped, exclusions, flags: 0 }
+        let (functions, classes, skipped, exclusions, proved) = Default::default();
+        Self { source, language: language.to_string(), functions, classes, skipped, exclusions, flags: 0, proved }
     }
 
     /// Adds to what is skipped, keeping the list in order and free of repeats.

@@ -112,6 +112,13 @@ impl FileResult<'_> {
                 next_ordinal = interrupted.get(&function).copied().unwrap_or(0);
             }
             (requirement.ordinal, next_ordinal) = (next_ordinal, next_ordinal + 1);
+            let proved = &self.checklist.proved;
+            if requirement.status == Status::Missed
+                && !proved.is_empty()
+                && proved.binary_search(&self.id(criterion, &requirement)).is_ok()
+            {
+                (requirement.status, requirement.cause) = (Status::Infeasible, Cause::worth(0));
+            }
             let follows = || {
                 matches!(requirement.cause, Cause::Follows(_))
                     && focus.justified_spans.iter().any(|it| it.encloses(requirement.span))

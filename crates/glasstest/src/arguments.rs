@@ -44,6 +44,8 @@ pub enum Command {
     Report(Report),
     /// Find unused and undefined values, dead code and complex functions, with no test run
     Check(crate::check::Options),
+    /// Write the tests that are missing, and prove which gaps no test can close
+    Generate(crate::generate::Options),
     /// Draw the flow graphs of functions
     Graph(crate::graph::Options),
     /// Show what affects a line, or what it affects

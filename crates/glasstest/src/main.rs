@@ -5,6 +5,7 @@ mod check;
 mod cover;
 mod design;
 mod dynamic;
+mod generate;
 mod graph;
 mod languages;
 mod locate;
@@ -64,6 +65,7 @@ fn run() -> Result<i32> {
         Command::Check(options) => check::run(&project, &common, options),
         Command::Cover(options) => cover::run(&project, &common, options),
         Command::Design(options) => design::run(&common, options),
+        Command::Generate(options) => generate::run(&project, &common, options),
         Command::Graph(options) => graph::run(&project, options),
         Command::Locate(options) => locate::run(&project, &common, options),
         Command::Mutate(options) => mutate::run(&project, &common, options),

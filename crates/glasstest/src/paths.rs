@@ -35,6 +35,9 @@ pub struct Options {
     /// List no more paths than this
     #[arg(long, value_name = "N", default_value_t = MOST_PATHS as u32, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     limit: u32,
+    /// Don't call the function, and so give no arguments
+    #[arg(long)]
+    no_run: bool,
     #[arg(long, default_value = "text")]
     format: Format,
     /// The code's language or usual extension [default: from the file's name]
@@ -75,6 +78,13 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
     let mut report = PathsReport::of(&listing, &code.source, code.added_lines);
     if listing.network.frames.len() == 1 {
         mark_covered(&mut report, &listing, &code, id, common)?;
+        let apart = (!options.no_run).then(|| project.root.join(&common.store));
+        let (answers, note) = glasstest_generate::paths::solve(project, &code, id, &listing, apart)?;
+        note.filter(|_| !common.quiet).into_iter().for_each(|it| say(&it));
+        for (path, answer) in report.paths.iter_mut().zip(answers) {
+            (path.condition, path.feasible, path.args) = (answer.condition, answer.feasible, answer.arguments);
+            (path.contradiction, path.assuming) = (answer.contradiction, answer.provisos);
+        }
     }
     match options.format {
         Format::Text => report.write_text(&mut BufWriter::new(anstream::stdout()))?,

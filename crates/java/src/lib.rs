@@ -3,6 +3,7 @@
 //! The user's build runs as it always does. An agent in each JVM swaps the classes that it made for measured twins, which
 //! are compiled on the side from probed source.
 
+mod calling;
 #[path = "../../../runtimes/java/agent/class_file.rs"]
 mod class_file;
 mod conventions;
@@ -21,7 +22,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use glasstest_model::conventions::Conventions;
-use glasstest_model::{Language, Launch, Module, Role, Session, Skip, Source};
+use glasstest_model::{Calling, Language, Launch, Module, Role, Session, Skip, Source};
 
 pub struct Java;
 
@@ -53,6 +54,10 @@ impl Language for Java {
 
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
         &[["void fragment() {", "\n}"], ["class Fragment {", "\n}"]]
+    }
+
+    fn calling(&self) -> &'static dyn Calling {
+        &Java
     }
 
     fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {

@@ -4,6 +4,7 @@
 //! probes. [`launch`] gets Node to preload the runtime, which hands that text to whatever loads the file. What the
 //! command builds first is built again with probes, by a [`twin`].
 
+mod calling;
 mod conventions;
 mod copies;
 mod launch;
@@ -21,7 +22,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use glasstest_model::conventions::Conventions;
-use glasstest_model::{Language, Launch, Module, Notation, Role, Session, Skip, Source, UnitKey};
+use glasstest_model::{Calling, Language, Launch, Module, Notation, Role, Session, Skip, Source, UnitKey};
 use glasstest_runner::Planner;
 
 pub struct JavaScript;
@@ -69,6 +70,10 @@ impl Language for JavaScript {
 
     fn notation(&self) -> Option<&'static Notation> {
         Some(&notation::NOTATION)
+    }
+
+    fn calling(&self) -> &'static dyn Calling {
+        &JavaScript
     }
 
     fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {

@@ -23,7 +23,7 @@ pub fn lower(source: &Source) -> Result<(Module, Layout), Skip> {
 }
 
 /// A file whose name doesn't settle it may be a script or a module, and a module need not import or export.
-fn parse<'a>(allocator: &'a Allocator, source: &'a Source) -> Result<Program<'a>, Skip> {
+pub fn parse<'a>(allocator: &'a Allocator, source: &'a Source) -> Result<Program<'a>, Skip> {
     let extension = source.path.rsplit('.').next().unwrap_or_default();
     let dialect = match extension {
         "ts" | "mts" | "cts" => SourceType::ts(),

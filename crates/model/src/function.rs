@@ -2,9 +2,10 @@
 
 use std::ops::Index;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, ExprId, Kind, Lines, Links, Span, index_type};
+use crate::{Detail, Expr, ExprId, Kind, Lines, Links, Span, index_type};
 
 index_type!(
     /// A position in [`Module::functions`].
@@ -130,6 +131,7 @@ pub struct Function {
     /// The comparisons that are known not to be on integers, or are none of the project's, and so take no [`crate::Wrapping::Edge`].
     pub without_edges: Vec<ExprId>,
     exprs: Vec<Expr>,
+    details: FxHashMap<ExprId, Detail>,
 }
 
 impl Function {
@@ -149,6 +151,7 @@ impl Function {
             unmeasured: None,
             without_edges: Vec::new(),
             exprs: Vec::new(),
+            details: FxHashMap::default(),
         }
     }
 
@@ -191,6 +194,16 @@ impl Function {
     /// Says whether a node [can be replaced](Expr::can_be_replaced).
     pub fn set_replaceable(&mut self, expr: ExprId, can_be_replaced: bool) {
         self.exprs[expr.index()].can_be_replaced = can_be_replaced;
+    }
+
+    /// Says more of what a node means, and gives the node back.
+    pub fn explain(&mut self, expr: ExprId, detail: impl Into<Option<Detail>>) -> ExprId {
+        self.details.extend(detail.into().map(|detail| (expr, detail)));
+        expr
+    }
+
+    pub fn detail(&self, expr: ExprId) -> Option<&Detail> {
+        self.details.get(&expr)
     }
 
     pub fn declare(&mut self, variable: Variable) -> VariableId {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::conventions::Conventions;
-use crate::{Lines, Module, Notation, Plan, Skip, Source};
+use crate::{Calling, Lines, Module, Notation, Plan, Skip, Source};
 
 pub trait Language: Sync {
     /// In lower case, as reports give it and as `glasstest hook NAME` takes it.
@@ -57,6 +57,9 @@ pub trait Language: Sync {
     fn notation(&self) -> Option<&'static Notation> {
         None
     }
+
+    /// How to evaluate and call its functions, and to write tests of them.
+    fn calling(&self) -> &'static dyn Calling;
 
     /// Gets the session's sources measured when `launch` runs: registers a unit for each, here or from a hook, and
     /// changes `launch` to load them. It is called whatever the command is, so it must be harmless to one that never

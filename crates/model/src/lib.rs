@@ -5,8 +5,11 @@
 //! language as [`Edits`].
 
 mod builder;
+mod calling;
 pub mod conventions;
+mod detail;
 mod edit;
+mod evaluation;
 mod function;
 pub mod graph;
 mod habits;
@@ -17,8 +20,12 @@ mod mutation;
 mod probe;
 mod source;
 mod tree;
+mod value;
 
+pub use calling::*;
+pub use detail::*;
 pub use edit::Edits;
+pub use evaluation::*;
 pub use function::*;
 pub use graph::Graph;
 pub use habits::{Binding, Habits, Unset};
@@ -29,6 +36,7 @@ pub use mutation::*;
 pub use probe::*;
 pub use source::*;
 pub use tree::*;
+pub use value::*;
 
 /// Declares an index into one kind of table, so that indices of different tables can't be mixed up.
 #[macro_export]

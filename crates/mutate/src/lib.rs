@@ -40,8 +40,6 @@ pub use inventory::{Inventory, Scope};
 use reuse::State;
 use station::Subject;
 
-/// Each station has a copy of the project.
-const LARGEST_PROJECT_BYTES: u64 = 4 << 30;
 /// Verdicts are saved this often.
 const SAVE_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -159,15 +157,7 @@ fn wait_for_turn(cache: &ProjectCache, progress: &Progress) -> Result<File> {
 
 fn contents_to_copy(project: &Project, apart: &[PathBuf]) -> Result<Contents> {
     let contents = Contents::of_project(&project.root, apart);
-    if let Some((largest, _)) = contents.files().max_by_key(|it| it.1)
-        && contents.files().map(|it| it.1).sum::<u64>() > LARGEST_PROJECT_BYTES
-    {
-        bail!(
-            "mutants run in copies of the project, which is over {} GB; move large files such as {} out of it and link to them",
-            LARGEST_PROJECT_BYTES >> 30,
-            largest.display()
-        );
-    }
+    contents.ensure_small_enough("mutants run")?;
     Ok(contents)
 }
 

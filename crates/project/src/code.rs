@@ -18,6 +18,7 @@ pub struct Code {
     /// With whatever was put round a fragment to make a file of it.
     pub source: Source,
     pub module: Module,
+    pub language: &'static dyn Language,
     /// How many lines that put before the user's first.
     pub added_lines: u32,
     /// The user's functions that have a body, and top-level code that has a statement, in source order.
@@ -101,7 +102,7 @@ impl Code {
         }
     }
 
-    fn lower(language: &dyn Language, path: &str, parts: [&str; 3]) -> Result<Self, Skip> {
+    fn lower(language: &'static dyn Language, path: &str, parts: [&str; 3]) -> Result<Self, Skip> {
         let [before, text, _] = parts;
         let source = Source { path: path.to_string(), text: parts.concat() };
         let added_lines = before.matches('\n').count() as u32;
@@ -133,6 +134,12 @@ impl Code {
                     matches!(expr.kind, Kind::Statement { .. } | Kind::Try(_)) && !is_definition(expr.span)
                 })
         });
-        Ok(Self { source, module, added_lines, functions: functions.into_iter().map(FunctionId::new).collect() })
+        Ok(Self {
+            source,
+            module,
+            language,
+            added_lines,
+            functions: functions.into_iter().map(FunctionId::new).collect(),
+        })
     }
 }

@@ -22,6 +22,10 @@ pub struct Settings {
     /// By criterion for the whole project, and by path for a part of it.
     pub fail_under: BTreeMap<String, Threshold>,
     pub justify: Vec<Justification>,
+    /// The solver's program, if it is not `z3` on the `PATH`.
+    pub z3: Option<PathBuf>,
+    /// Preconditions, by `FILE::FUNCTION`.
+    pub assume: BTreeMap<String, String>,
     pub check: Check,
 }
 

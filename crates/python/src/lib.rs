@@ -3,6 +3,7 @@
 //! [`lower`] turns a file into the model, and notes the [`sites`] in its text where [`spell`] then puts the probes.
 //! [`launch`] gets every interpreter of the command to start the runtime, which compiles that text in the file's place.
 
+mod calling;
 mod conventions;
 mod copies;
 mod decode;
@@ -17,7 +18,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use glasstest_model::conventions::Conventions;
-use glasstest_model::{Language, Launch, Module, Notation, Role, Session, Skip, Source};
+use glasstest_model::{Calling, Language, Launch, Module, Notation, Role, Session, Skip, Source};
 use glasstest_runner::Planner;
 
 pub struct Python;
@@ -65,6 +66,10 @@ impl Language for Python {
 
     fn notation(&self) -> Option<&'static Notation> {
         Some(&notation::NOTATION)
+    }
+
+    fn calling(&self) -> &'static dyn Calling {
+        &Python
     }
 
     fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {

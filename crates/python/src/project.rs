@@ -67,7 +67,7 @@ pub fn test_command(project: &Path) -> Option<Vec<String>> {
 }
 
 /// The project's own virtual environment, unless another is active.
-fn interpreter(project: &Path) -> String {
+pub fn interpreter(project: &Path) -> String {
     let own = [".venv/bin/python", "venv/bin/python"].into_iter().find(|python| project.join(python).exists());
     own.filter(|_| std::env::var_os("VIRTUAL_ENV").is_none()).unwrap_or("python3").to_string()
 }

@@ -52,6 +52,11 @@ pub struct PathReport {
     pub condition: Option<String>,
     pub feasible: Option<bool>,
     pub args: Option<Vec<Value>>,
+    /// For an infeasible path: the parts of its condition that can't all hold, and the guesses that this rests on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contradiction: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assuming: Vec<String>,
 }
 
 /// A def-use pair.
@@ -202,7 +207,14 @@ impl PathsReport {
         let details = [
             (!turns.is_empty()).then(|| turns.join(", ")),
             path.condition.as_ref().map(|it| format!("when {}", wording::visible(it))),
-            (path.feasible == Some(false)).then(|| "no call can take it".to_string()),
+            path.contradiction.as_ref().map(|it| {
+                let provisos = if path.assuming.is_empty() {
+                    String::new()
+                } else {
+                    format!(", if {}", path.assuming.join(" and "))
+                };
+                format!("no call can take it{provisos}: {} can't hold", wording::visible(it))
+            }),
             path.args.as_ref().map(|it| format!("with the arguments ({})", joined(it, ", "))),
         ];
         let indentation = " ".repeat(width + 2 + mark.len());
@@ -242,9 +254,9 @@ impl Describer<'_> {
             let mut lines: Vec<u32> = passed_in.map(|it| it.definition.line).into_iter().chain(code).collect();
             lines.dedup();
             let decisions = network.turns(&path.stops).into_iter().filter_map(|it| self.turn(it)).collect();
-            let (nodes, (covered, condition, feasible, args)) =
+            let (nodes, (covered, condition, feasible, args, contradiction, assuming)) =
                 (nodes.iter().map(|it| it + 1).collect(), Default::default());
-            PathReport { chain, nodes, lines, decisions, covered, condition, feasible, args }
+            PathReport { chain, nodes, lines, decisions, covered, condition, feasible, args, contradiction, assuming }
         };
         self.listing.paths.iter().map(describe).collect()
     }

@@ -55,6 +55,16 @@ pub struct Usage {
     pub resident_bytes: u64,
 }
 
+impl Usage {
+    /// Of a process and those that it started.
+    pub fn of_family(leader: u32) -> Self {
+        family::of_leader(leader as pid_t).iter().fold(Usage::default(), |sum, it| Usage {
+            processor_time: sum.processor_time + it.processor_time,
+            resident_bytes: sum.resident_bytes + it.resident_bytes,
+        })
+    }
+}
+
 impl Background {
     /// Both its outputs go to `output`, or nowhere. The calling thread must outlive it.
     pub fn start(launch: &Launch, output: Option<&File>) -> Result<Self> {
@@ -84,10 +94,7 @@ impl Background {
 
     /// Of the whole family, or of one member with those that it started.
     pub fn usage(&self, member: Option<u32>) -> Usage {
-        family::of_leader(member.unwrap_or(self.id()) as pid_t).iter().fold(Usage::default(), |sum, it| Usage {
-            processor_time: sum.processor_time + it.processor_time,
-            resident_bytes: sum.resident_bytes + it.resident_bytes,
-        })
+        Usage::of_family(member.unwrap_or(self.id()))
     }
 
     /// Kills one process of the family, and those that it started.

@@ -10,12 +10,14 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::copy::paths::Relocator;
 
 /// Never copied, and left alone in the copy.
 const LEFT_OUT: [&str; 6] = [".git", ".hg", ".svn", ".glasstest", "__pycache__", ".cache"];
+/// Each station has a copy of the project.
+const LARGEST_PROJECT_BYTES: u64 = 4 << 30;
 const PACKAGES: &str = "node_modules";
 /// A folder that holds one of these is an environment, which is linked whole.
 const ENVIRONMENT_MARKS: [&str; 2] = ["pyvenv.cfg", "conda-meta"];
@@ -70,6 +72,18 @@ impl Contents {
             is_folder
         });
         contents
+    }
+
+    /// `purpose` says what happens in the copies.
+    pub fn ensure_small_enough(&self, purpose: &str) -> Result<()> {
+        match self.files().max_by_key(|it| it.1) {
+            Some((largest, _)) if self.files().map(|it| it.1).sum::<u64>() > LARGEST_PROJECT_BYTES => bail!(
+                "{purpose} in copies of the project, which is over {} GB; move large files such as {} out of it and link to them",
+                LARGEST_PROJECT_BYTES >> 30,
+                largest.display()
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// The files that are copied, with their sizes.

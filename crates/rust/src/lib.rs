@@ -4,6 +4,7 @@
 //! stands between Cargo and the compiler, and has that text compiled in place of the user's.
 
 mod build;
+mod calling;
 mod cfg;
 mod columns;
 mod conventions;
@@ -18,7 +19,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use glasstest_model::conventions::Conventions;
-use glasstest_model::{Language, Launch, Module, Role, Session, Skip, Source};
+use glasstest_model::{Calling, Language, Launch, Module, Role, Session, Skip, Source};
 
 pub struct Rust;
 
@@ -48,6 +49,10 @@ impl Language for Rust {
 
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
         &[["fn fragment() { ", "\n}"]]
+    }
+
+    fn calling(&self) -> &'static dyn Calling {
+        &Rust
     }
 
     fn prepare(&self, session: &dyn Session, launch: &mut Launch) -> Result<()> {

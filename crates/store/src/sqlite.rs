@@ -9,6 +9,7 @@ use glasstest_criteria::{Criteria, Hits};
 use rayon::prelude::*;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
 
+use crate::proofs::with_proofs;
 use crate::results::{MeasuredFile, Results, Test};
 
 /// The store's usual place in a project.
@@ -18,12 +19,14 @@ const FILE: &str = "results.sqlite";
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Step N takes a store from format N to format N + 1. Never change a step that has been released.
-const MIGRATIONS: [&str; 1] = ["
+const MIGRATIONS: [&str; 2] = ["
     CREATE TABLE coverage_runs (id INTEGER PRIMARY KEY, criteria TEXT NOT NULL, run BLOB NOT NULL);
     CREATE TABLE coverage_files (path TEXT PRIMARY KEY, base INTEGER NOT NULL, hits BLOB NOT NULL, checklist BLOB NOT NULL);
     CREATE TABLE coverage_tests (name TEXT PRIMARY KEY, outcome BLOB NOT NULL, flags BLOB NOT NULL);
     CREATE TABLE mutation_run (id INTEGER PRIMARY KEY, run BLOB NOT NULL);
     CREATE TABLE mutation_verdicts (id TEXT PRIMARY KEY, is_current INTEGER NOT NULL, judgement BLOB NOT NULL, grounds BLOB NOT NULL);
+", "
+    CREATE TABLE proofs (id TEXT PRIMARY KEY, path TEXT NOT NULL, file_hash INTEGER);
 "];
 
 pub struct Store {
@@ -73,7 +76,7 @@ impl Store {
 
     /// None if no coverage is stored. Each test's flags are read only `with_test_flags`.
     pub fn load(&mut self, with_test_flags: bool) -> Result<Option<Results>> {
-        self.reading(|connection| read(connection, with_test_flags))
+        self.reading(|connection| read(connection, with_test_flags)?.map(|it| with_proofs(connection, it)).transpose())
     }
 
     /// Replaces the coverage with what `make` gives. It is handed the stored coverage if `keep` asks for that.
@@ -81,7 +84,7 @@ impl Store {
         let unusable = unusable(&self.file);
         self.writing(|connection| {
             let results = make(if keep { read(connection, true).context(unusable)? } else { None })?;
-            write(connection, &results).map(|()| results)
+            write(connection, &results).and_then(|()| with_proofs(connection, results))
         })
     }
 

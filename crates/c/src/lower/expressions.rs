@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use clang_sys::*;
-use glasstest_model::{BinaryOperator, ExprId, Kind, Literal, Sharing, Type, UnaryOperator, VariableId};
+use glasstest_model::{BinaryOperator, Detail, ExprId, Kind, Literal, Sharing, Type, UnaryOperator, VariableId};
 
 use super::{Lowerer, Site};
 use crate::syntax::{Node, Role};
@@ -78,7 +78,8 @@ impl Lowerer<'_> {
                 let is_decision = !self.is_from_system(test.tokens.end) || test.value.is_some();
                 let test = if is_decision { self.test(test) } else { self.expression(test) };
                 let (then, otherwise) = (self.expression(then), self.expression(otherwise));
-                return self.choose(is_decision, test, then, Some(otherwise), tokens);
+                let choice = self.choose(is_decision, test, then, Some(otherwise), tokens);
+                return self.function.explain(choice, Detail::Typed(node.ty.clone()));
             }
             (CXCursor_UnexposedExpr, [test, .., otherwise]) if self.unit.word(test.tokens.end) == "?" => {
                 return self.or_else(test, otherwise, tokens);
@@ -108,7 +109,8 @@ impl Lowerer<'_> {
             (CXCursor_AddrLabelExpr, _) => (Kind::Constant, false),
             (_, parts) => (Kind::Opaque(self.all(parts)), true),
         };
-        self.add_throwing(kind, tokens, may_throw)
+        let expr = self.add_throwing(kind, tokens, may_throw);
+        self.function.explain(expr, node.is_constant.then(|| Detail::Typed(node.ty.clone())))
     }
 
     fn all(&mut self, nodes: &[Node]) -> Vec<ExprId> {
@@ -214,8 +216,9 @@ impl Lowerer<'_> {
             step @ ("++" | "--") => {
                 let (target, value) =
                     (self.target(operand), self.add(Kind::Literal(Literal::Integer(1)), &(token..token + 1)));
-                return self
-                    .add(Kind::Assign { target, operator: Some(binary_operator(&step[1..])), value }, &node.tokens);
+                let operator = Some(binary_operator(&step[1..]));
+                let assignment = self.add(Kind::Assign { target, operator, value }, &node.tokens);
+                return self.function.explain(assignment, (token != node.tokens.start).then_some(Detail::Postfix));
             }
             "&" => {
                 self.share(operand, "its address is taken");

@@ -5,6 +5,7 @@ mod check;
 mod design;
 mod edges;
 mod general;
+mod generate;
 mod graph;
 mod html;
 mod java;

@@ -12,8 +12,10 @@ const SAMPLES: [&str; 5] = ["sample.py", "sample.js", "Sample.java", "sample.c",
 
 #[track_caller]
 fn listing(project: &Project, arguments: &[&str]) -> Value {
-    serde_json::from_str(&project.glasstest(&[&["paths", "--format", "json"], arguments].concat()).succeeded().stdout)
-        .unwrap()
+    serde_json::from_str(
+        &project.glasstest(&[&["paths", "--no-run", "--format", "json"], arguments].concat()).succeeded().stdout,
+    )
+    .unwrap()
 }
 
 /// One field of each path.

@@ -1,6 +1,6 @@
 //! Expressions, apart from those that decide.
 
-use glasstest_model::{BinaryOperator, ExprId, Kind, Literal, Span, Type, UnaryOperator};
+use glasstest_model::{BinaryOperator, Detail, ExprId, Kind, Literal, Span, Type, UnaryOperator};
 use tree_sitter::Node;
 
 use super::literals::literal;
@@ -207,7 +207,11 @@ impl<'t> Lowerer<'t> {
         if operator.is_none() && place.kind() != "identifier" && order_shows {
             return self.value(Kind::Opaque(vec![target.id, value.id]), span, true, target.ty);
         }
-        self.value(Kind::Assign { target: target.id, operator, value: value.id }, span, may_throw, target.ty)
+        let is_postfix = node.kind() == "update_expression" && node.child(0).is_some_and(|it| it.is_named());
+        let made =
+            self.value(Kind::Assign { target: target.id, operator, value: value.id }, span, may_throw, target.ty);
+        self.function().explain(made.id, is_postfix.then_some(Detail::Postfix));
+        made
     }
 
     fn field_access(&mut self, node: Node<'t>) -> Value {
@@ -248,6 +252,7 @@ impl<'t> Lowerer<'t> {
         let callee = self.callee(outer, &self.erased(class), class.span());
         self.function().mark_throwing(callee);
         let made = self.call(callee, node, self.type_of(Some(class)));
+        self.function().explain(made.id, Detail::Irregular);
         if let Some(body) = node.part("class_body") {
             self.class_body(&format!("<{}>", self.erased(class)), body, body);
         }

@@ -9,11 +9,14 @@ mod statements;
 mod switches;
 mod types;
 
-use glasstest_model::{ExprId, Function, FunctionId, Kind, Lines, Module, Name, Skip, SkipKind, Source, Span, Type};
+use glasstest_model::{
+    Detail, ExprId, Function, FunctionId, Kind, Lines, Module, Name, Skip, SkipKind, Source, Span, Type,
+};
 use tree_sitter::Node;
 
 use crate::sites::Site;
 use crate::syntax::{self, Syntax};
+pub use declarations::is_class;
 use names::Scopes;
 
 pub struct Lowered {
@@ -105,7 +108,9 @@ impl<'t> Lowerer<'t> {
     }
 
     fn value(&mut self, kind: Kind, span: Span, may_throw: bool, ty: Type) -> Value {
-        Value { id: self.function().add_throwing(kind, span, may_throw), ty }
+        let detail = matches!(kind, Kind::Literal(_) | Kind::If { .. }).then(|| Detail::Typed(ty.clone()));
+        let id = self.function().add_throwing(kind, span, may_throw);
+        Value { id: self.function().explain(id, detail), ty }
     }
 
     fn site(&mut self, site: Site) {

@@ -1,6 +1,6 @@
 //! `switch`, as a statement or an expression, with colons or arrows.
 
-use glasstest_model::{Arm, Case, ExprId, Kind, Match, Name, Point, Span, Switch, Type};
+use glasstest_model::{Arm, Case, Detail, ExprId, Kind, Match, Name, Point, Shape, Span, Switch, Type};
 use tree_sitter::Node;
 
 use super::Lowerer;
@@ -110,7 +110,15 @@ impl<'t> Lowerer<'t> {
 
     fn arm(&mut self, group: &Group<'t>, yields: bool) -> Arm {
         let parts = self.labels(group).concat();
+        let equal = |&part: &ExprId| match &self.function()[part].kind {
+            Kind::Literal(literal) => Some(Shape::Equal(literal.clone())),
+            _ => None,
+        };
+        // A `default` can stand before other arms, and is still tried last.
+        let is_default = group.labels.iter().any(|it| it.part("default").is_some());
+        let shape = parts.iter().map(equal).collect::<Option<_>>().filter(|_| !is_default).map(Shape::Either);
         let pattern = self.function().add_throwing(Kind::Pattern(parts), group.span, false);
+        self.function().explain(pattern, shape.map(Detail::Shape));
         let guard = group.labels.iter().find_map(|it| it.part("guard")?.parts().pop()).map(|guard| {
             let test = self.closed_test(guard, &group.body);
             self.site(Site::Guard);

@@ -1,6 +1,6 @@
 //! Variable declarations, assignments and destructuring.
 
-use glasstest_model::{BinaryOperator as Binary, ExprId, Kind, Literal, Point, PresenceForm, Span};
+use glasstest_model::{BinaryOperator as Binary, Detail, ExprId, Kind, Literal, Point, PresenceForm, Span};
 use oxc_ast::ast::*;
 
 use super::expressions::binary_operator;
@@ -165,7 +165,8 @@ impl Lowerer<'_> {
         let (span, target) = (span_of(update), self.written_place(Place::of(&update.argument)).0);
         let operator = if update.operator == UpdateOperator::Increment { Binary::Add } else { Binary::Subtract };
         let value = self.add(Kind::Literal(Literal::Integer(1)), span);
-        self.add(Kind::Assign { target, operator: Some(operator), value }, span)
+        let assignment = self.add(Kind::Assign { target, operator: Some(operator), value }, span);
+        self.function().explain(assignment, (!update.prefix).then_some(Detail::Postfix))
     }
 
     pub(super) fn assignment(&mut self, assignment: &AssignmentExpression) -> ExprId {

@@ -1,6 +1,6 @@
 //! Member accesses and calls, with or without `?.`.
 
-use glasstest_model::{ExprId, Kind, PresenceForm, Span};
+use glasstest_model::{Detail, ExprId, Kind, PresenceForm, Span};
 use oxc_ast::ast::*;
 
 use super::{Lowerer, span_of};
@@ -129,8 +129,9 @@ impl Lowerer<'_> {
             Argument::SpreadElement(spread) => self.converted(&spread.argument),
             argument => self.expression(argument.to_expression()),
         };
-        let arguments = arguments.iter().map(lower).collect();
-        self.add(Kind::Call { callee, arguments }, span)
+        let (spreads, arguments) = (arguments.iter().any(Argument::is_spread), arguments.iter().map(lower).collect());
+        let call = self.add(Kind::Call { callee, arguments }, span);
+        self.function().explain(call, spreads.then_some(Detail::Irregular))
     }
 }
 

@@ -1,6 +1,8 @@
 //! Compound statements and jumps.
 
-use glasstest_model::{Case, ExprId, Handler, Jump, Kind, Loop, LoopHead, Name, Point, SkipKind, Span, Switch, Try};
+use glasstest_model::{
+    Case, Detail, ExprId, Handler, Jump, Kind, Loop, LoopHead, Name, Point, SkipKind, Span, Switch, Try,
+};
 use oxc_ast::ast::*;
 
 use super::statements::Lowered;
@@ -50,10 +52,10 @@ impl Lowerer<'_> {
                 self.terminate(span);
                 self.counted(repeat, span)
             }
-            Statement::ForInStatement(it) => self.for_each(labels, &it.left, &it.right, &it.body, span),
+            Statement::ForInStatement(it) => self.for_each(labels, &it.left, &it.right, &it.body, span, true),
             Statement::ForOfStatement(it) => self.within(
                 |context| context.in_for_of = true,
-                |this| this.for_each(labels, &it.left, &it.right, &it.body, span),
+                |this| this.for_each(labels, &it.left, &it.right, &it.body, span, it.r#await),
             ),
             _ => {
                 let body = self.body(statement);
@@ -99,6 +101,7 @@ impl Lowerer<'_> {
         iterable: &Expression,
         body: &Statement,
         span: Span,
+        is_irregular: bool,
     ) -> Lowered {
         let iterable = self.expression(iterable);
         let target = match left {
@@ -113,6 +116,7 @@ impl Lowerer<'_> {
             body.expr = self.disposing(vec![body.expr], span_of(left), span);
         }
         let repeat = self.repeat(labels, LoopHead::Each { iterable, target }, body.expr, span);
+        self.function().explain(repeat, is_irregular.then_some(Detail::Irregular));
         self.place(body, [Point::Arm(repeat, 0)], None);
         Lowered { after: vec![Point::Arm(repeat, 1)], ..self.counted(repeat, span) }
     }

@@ -1,6 +1,6 @@
 //! Expressions: literals, operators, and the way to all the other kinds.
 
-use glasstest_model::{BinaryOperator as Binary, ExprId, Kind, Literal, Span, UnaryOperator as Unary};
+use glasstest_model::{BinaryOperator as Binary, Detail, ExprId, Kind, Literal, Span, UnaryOperator as Unary};
 use oxc_ast::ast::*;
 
 use super::functions::Heading;
@@ -18,7 +18,8 @@ impl Lowerer<'_> {
     pub(super) fn named(&mut self, expression: &Expression, name: Option<&str>) -> ExprId {
         let expr = self.value(expression, name);
         self.function().set_replaceable(expr, true);
-        expr
+        let is_undefined = matches!(self.function()[expr].kind, Kind::Literal(_)) && expression.is_undefined();
+        self.function().explain(expr, if is_undefined { Some(Detail::Undefined) } else { detail_of(expression) })
     }
 
     fn value(&mut self, expression: &Expression, name: Option<&str>) -> ExprId {
@@ -233,6 +234,14 @@ impl Lowerer<'_> {
             Kind::Binary { operator, .. } => !expr.may_throw || operator.is_comparison(),
             _ => false,
         }
+    }
+}
+
+fn detail_of(expression: &Expression) -> Option<Detail> {
+    match expression {
+        Expression::UnaryExpression(it) if it.operator == UnaryOperator::Typeof => Some(Detail::TypeOf),
+        Expression::NewExpression(_) | Expression::TaggedTemplateExpression(_) => Some(Detail::Irregular),
+        _ => None,
     }
 }
 

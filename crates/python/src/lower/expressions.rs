@@ -1,6 +1,6 @@
 //! Expressions that make no decision.
 
-use glasstest_model::{BinaryOperator, ExprId, Kind, Literal, Sharing, Span, UnaryOperator};
+use glasstest_model::{BinaryOperator, Detail, ExprId, Kind, Literal, Sharing, Span, UnaryOperator};
 use ruff_python_ast::{self as ast, CmpOp, Expr, InterpolatedStringElement, Number, Operator, Singleton, UnaryOp};
 
 use super::{Lowerer, TOP_LEVEL, names, span_of};
@@ -80,7 +80,9 @@ impl<'s> Lowerer<'s> {
             Expr::EllipsisLiteral(_) => Kind::Literal(Literal::Other { truthy: true }),
             Expr::IpyEscapeCommand(_) => Kind::Opaque(Vec::new()),
         };
-        self.add(kind, span)
+        let detail = detail_of(expression, &kind);
+        let expr = self.add(kind, span);
+        self.function().explain(expr, detail)
     }
 
     fn all(&mut self, expressions: impl IntoIterator<Item = &'s Expr>) -> Vec<ExprId> {
@@ -198,6 +200,20 @@ impl<'s> Lowerer<'s> {
             formatted.push(self.opaque(parts, span_of(field)));
         }
         formatted
+    }
+}
+
+fn detail_of(expression: &Expr, kind: &Kind) -> Option<Detail> {
+    match (expression, kind) {
+        (Expr::Slice(slice), Kind::Opaque(bounds)) if slice.step.is_none() => Some(Detail::Slice {
+            start: slice.lower.as_ref().and(bounds.first().copied()),
+            end: slice.upper.as_ref().and(bounds.last().copied()),
+        }),
+        (Expr::Call(call), _) => {
+            let ast::Arguments { args, keywords, .. } = &call.arguments;
+            (!keywords.is_empty() || args.iter().any(Expr::is_starred_expr)).then_some(Detail::Irregular)
+        }
+        _ => None,
     }
 }
 

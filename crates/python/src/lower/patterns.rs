@@ -1,6 +1,6 @@
 //! What assignments and `case` clauses bind.
 
-use glasstest_model::{ExprId, Kind};
+use glasstest_model::{Detail, ExprId, Kind, Literal, Shape};
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, Pattern};
 use rustc_hash::FxHashSet;
@@ -13,8 +13,11 @@ impl<'s> Lowerer<'s> {
             Expr::Name(name) => self.bind(&name.id, span_of(name)),
             Expr::Starred(starred) => self.target(&starred.value),
             Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
-                let parts = elts.iter().map(|item| self.target(item)).collect();
-                self.add(Kind::Pattern(parts), span_of(target))
+                let parts: Vec<ExprId> = elts.iter().map(|item| self.target(item)).collect();
+                let shapes: Option<Vec<Shape>> = parts.iter().map(|&part| self.shape_of_target(part)).collect();
+                let shape = shapes.filter(|_| !elts.iter().any(Expr::is_starred_expr)).map(Shape::Items);
+                let pattern = self.add(Kind::Pattern(parts), span_of(target));
+                self.function().explain(pattern, shape.map(Detail::Shape))
             }
             _ => self.expression(target),
         }
@@ -28,7 +31,32 @@ impl<'s> Lowerer<'s> {
         for (name, span) in bindings::of_pattern(pattern).bound.into_iter().filter(|it| seen.insert(it.0)) {
             parts.push(self.bind(name, span));
         }
-        self.add(Kind::Pattern(parts), span_of(pattern))
+        let (shape, lowered) = (shape_of(pattern), self.add(Kind::Pattern(parts), span_of(pattern)));
+        self.function().explain(lowered, shape.map(Detail::Shape))
+    }
+
+    fn shape_of_target(&mut self, target: ExprId) -> Option<Shape> {
+        let function = self.function();
+        match (&function[target].kind, function.detail(target)) {
+            (Kind::Bind(variable), _) => Some(Shape::Bind(*variable)),
+            (_, Some(Detail::Shape(shape))) => Some(shape.clone()),
+            _ => None,
+        }
+    }
+}
+
+/// Only for patterns that bind nothing.
+fn shape_of(pattern: &Pattern) -> Option<Shape> {
+    match pattern {
+        Pattern::MatchAs(it) if it.pattern.is_none() && it.name.is_none() => Some(Shape::Anything),
+        Pattern::MatchOr(it) => it.patterns.iter().map(shape_of).collect::<Option<_>>().map(Shape::Either),
+        Pattern::MatchSingleton(it) if it.value == ast::Singleton::None => Some(Shape::Equal(Literal::Null)),
+        Pattern::MatchValue(it) => match &*it.value {
+            Expr::StringLiteral(text) => Some(Shape::Equal(Literal::Text(text.value.to_str().into()))),
+            Expr::NumberLiteral(number) => Some(Shape::Equal(Literal::Integer(number.value.as_int()?.as_i64()?))),
+            _ => None,
+        },
+        _ => None,
     }
 }
 

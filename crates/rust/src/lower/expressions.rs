@@ -1,12 +1,12 @@
 //! Expressions that don't branch. An operator may throw unless its operands are known to be scalars, since it may be
 //! overloaded; arithmetic always may, since it can overflow.
 
-use glasstest_model::{BinaryOperator, ExprId, Jump, Kind, Literal, Span, UnaryOperator};
+use glasstest_model::{BinaryOperator, Detail, ExprId, Jump, Kind, Literal, Span, UnaryOperator};
 use ra_ap_syntax::ast::{self, ArithOp, AstNode, BinaryOp, CmpOp, HasArgList, LiteralKind, Ordering, RangeItem};
 
 use super::control::label_name;
 use super::statements::Position;
-use super::{Lowerer, types};
+use super::{Lowerer, details, types};
 use crate::syntax;
 
 /// How far into an expression to look for its type, which keeps long chains of operators linear.
@@ -93,7 +93,12 @@ impl Lowerer<'_> {
                     let inclusive = it.op_kind() == Some(ast::RangeOp::Inclusive);
                     (Kind::Range { start: self.expr(&start), end: self.expr(&end), inclusive }, false)
                 }
-                (start, end) => (Kind::Opaque(self.exprs(start.or(end))), false),
+                (start, end) => {
+                    let (start, end) = (start.map(|it| self.expr(&it)), end.map(|it| self.expr(&it)));
+                    let range = self.add_throwing(Kind::Opaque(Vec::from_iter(start.or(end))), span, false);
+                    let is_exclusive = it.op_kind() == Some(ast::RangeOp::Exclusive);
+                    return Some(self.function().explain(range, is_exclusive.then_some(Detail::Slice { start, end })));
+                }
             },
             UnderscoreExpr(_) => (Kind::Pattern(Vec::new()), false),
             AsmExpr(_) | BecomeExpr(_) | FormatArgsExpr(_) | IncludeBytesExpr(_) | OffsetOfExpr(_) | YeetExpr(_) => {
@@ -115,7 +120,8 @@ impl Lowerer<'_> {
             LiteralKind::String(it) => it.value().ok().map(|text| Literal::Text(text.into())),
             LiteralKind::Char(_) | LiteralKind::ByteString(_) | LiteralKind::CString(_) => None,
         };
-        self.add(Kind::Literal(value.unwrap_or(Literal::Other { truthy: true })), self.span(literal))
+        let expr = self.add(Kind::Literal(value.unwrap_or(Literal::Other { truthy: true })), self.span(literal));
+        self.function().explain(expr, details::of_literal(literal))
     }
 
     fn prefix(&mut self, expr: &ast::PrefixExpr) -> Option<(Kind, bool)> {

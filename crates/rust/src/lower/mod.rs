@@ -1,12 +1,13 @@
 //! Lowers Rust syntax to the model, noting as it goes where probes can be written.
 
 mod control;
+mod details;
 mod expressions;
 mod items;
 mod macros;
 mod names;
 mod statements;
-mod types;
+pub mod types;
 
 use glasstest_model::{ExprId, Function, FunctionId, Kind, Lines, Module, Point, Skip, SkipKind, Span};
 use ra_ap_syntax::ast::{self, AstNode, HasName};

@@ -1,10 +1,10 @@
 //! Variables, their scopes, and the patterns that bind them.
 
-use glasstest_model::{ExprId, FunctionId, Kind, Sharing, Span, Type, Variable, VariableId};
+use glasstest_model::{Detail, ExprId, FunctionId, Kind, Sharing, Span, Type, Variable, VariableId};
 use ra_ap_syntax::ast::{self, AstNode, HasName};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
-use super::{Lowerer, types};
+use super::{Lowerer, details, types};
 use crate::syntax;
 
 #[derive(Clone)]
@@ -139,7 +139,12 @@ impl Lowerer<'_> {
         self.pattern_parts(pattern.syntax(), &known, first, &mut parts);
         match parts[..] {
             [only] if is_name && matches!(self.function()[only].kind, Kind::Bind(_)) => only,
-            _ => self.add(Kind::Pattern(parts), self.span(&pattern)),
+            _ => {
+                let variable = |name: &str| Some(self.look_up(name)?.variable);
+                let shape = details::of_pattern(&pattern, &variable).filter(|_| !known.unset);
+                let lowered = self.add(Kind::Pattern(parts), self.span(&pattern));
+                self.function().explain(lowered, shape.map(Detail::Shape))
+            }
         }
     }
 

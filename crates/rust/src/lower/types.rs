@@ -27,18 +27,24 @@ fn standard(segment: &ast::PathSegment) -> Option<Type> {
         ast::GenericArg::TypeArg(it) => Some(Box::new(declared(it.ty()))),
         _ => None,
     };
+    match segment.name_ref()?.text() {
+        "Vec" => argument().map(Type::List),
+        "Option" => argument().map(Type::Optional),
+        name => primitive(name),
+    }
+}
+
+pub fn primitive(name: &str) -> Option<Type> {
     let integer = |bits: &str, signed| match bits {
         "size" => Some(Type::Integer { bits: Some(usize::BITS as u8), signed }),
         "8" | "16" | "32" | "64" | "128" => Some(Type::Integer { bits: bits.parse().ok(), signed }),
         _ => None,
     };
-    match segment.name_ref()?.text() {
+    match name {
         "bool" => Some(Type::Bool),
         "f32" => Some(Type::Float { bits: 32 }),
         "f64" => Some(Type::Float { bits: 64 }),
         "str" | "String" => Some(Type::Text),
-        "Vec" => argument().map(Type::List),
-        "Option" => argument().map(Type::Optional),
         name => name.strip_prefix('i').map_or_else(|| integer(name.strip_prefix('u')?, false), |it| integer(it, true)),
     }
 }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use crate::support::{Project, tools};
 
 /// The class path of some of the jars that `scripts/setup` fetches.
-fn jars(names: &[&str]) -> String {
+pub fn jars(names: &[&str]) -> String {
     names.iter().map(|name| tool(&format!("lib/{name}.jar")).display().to_string()).collect::<Vec<_>>().join(":")
 }
 

@@ -16,7 +16,7 @@ fn python(version: &str) -> String {
 }
 
 /// A project with the virtual environment first on its `PATH`.
-fn project(files: &[(&str, &str)]) -> Project {
+pub fn project(files: &[(&str, &str)]) -> Project {
     let path = format!("{}:{}", tools().join("python/venv/bin").display(), std::env::var("PATH").unwrap());
     Project::new(files).with_variable("PATH", path).with_variable("PYTHONDONTWRITEBYTECODE", "")
 }

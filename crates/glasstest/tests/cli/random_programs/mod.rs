@@ -5,6 +5,7 @@ mod generate;
 mod interpret;
 mod paths;
 mod print;
+mod proofs;
 mod slices;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,136 @@
+//! Writes a program of tests that use `assert`.
+
+use glasstest_model::{Domain, Ending, Suite, TestCase, Type, Value, listed, prefixed, quoted};
+
+use super::signatures::{SPARE_BYTES, is_byte, is_writable, item_spelling, pointee};
+
+const CAPTURE: &str = r#"#include <stdio.h>
+#include <unistd.h>
+
+static FILE *captured;
+static int usual_output;
+
+static void start_capture(void) {
+    fflush(stdout);
+    captured = tmpfile();
+    usual_output = dup(STDOUT_FILENO);
+    dup2(fileno(captured), STDOUT_FILENO);
+}
+
+static const char *end_capture(void) {
+    static char printed[4096];
+    fflush(stdout);
+    dup2(usual_output, STDOUT_FILENO);
+    close(usual_output);
+    rewind(captured);
+    printed[fread(printed, 1, sizeof printed - 1, captured)] = 0;
+    fclose(captured);
+    return printed;
+}
+"#;
+
+pub fn write(suite: &Suite) -> String {
+    let tests: String = suite
+        .cases
+        .iter()
+        .map(|it| format!("\nstatic void test_{}(void) {{\n{}}}\n", it.name, prefixed("    ", test(it))))
+        .collect();
+    let needs = |words: &[&str], header| if words.iter().any(|it| tests.contains(it)) { header } else { "" };
+    format!(
+        "/*\n{} * It includes the source, so build it alone, with any files that the source needs.\n */\n\n\
+         #define main main_of_the_source\n#include \"{}\"\n#undef main\n\n#undef NDEBUG\n#include <assert.h>\n{}#include <string.h>\n{}{tests}\n\
+         int main(void) {{\n{}    return 0;\n}}\n",
+        prefixed(" * ", suite.preface),
+        suite.way_to_source(),
+        needs(&["NAN", "INFINITY", "isnan("], "#include <math.h>\n"),
+        needs(&["start_capture();"], CAPTURE),
+        prefixed("    test_", suite.cases.iter().map(|it| format!("{}();", it.name))),
+    )
+}
+
+fn test(case: &TestCase) -> Vec<String> {
+    let (signature, expected) = (case.signature, &case.expected);
+    let (mut lines, mut arguments) = (Vec::new(), Vec::new());
+    for (at, (parameter, value)) in signature.parameters.iter().zip(&case.arguments).enumerate() {
+        let name = parameter.name.clone() + if parameter.name == signature.name { "_" } else { "" };
+        let (item, is_plain_text) = (item_spelling(parameter), item_spelling(parameter) == "char");
+        let declaration = match value {
+            Value::Text(_) if is_plain_text && !is_writable(parameter) => None,
+            Value::Text(value) => {
+                let has_length = signature.parameters.iter().any(|it| it.domain == Domain::LengthOf(at));
+                let size = (is_writable(parameter) && !has_length).then(|| (value.len() + 1 + SPARE_BYTES).to_string());
+                Some(format!("{item} {name}[{}] = {};", size.unwrap_or_default(), text(value)))
+            }
+            Value::List(items) if items.is_empty() => Some(format!("{item} {name}[1] = {{0}};")),
+            Value::List(items) => {
+                let declared = pointee(&parameter.declared).unwrap_or(&Type::Unknown);
+                Some(format!("{item} {name}[] = {{{}}};", listed(items, |it| spell(it, declared))))
+            }
+            _ => None,
+        };
+        arguments.push(if declaration.is_some() { name } else { spell(value, &parameter.declared) });
+        lines.extend(declaration);
+    }
+    let (call, prints) = (format!("{}({})", signature.name, arguments.join(", ")), !expected.printed.is_empty());
+    lines.extend(prints.then(|| "start_capture();".into()));
+    lines.push(match &expected.ending {
+        Ending::Returned(value) if signature.returns != Type::Nothing => check(&call, value, &signature.returns),
+        _ => call + ";",
+    });
+    lines.extend(prints.then(|| format!("assert(strcmp(end_capture(), {}) == 0);", text(&expected.printed))));
+    for (at, value) in &expected.changed {
+        let (name, declared) = (&arguments[*at], &signature.parameters[*at].declared);
+        let item = pointee(declared).unwrap_or(&Type::Unknown);
+        match value {
+            Value::List(items) => {
+                lines.extend(items.iter().enumerate().map(|(at, it)| check(&format!("{name}[{at}]"), it, item)))
+            }
+            Value::Text(_) => lines.push(check(name, value, declared)),
+            _ => {}
+        }
+    }
+    lines
+}
+
+fn check(actual: &str, expected: &Value, declared: &Type) -> String {
+    match expected {
+        Value::Text(value) => {
+            let is_unsigned = matches!(pointee(declared), Some(Type::Integer { signed: false, .. }));
+            format!(
+                "assert(strcmp({}{actual}, {}) == 0);",
+                if is_unsigned { "(const char *)" } else { "" },
+                text(value)
+            )
+        }
+        Value::Other(..) => format!("assert({actual} != NULL);"),
+        Value::Bool(value) => format!("assert({}{actual});", if *value { "" } else { "!" }),
+        Value::Float(value) if value.is_nan() => format!("assert(isnan({actual}));"),
+        _ => format!("assert({actual} == {});", spell(expected, declared)),
+    }
+}
+
+/// Octal escapes end after three digits, and `?` could start a trigraph.
+fn text(value: &str) -> String {
+    quoted(value, |it| it.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect()).replace("??", "?\\?")
+}
+
+fn spell(value: &Value, declared: &Type) -> String {
+    match *value {
+        Value::Bool(value) => u8::from(value).to_string(),
+        Value::Integer(code @ 0x20..0x7f)
+            if is_byte(declared)
+                && !b"'\\".contains(&(code as u8))
+                && matches!(declared, Type::Integer { signed: true, .. }) =>
+        {
+            format!("'{}'", code as u8 as char)
+        }
+        Value::Integer(value) if value == i64::MIN.into() => format!("({} - 1)", value + 1),
+        Value::Integer(value) if value > i64::MAX.into() => format!("{value}u"),
+        Value::Integer(value) => value.to_string(),
+        Value::Float(value) if !value.is_finite() => value.to_string().replace("inf", "INFINITY").replace("NaN", "NAN"),
+        Value::Float(value) if *declared == (Type::Float { bits: 32 }) => format!("{:?}f", value as f32),
+        Value::Float(value) => format!("{value:?}"),
+        Value::Text(ref value) => text(value),
+        _ => "NULL".into(),
+    }
+}

@@ -1,0 +1,312 @@
+//! Calls a file's functions on the real runtime, in a private copy of the project, and sees what they do.
+
+use std::ffi::CString;
+use std::fs::{self, File, OpenOptions};
+use std::io::{Read, Seek, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use glasstest_cover::Probed;
+use glasstest_criteria::{Checklist, Criteria, Hits};
+use glasstest_model::{Calling, Ending, HarnessRequest, Launch, Observation, Signature, Source, Value};
+use glasstest_project::Project;
+use glasstest_runner::background::{Background, Supervisor};
+use glasstest_runner::cache::ProjectCache;
+use glasstest_runner::sandbox::{Contents, Sandbox};
+
+/// For the harness's files, in the copy.
+const FOLDER: &str = "glasstest-calls";
+/// One call's budget. The clock only ends a call that waits.
+pub const PROCESSOR_TIME: Duration = Duration::from_millis(500);
+const WAITING_TIME: Duration = Duration::from_secs(10);
+const MOST_BYTES: u64 = 2 << 30;
+/// For loading the file, which for some languages includes compiling it.
+const TIME_TO_LOAD: Duration = Duration::from_secs(120);
+/// Output past this is not kept, and the call is not used.
+const MOST_OUTPUT: u64 = 2000;
+
+/// The place in the cache where a project's functions are called. It serves one command at a time.
+pub struct Workshop<'p> {
+    project: &'p Project,
+    cache: ProjectCache,
+    home: PathBuf,
+    contents: Contents,
+    supervisor: Supervisor,
+    _turn: File,
+}
+
+/// The user has stopped the command, and this is the status that a shell would give.
+#[derive(Debug)]
+pub struct Interrupted(pub i32);
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("interrupted")
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+#[derive(Clone, Debug)]
+pub enum Reply {
+    /// With the flags that it raised.
+    Ran(Observation, Hits),
+    /// The precondition is false, an argument can't be made, or what happened is too large to write down.
+    Rejected,
+    /// The process ended, for this reason.
+    Crashed(String),
+    OverBudget,
+}
+
+pub struct Caller<'w> {
+    workshop: &'w Workshop<'w>,
+    process: Option<Process>,
+    probed: Probed,
+    launch: Launch,
+    pipes: PathBuf,
+    /// Harnesses pass it on to whatever their language does at random, such as the order of a set.
+    seed: u32,
+    pub checklist: Checklist,
+}
+
+struct Process {
+    running: Background,
+    requests: File,
+    replies: File,
+    output: File,
+    errors: File,
+}
+
+impl<'p> Workshop<'p> {
+    /// Nothing in `apart` is copied.
+    pub fn open(project: &'p Project, apart: &[PathBuf]) -> Result<Self> {
+        let cache = ProjectCache::open(&project.root)?;
+        let (home, turn) = (cache.folder().join("calls"), File::create(cache.folder().join("calls.lock"))?);
+        turn.lock()?;
+        let contents = Contents::of_project(&project.root, apart);
+        contents.ensure_small_enough("functions are called")?;
+        Ok(Self { project, cache, home, contents, supervisor: Supervisor::start()?, _turn: turn })
+    }
+
+    pub fn check_interruption(&self) -> Result<()> {
+        self.supervisor.interruption().map_or(Ok(()), |status| Err(Interrupted(status).into()))
+    }
+
+    /// Builds and starts a program that calls these functions, each with its precondition. Its probes are for `criteria`.
+    pub fn caller(
+        &self,
+        calling: &dyn Calling,
+        source: &Source,
+        functions: &[(Signature, Option<String>)],
+        criteria: Criteria,
+    ) -> Result<Caller<'_>> {
+        let sandbox = Sandbox::create(&self.contents, &self.home.join("copy"))?;
+        let (root, pipes) = (sandbox.root(), self.home.join("pipes"));
+        let harness = calling.harness(&HarnessRequest { root, folder: FOLDER, source, functions })?;
+        fs::create_dir_all(root.join(FOLDER))?;
+        harness.files.iter().try_for_each(|(name, text)| fs::write(root.join(FOLDER).join(name), text))?;
+        if !harness.appendix.is_empty() {
+            // Through a link, the user's own file would be written.
+            let path = root.join(&source.path);
+            ensure!(
+                path.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(root)),
+                "{} is in an installed package",
+                source.path
+            );
+            fs::remove_file(&path).and_then(|()| fs::write(&path, source.text.clone() + &harness.appendix))?;
+        }
+
+        let moved =
+            std::env::vars_os().map(|(name, value)| (name, sandbox.redirect(&value), value)).filter(|it| it.1 != it.2);
+        let mut launch = Launch {
+            command: vec!["sh".into()],
+            folder: root.into(),
+            environment: moved.map(|it| (it.0, it.1)).collect(),
+        };
+        launch.set("PWD", root);
+        launch.set("GLASSTEST_CALLS", &pipes);
+        let probed = Probed::prepare(self.project, &self.cache, &self.home, &source.path, criteria, &mut launch)?;
+        if let Some(line) = &harness.build {
+            self.build(&shell(&launch, line))
+                .with_context(|| format!("can't build {} with code that calls it", source.path))?;
+        }
+        let launch = shell(&launch, &format!("exec >> \"$GLASSTEST_CALLS/output\"\n{}", harness.run));
+        let mut caller = Caller {
+            workshop: self,
+            process: None,
+            probed,
+            launch,
+            pipes,
+            seed: 0,
+            checklist: Checklist::empty(source.clone(), ""),
+        };
+        caller.start().with_context(|| format!("can't load {}", source.path))?;
+        Ok(caller)
+    }
+
+    fn build(&self, launch: &Launch) -> Result<()> {
+        let mut log = fresh_file(&self.home.join("build.log"))?;
+        let mut build = Background::start(launch, Some(&log))?;
+        loop {
+            self.check_interruption()?;
+            match build.status()? {
+                Some(0) => return Ok(()),
+                Some(_) => bail!("\n{}", text_of(&mut log)?.lines().take(20).collect::<Vec<_>>().join("\n")),
+                None => std::thread::sleep(Duration::from_millis(5)),
+            }
+        }
+    }
+}
+
+fn shell(launch: &Launch, line: &str) -> Launch {
+    Launch { command: ["sh", "-c", line].map(Into::into).into(), ..launch.clone() }
+}
+
+fn fresh_file(path: &Path) -> Result<File> {
+    File::create(path)?;
+    Ok(OpenOptions::new().read(true).append(true).open(path)?)
+}
+
+/// What has been written to a file, which is then emptied.
+fn text_of(file: &mut File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    Read::take(&*file, 1 << 16).read_to_end(&mut bytes)?;
+    file.set_len(0)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Open at both ends, so that neither side waits for the other to open it.
+fn pipe(path: &Path) -> Result<File> {
+    fs::remove_file(path).ok();
+    let name = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: the name ends in a null character.
+    ensure!(unsafe { libc::mkfifo(name.as_ptr(), 0o600) } == 0, "can't make a pipe at {}", path.display());
+    Ok(OpenOptions::new().read(true).write(true).open(path)?)
+}
+
+impl Caller<'_> {
+    /// The next call will be the first of a new process.
+    pub fn start_afresh(&mut self) {
+        (self.process, self.seed) = (None, self.seed + 1);
+    }
+
+    fn start(&mut self) -> Result<()> {
+        fs::create_dir_all(&self.pipes)?;
+        let [requests, replies] = [pipe(&self.pipes.join("requests"))?, pipe(&self.pipes.join("replies"))?];
+        let [output, errors] = [fresh_file(&self.pipes.join("output"))?, fresh_file(&self.pipes.join("errors"))?];
+        self.launch.set("GLASSTEST_CALLS_SEED", self.seed.to_string());
+        let mut process =
+            Process { running: Background::start(&self.launch, Some(&errors))?, requests, replies, output, errors };
+        match process.reply(self.workshop, [TIME_TO_LOAD, 10 * TIME_TO_LOAD])? {
+            Ok(_) => {}
+            Err(Some(status)) => {
+                let said = text_of(&mut process.errors)?;
+                let last: Vec<&str> = said.lines().rev().take(12).collect::<Vec<_>>().into_iter().rev().collect();
+                bail!("the program ended with status {status} before any call\n{}", last.join("\n"));
+            }
+            Err(None) => bail!("its top-level code doesn't end"),
+        }
+        process.output.set_len(0)?;
+        (self.checklist, self.process) = (self.probed.attach()?, Some(process));
+        self.probed.take_hits().map(drop)
+    }
+
+    /// `function` is a position among those that it was made for.
+    pub fn call(&mut self, function: usize, arguments: &[Value]) -> Result<Reply> {
+        self.workshop.check_interruption()?;
+        if self.process.is_none() {
+            self.start()?;
+        }
+        let mut process = self.process.take().context("there is no process")?;
+        process
+            .requests
+            .write_all(format!("{function} {}\n", Value::List(arguments.into()).to_wire().trim_end()).as_bytes())?;
+        let line = match process.reply(self.workshop, [PROCESSOR_TIME, WAITING_TIME])? {
+            Ok(line) => line,
+            Err(Some(status)) => return Ok(Reply::Crashed(cause_of_death(status, &text_of(&mut process.errors)?))),
+            Err(None) => return Ok(Reply::OverBudget),
+        };
+        let (hits, size) = (self.probed.take_hits()?, process.output.metadata()?.len());
+        let printed = if size > 0 { text_of(&mut process.output)? } else { String::new() };
+        process.errors.set_len(0)?;
+        self.process = Some(process);
+        let observation = observation(&line, arguments, printed)
+            .filter(|it| size <= MOST_OUTPUT && !it.printed.contains(['\0', '\u{fffd}']));
+        Ok(observation.map_or(Reply::Rejected, |it| Reply::Ran(it, hits)))
+    }
+
+    /// Says why the file's functions raise no flags.
+    pub fn failure(&self) -> anyhow::Error {
+        self.probed.failure()
+    }
+}
+
+impl Process {
+    /// The next line. Or else the status with which the process ended, or None if it is past a limit.
+    fn reply(
+        &mut self,
+        workshop: &Workshop,
+        [processor_time, waiting_time]: [Duration; 2],
+    ) -> Result<Result<String, Option<i32>>> {
+        let (mut line, mut buffer, started, mut used_before) = (Vec::new(), [0; 4096], Instant::now(), None);
+        for waits in 1_u32.. {
+            let mut wanted = libc::pollfd { fd: self.replies.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+            // SAFETY: it is given one valid `pollfd`.
+            if unsafe { libc::poll(&mut wanted, 1, 3) } > 0 {
+                let count = self.replies.read(&mut buffer)?;
+                line.extend(&buffer[..count]);
+                if line.ends_with(b"\n") {
+                    break;
+                }
+            } else if let Some(status) = self.running.status()? {
+                return Ok(Err(Some(status)));
+            }
+            if waits % 16 == 0 {
+                workshop.check_interruption()?;
+                let usage = self.running.usage(None);
+                let used = usage.processor_time.saturating_sub(*used_before.get_or_insert(usage.processor_time));
+                if used > processor_time || usage.resident_bytes > MOST_BYTES || started.elapsed() > waiting_time {
+                    return Ok(Err(None));
+                }
+            }
+        }
+        Ok(Ok(String::from_utf8_lossy(&line).into_owned()))
+    }
+}
+
+/// None for `rejected`.
+fn observation(line: &str, arguments: &[Value], printed: String) -> Option<Observation> {
+    let mut words = line.split_ascii_whitespace();
+    let ending = match (words.next()?, Value::from_wire(&mut words)?) {
+        ("returned", value) => Ending::Returned(value),
+        ("raised", Value::Text(kind)) => Ending::Raised {
+            kind,
+            message: if let Value::Text(it) = Value::from_wire(&mut words)? { it } else { String::new() },
+        },
+        _ => return None,
+    };
+    let mut changed = Vec::new();
+    while let Some(Value::Integer(position)) = Value::from_wire(&mut words) {
+        let now = Value::from_wire(&mut words)?;
+        changed.extend((*arguments.get(position as usize)? != now).then_some((position as usize, now)));
+    }
+    Some(Observation { ending, changed, printed })
+}
+
+/// A sanitizer or a runtime says why, as it ends the process.
+fn cause_of_death(status: i32, said: &str) -> String {
+    let after =
+        |mark: &str| said.lines().find_map(|line| Some(line.split_once(mark)?.1.split(" on ").next()?.to_string()));
+    let undefined =
+        after("runtime error: ").or_else(|| after("AddressSanitizer: ")).map(|it| format!("undefined behaviour: {it}"));
+    undefined.unwrap_or_else(|| match status - 128 {
+        libc::SIGSEGV | libc::SIGBUS => "a segmentation fault".into(),
+        libc::SIGFPE => "an arithmetic trap".into(),
+        libc::SIGABRT => "the process aborts".into(),
+        _ => format!("the process ends with status {status}"),
+    })
+}

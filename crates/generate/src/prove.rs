@@ -1,0 +1,97 @@
+//! Proves that what the search has not reached can't be, or else finds the input that it missed.
+
+use anyhow::Result;
+use glasstest_criteria::Hits;
+use glasstest_model::{Domain, FunctionPlan, Signature, Type};
+use glasstest_symbolic::reach::{Reach, Refuted, Verdict};
+use glasstest_symbolic::{Subject, guess};
+
+use crate::search::Search;
+
+/// How many rounds of each loop are unrolled: first a few, which is cheap, and then more.
+const ROUNDS: [u32; 3] = [1, 4, 12];
+
+/// The flags that no input can raise.
+#[derive(Default)]
+pub struct Proofs {
+    /// Whatever the arguments are, within their declared types.
+    pub certain: Hits,
+    /// If they are of the types that were guessed. It includes the others.
+    pub if_guessed: Hits,
+    /// Whether any of it rests on the text of other functions.
+    pub uses_others: bool,
+}
+
+/// The function's probes, as planned for the model, and the first of their flags.
+pub struct Probes<'p>(pub &'p FunctionPlan, pub u32);
+
+/// `declared` is the signature before any guessing.
+pub fn prove(search: &mut Search, declared: &Signature, Probes(plan, first_planned): Probes) -> Result<Proofs> {
+    let (subject, first_flag, mut proofs) = (search.subject, search.ledger.function().first_flag, Proofs::default());
+    let [certain, guessed] = types(subject, declared);
+
+    for (types, is_certain) in
+        [(&certain, true), (&guessed, false)].into_iter().take(if guessed == certain { 1 } else { 2 })
+    {
+        // With no types, the first attempt can only use constants, and its inputs are of no use.
+        let (wants_inputs, mut refuted) = (*types == guessed, Refuted::default());
+        for &rounds in &ROUNDS[..if wants_inputs { ROUNDS.len() } else { 1 }] {
+            let is_open =
+                |proofs: &Proofs, flags: &[u32]| flags.iter().any(|it| !proofs.if_guessed.contains(first_flag + it));
+            if !search.ledger.missing_facts(search.state.raised()).iter().any(|it| is_open(&proofs, it))
+                || search.state.is_complete
+            {
+                return Ok(proofs);
+            }
+            let Some(mut reach) = Reach::of(subject, plan, types, rounds, &mut refuted, search.solver) else { break };
+            for flags in search.ledger.missing_facts(search.state.raised()) {
+                if !is_open(&proofs, &flags) || flags.iter().any(|it| search.state.raised().contains(first_flag + it)) {
+                    continue;
+                }
+                let planned: Vec<u32> = flags.iter().map(|it| first_planned + it).collect();
+                match reach.decide(subject, &planned, wants_inputs, search.solver) {
+                    Verdict::Never => {
+                        proofs.if_guessed.extend(flags.iter().map(|it| first_flag + it));
+                        proofs.certain.extend(flags.iter().map(|it| first_flag + it).filter(|_| is_certain));
+                        proofs.uses_others |= reach.uses_others && is_certain;
+                    }
+                    Verdict::Perhaps(arguments) => search.attempt(arguments, true)?,
+                    Verdict::Unknown => {}
+                }
+            }
+            search.state.impossible = proofs.if_guessed.clone();
+            search.take_stock();
+            if !reach.has_open_loops {
+                break;
+            }
+        }
+    }
+    Ok(proofs)
+}
+
+/// The parameters' types as they are declared, and with the rest as they were guessed.
+pub fn types(subject: Subject, declared: &Signature) -> [Vec<Type>; 2] {
+    // Where types aren't enforced, a default or a union may allow more than the model's type says.
+    let is_trusted = |it: &glasstest_model::Parameter| {
+        subject.program.rules.is_typed()
+            || !matches!(it.domain, Domain::Either(_))
+            || matches!(it.declared, Type::Optional(_))
+    };
+    let certain: Vec<Type> =
+        declared.parameters.iter().map(|it| if is_trusted(it) { it.declared.clone() } else { Type::Unknown }).collect();
+    let guessed = declared.parameters.iter().zip(&subject.signature.parameters).zip(&certain);
+    let guessed: Vec<Type> = guessed
+        .map(
+            |((was, now), certain)| {
+                if guess::is_open(&was.domain) { guess::type_of(&now.domain) } else { certain.clone() }
+            },
+        )
+        .collect();
+    [certain, guessed]
+}
+
+/// What a proof on the guessed types takes for granted.
+pub fn provisos(declared: &Signature, signature: &Signature) -> Vec<String> {
+    let guessed = declared.parameters.iter().zip(&signature.parameters).filter(|it| guess::is_open(&it.0.domain));
+    guessed.filter_map(|(_, it)| Some(format!("`{}` is {}", it.name, guess::in_words(&it.domain)?))).collect()
+}

@@ -1,0 +1,189 @@
+//! A table of inputs whose expected results are left for a person to fill in, and the tests of the completed table.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use glasstest_criteria::Criteria;
+use glasstest_model::{Ending, Signature, Value};
+use glasstest_project::Project;
+use glasstest_symbolic::{Program, vary};
+use serde_json::Value as Json;
+
+use crate::caller::{Reply, Workshop};
+use crate::{Choice, FileOutcome, FunctionOutcome, Options, Outcome, Test, json, target};
+
+const OWN_COLUMNS: [&str; 3] = ["function", "covers", "expected"];
+const RAISES: &str = "raises ";
+
+fn column(parameter: &str) -> String {
+    if OWN_COLUMNS.contains(&parameter) { format!("{parameter}_") } else { parameter.into() }
+}
+
+/// A column for each parameter, with its values as JSON.
+pub fn write(outcome: &Outcome) -> Result<String> {
+    let (functions, mut columns) =
+        (|| outcome.files.iter().flat_map(|it| &it.functions).filter(|it| !it.tests.is_empty()), Vec::new());
+    for name in functions().flat_map(|it| &it.signature.parameters).map(|it| column(&it.name)) {
+        columns.extend((!columns.contains(&name)).then_some(name));
+    }
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table.write_record(
+        ["function", "covers"].into_iter().chain(columns.iter().map(String::as_str)).chain(["expected"]),
+    )?;
+    for (function, test) in functions().flat_map(|function| function.tests.iter().map(move |it| (function, it))) {
+        let position = |name: &String| function.signature.parameters.iter().position(|it| column(&it.name) == *name);
+        let cells = columns
+            .iter()
+            .map(|name| position(name).map_or(String::new(), |at| json::from_value(&test.arguments[at]).to_string()));
+        table.write_record(
+            [function.signature.qualified_name(), test.covers.clone()].into_iter().chain(cells).chain([String::new()]),
+        )?;
+    }
+    Ok(String::from_utf8(table.into_inner()?)?)
+}
+
+/// A cell that is no JSON is a string.
+fn cell(text: &str) -> Json {
+    let spelled = match text.trim() {
+        "TRUE" | "True" => "true",
+        "FALSE" | "False" => "false",
+        "None" | "NULL" => "null",
+        other => other,
+    };
+    serde_json::from_str(spelled).unwrap_or_else(|_| text.into())
+}
+
+/// The tests that a completed table describes, and a warning for each that the code now fails. The functions are called
+/// in order to learn the types of their results.
+pub fn read(
+    project: &Project,
+    choice: &Choice,
+    options: &Options,
+    name: &str,
+    text: &str,
+) -> Result<(FileOutcome, Vec<String>)> {
+    let source = &choice.code.source;
+    let language = choice.code.language;
+    let (calling, mut left_alone) = (language.calling(), Vec::new());
+    let signatures = calling.signatures(source, &choice.code.module);
+    let program = Program {
+        text: &source.text,
+        module: &choice.code.module,
+        rules: calling.evaluation(),
+        signatures: &signatures,
+    };
+    let targets = target::prepare(
+        project,
+        language,
+        &program,
+        &source.path,
+        (&choice.functions, choice.is_named),
+        options,
+        &mut left_alone,
+    )?;
+
+    // The reader counts lines rightly only when they end in a line feed alone.
+    let text = text.replace("\r\n", "\n");
+    let mut table = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
+    let (columns, mut rows) = (table.headers()?.clone(), Vec::new());
+    ensure!(
+        columns.iter().any(|it| it.trim() == "expected"),
+        "{name}:1: there is no column `expected`; start from the table that --format csv writes"
+    );
+    for record in table.records() {
+        let record = record.with_context(|| format!("can't read {name}"))?;
+        let place = format!("{name}:{}", record.position().map_or(0, |it| it.line()));
+        let get = |wanted: &str| {
+            columns
+                .iter()
+                .position(|it| it.trim() == wanted)
+                .and_then(|at| record.get(at))
+                .filter(|it| !it.trim().is_empty())
+        };
+        if record.iter().all(|it| it.trim().is_empty()) {
+            continue;
+        }
+        let is_named = |it: &Signature| {
+            get("function")
+                .map_or(targets.len() == 1, |name| [&it.qualified_name(), &it.name].contains(&&name.trim().to_string()))
+        };
+        let arguments_for = |it: &Signature| {
+            let value = |it: &glasstest_model::Parameter| {
+                let given = get(&column(&it.name)).unwrap_or("");
+                let guessed =
+                    (it.spelling.is_empty() && !given.is_empty()).then(|| json::like(&cell(given), &Value::Null));
+                let value = json::to_value(&cell(given), &it.domain)
+                    .or_else(|| json::to_value(&given.into(), &it.domain))
+                    .or(guessed);
+                value.ok_or_else(|| anyhow!("{place}: `{given}` is no value for `{}`; write it as JSON", it.name))
+            };
+            let mut arguments = it.parameters.iter().map(value).collect::<Result<Vec<_>>>()?;
+            vary::tidy(&it.parameters, &mut arguments);
+            Ok::<_, anyhow::Error>(arguments)
+        };
+        // Of overloads, the first that the values fit.
+        let attempts = targets
+            .iter()
+            .enumerate()
+            .filter(|it| is_named(&it.1.signature))
+            .map(|it| arguments_for(&it.1.signature).map(|arguments| (it.0, arguments)));
+        let Some(attempt) = attempts.reduce(|first, next| first.or(next)) else {
+            let why = left_alone
+                .iter()
+                .find(|it| Some(&*it.function) == get("function"))
+                .map_or("it is not among those chosen", |it| &it.reason);
+            bail!("{place}: can't call `{}`: {why}", get("function").unwrap_or(""));
+        };
+        let expected = get("expected").with_context(|| {
+            format!("{place}: `expected` is empty; give the result as JSON, or `raises` and the exception's type")
+        })?;
+        rows.push((attempt?, expected.to_string(), get("covers").unwrap_or("").to_string(), place));
+    }
+
+    let workshop = Workshop::open(project, &options.apart)?;
+    let functions: Vec<_> = targets.iter().map(|it| (it.signature.clone(), None)).collect();
+    let mut caller = workshop.caller(calling, source, &functions, Criteria::default())?;
+    let blank = |it: &target::Target| FunctionOutcome {
+        signature: it.signature.clone(),
+        tests: Vec::new(),
+        newly_met: 0,
+        met_already: 0,
+        infeasible: Vec::new(),
+        unsolved: Vec::new(),
+        crashes: Vec::new(),
+    };
+    let (mut file, mut warnings) = (
+        FileOutcome {
+            source: source.clone(),
+            calling,
+            functions: targets.iter().map(blank).collect(),
+            proofs: Vec::new(),
+        },
+        Vec::new(),
+    );
+    for ((position, arguments), expected, covers, place) in rows {
+        let actual = if let Reply::Ran(it, _) = caller.call(position, &arguments)? { Some(it.ending) } else { None };
+        let ending = match (expected.trim().strip_prefix(RAISES), &actual) {
+            (Some(wanted), Some(Ending::Raised { kind, .. })) if kind.ends_with(wanted.trim()) => {
+                Ending::Raised { kind: kind.clone(), message: String::new() }
+            }
+            (Some(wanted), _) => Ending::Raised { kind: wanted.trim().into(), message: String::new() },
+            (None, Some(Ending::Returned(model))) if json::from_value(model) == *expected => {
+                Ending::Returned(model.clone())
+            }
+            (None, Some(Ending::Returned(model))) => Ending::Returned(json::like(&cell(&expected), model)),
+            (None, _) => Ending::Returned(json::like(&cell(&expected), &Value::Null)),
+        };
+        match (&actual, &ending) {
+            (Some(Ending::Returned(actual)), _) if ending != Ending::Returned(actual.clone()) => {
+                warnings.push(format!("{place}: this test will fail: the code gives {}", json::from_value(actual)))
+            }
+            (Some(Ending::Raised { kind, .. }), _) if !matches!(&ending, Ending::Raised { kind: it, .. } if it == kind) => {
+                warnings.push(format!("{place}: this test will fail: the code raises {kind}"))
+            }
+            (None, _) => warnings.push(format!("{place}: this test may fail: the call crashes or doesn't end")),
+            _ => {}
+        }
+        let expected = glasstest_model::Observation { ending, changed: Vec::new(), printed: String::new() };
+        file.functions[position].tests.push(Test { arguments, expected, covers });
+    }
+    Ok((file, warnings))
+}

@@ -1,0 +1,128 @@
+//! Evaluating and calling Java methods, and writing tests of them.
+
+mod signatures;
+mod tests;
+
+use std::path::Path;
+
+use anyhow::Result;
+use glasstest_model::Operation::*;
+use glasstest_model::{
+    Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts, listed,
+};
+
+use crate::{Java, syntax};
+
+#[rustfmt::skip]
+static EVALUATION: Evaluation = Evaluation {
+    numbers: Numbers::Wrapping,
+    texts: Texts::OfUnits,
+    has_python_sequences: false,
+    values_change_in_place: false,
+    words: ["&&", "||", "!", "true", "false", "null", "{}.length"],
+    library: &[
+        (".length", Length), (".size", Length), (".isEmpty", IsEmpty), ("Math.abs", Absolute), ("Math.min", Least),
+        ("Math.max", Greatest), ("Math.floorDiv", FloorDivide), ("Math.floorMod", FloorRemainder), (".charAt", Item),
+        (".get", Item), (".add", Append), (".toCharArray", Same), (".toString", Same), (".substring", Part),
+        (".equals", Equals), (".startsWith", StartsWith), (".endsWith", EndsWith), (".contains", Contains),
+        (".indexOf", IndexOf), ("Character.isDigit", IsDigit), ("Character.isLetter", IsLetter),
+        ("Character.isWhitespace", IsSpace), ("Character.isUpperCase", IsUpper), ("Character.isLowerCase", IsLower),
+        ("Integer.parseInt", ToInteger), ("Long.parseLong", ToInteger),
+    ],
+    effects: &[
+        "FileOutputStream", "FileWriter", "RandomAccessFile", "FileChannel", "PrintWriter", "PrintStream", "ProcessBuilder",
+        "Runtime.getRuntime", "Socket", "ServerSocket", "DatagramSocket", "SocketChannel", "ServerSocketChannel",
+        "InetAddress", "HttpClient", "DriverManager", "InitialContext", "Desktop", "FileUtils", "Files.write*",
+        "Files.delete*", "Files.create*", "Files.move", "Files.copy", "Files.new*", "Files.set*", "System.load*",
+        ".openConnection", ".openStream", ".createNewFile", ".createTempFile", ".mkdir*", ".renameTo", ".deleteOnExit",
+        "File",
+    ],
+    returning_twice: &[],
+};
+
+const FAULTS: [&str; 8] = [
+    "NullPointerException",
+    "ArithmeticException",
+    "OutOfBoundsException",
+    "NegativeArraySizeException",
+    "ClassCastException",
+    "AssertionError",
+    "StackOverflowError",
+    "OutOfMemoryError",
+];
+
+impl Calling for Java {
+    fn evaluation(&self) -> &'static Evaluation {
+        &EVALUATION
+    }
+
+    fn signatures(&self, source: &Source, module: &Module) -> Vec<Signature> {
+        signatures::of(source, module)
+    }
+
+    fn predicate(&self, parameters: &[Parameter], expression: &str) -> String {
+        precondition("Precondition", parameters, expression)
+    }
+
+    fn harness(&self, request: &HarnessRequest) -> Result<Harness> {
+        let (folder, path) = (request.folder, &request.source.path);
+        let package = syntax::package_of(&request.source.text).replace('/', ".");
+        let mut harness = Harness::default();
+        harness.files.push((
+            "GlasstestCaller.java".into(),
+            include_str!("../../../../runtimes/java/GlasstestCaller.java").into(),
+        ));
+        let mut words = Vec::new();
+        for (at, (signature, expression)) in request.functions.iter().enumerate() {
+            let in_package = |class: &str| glasstest_model::qualified_name(&package, class);
+            let own = &signature.parameters[usize::from(signature.has_receiver)..];
+            let types: Vec<_> = own.iter().map(|it| signatures::erased(&it.spelling)).collect();
+            let class = format!("GlasstestPrecondition{at}");
+            words.extend([
+                in_package(&signature.owner.replace('.', "$")),
+                format!("{}({})", signature.name, types.join(",")),
+                expression.as_ref().map_or(String::new(), |_| in_package(&class)),
+            ]);
+            if let Some(expression) = expression {
+                let head = if package.is_empty() { String::new() } else { format!("package {package};\n") };
+                let text = head + "import java.util.*;\n" + &precondition(&class, &signature.parameters, expression);
+                harness.files.push((format!("{class}.java"), text));
+            }
+        }
+        let depth = 1 + package.split('.').filter(|it| !it.is_empty()).count();
+        let root = Path::new(path).ancestors().nth(depth).unwrap_or(Path::new("")).to_string_lossy();
+        // What Maven or Gradle has built already need not be compiled.
+        let module = root.strip_suffix("src/main/java").unwrap_or("");
+        let built = format!("{folder}/classes:./{module}target/classes:./{module}build/classes/java/main");
+        let class_path = format!("-cp {}\"${{CLASSPATH:+:$CLASSPATH}}\"", shlex::try_quote(&built)?);
+        let [root, path] = [&*root, path].map(|it| shlex::try_quote(&format!("./{it}")).map(String::from));
+        harness.build = Some(format!(
+            "javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -nowarn -proc:none -encoding UTF-8 -d {folder}/classes \
+             {class_path} -sourcepath {} {} {folder}/*.java",
+            root?, path?
+        ));
+        harness.run = format!(
+            "exec java -ea -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-OmitStackTraceInFastThrow \
+             -Dfile.encoding=UTF-8 {class_path} GlasstestCaller {}",
+            shlex::try_join(words.iter().map(String::as_str))?
+        );
+        Ok(harness)
+    }
+
+    fn frameworks(&self, _project: &Path) -> Vec<&'static str> {
+        vec!["junit5"]
+    }
+
+    fn write_tests(&self, suite: &Suite) -> Result<String> {
+        Ok(tests::write(suite))
+    }
+
+    fn is_fault(&self, kind: &str, _message: &str) -> bool {
+        FAULTS.iter().any(|it| kind.ends_with(it))
+    }
+}
+
+fn precondition(class: &str, parameters: &[Parameter], expression: &str) -> String {
+    let parameters = listed(parameters, |it| format!("{} {}", it.spelling, it.name));
+    format!("class {class} {{ static boolean holds({parameters}) {{ return ({expression}); }} }}\n")
+}

@@ -1,0 +1,101 @@
+//! Evaluating and calling JavaScript functions, and writing tests of them.
+
+mod signatures;
+mod tests;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+use glasstest_model::Operation::*;
+use glasstest_model::{
+    Calling, Domain, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts,
+    listed,
+};
+
+use crate::{JavaScript, project};
+
+#[rustfmt::skip]
+static EVALUATION: Evaluation = Evaluation {
+    numbers: Numbers::Doubles,
+    texts: Texts::OfTexts,
+    has_python_sequences: false,
+    values_change_in_place: false,
+    words: ["&&", "||", "!", "true", "false", "null", "{}.length"],
+    library: &[
+        (".length", Length), ("Math.abs", Absolute), ("Math.min", Least), ("Math.max", Greatest), ("Math.floor", Floor),
+        ("Math.trunc", Truncate), (".push", Append), (".charAt", Item), (".charCodeAt", Code), (".codePointAt", Code),
+        (".slice", Part), (".substring", Part), (".startsWith", StartsWith), (".endsWith", EndsWith),
+        (".includes", Contains), (".indexOf", IndexOf), (".split", Split), (".entries", Enumerate),
+        ("parseInt", ToInteger), ("Number.parseInt", ToInteger), ("Number", ToInteger),
+    ],
+    effects: &[
+        "child_process", "cluster", "net", "tls", "http", "https", "http2", "dgram", "dns", "worker_threads", "fetch",
+        "XMLHttpRequest", "WebSocket", "axios", "got", "undici", "execa", "rimraf", "eval", "Function", "process.kill",
+        "Deno", "Bun", "fs.write*", "fs.append*", "fs.rm*", "fs.unlink*", "fs.mk*", "fs.rename*", "fs.copy*", "fs.cp*",
+        "fs.open*", "fs.truncate*", "fs.ch*", "fs.link*", "fs.symlink*", "fs.utimes*", "fs.createWriteStream", "fs.promises",
+        ".writeFile*", ".appendFile*", ".unlink*", ".rmSync", ".rmdir*", ".mkdir*", ".execSync", ".execFile*", ".spawn*",
+    ],
+    returning_twice: &[],
+};
+
+impl Calling for JavaScript {
+    fn evaluation(&self) -> &'static Evaluation {
+        &EVALUATION
+    }
+
+    fn signatures(&self, source: &Source, module: &Module) -> Vec<Signature> {
+        signatures::of(source, module)
+    }
+
+    fn predicate(&self, parameters: &[Parameter], expression: &str) -> String {
+        format!("function holds({}) {{ return ({expression}); }}", listed(parameters, |it| it.name.clone()))
+    }
+
+    fn harness(&self, request: &HarnessRequest) -> Result<Harness> {
+        let mut classes = BTreeSet::new();
+        let describe = |(signature, precondition): &(Signature, Option<String>)| {
+            signature.parameters.iter().for_each(|it| classes_in(&it.domain, &mut classes));
+            let call = match signature.has_receiver {
+                true => format!("(subject, ...rest) => subject.{}(...rest)", signature.name),
+                false => format!("(...given) => {}(...given)", signature.qualified_name()),
+            };
+            let names = listed(&signature.parameters, |it| it.name.clone());
+            let precondition = precondition.as_ref().map_or("undefined".into(), |it| format!("({names}) => ({it})"));
+            format!("{{ call: {call}, precondition: {precondition} }}")
+        };
+        let functions = listed(request.functions, describe);
+        let offer = format!("{{ functions: [{functions}], names: {{ {} }} }}", listed(classes, |it| it));
+        Ok(Harness {
+            appendix: format!("\n;globalThis[Symbol.for(\"glasstest.calls\")] = {offer};\n"),
+            files: vec![("caller.cjs".into(), include_str!("../../../../runtimes/javascript/caller.cjs").into())],
+            build: None,
+            run: format!("exec node {}/caller.cjs {}", request.folder, shlex::try_quote(&request.source.path)?),
+        })
+    }
+
+    fn frameworks(&self, project: &Path) -> Vec<&'static str> {
+        let manifest = project::manifest(project).unwrap_or_default();
+        let is_used = |name: &str| ["dependencies", "devDependencies"].iter().any(|it| manifest[it][name].is_string());
+        let mut all = vec!["node:test", "vitest", "jest", "mocha"];
+        all.sort_by_key(|it| !is_used(it));
+        all
+    }
+
+    fn write_tests(&self, suite: &Suite) -> Result<String> {
+        tests::write(suite)
+    }
+
+    fn is_fault(&self, kind: &str, message: &str) -> bool {
+        let phrases =
+            ["Cannot read prop", "Cannot set prop", "is not a function", "is not iterable", "call stack size"];
+        kind == "ReferenceError" || phrases.iter().any(|it| message.contains(it))
+    }
+}
+
+fn classes_in(domain: &Domain, found: &mut BTreeSet<String>) {
+    if let Domain::Record(class, _) = domain {
+        found.extend(Some(class.clone()).filter(|it| !it.is_empty()));
+    }
+    domain.parts().into_iter().for_each(|part| classes_in(part, found));
+}

@@ -1,0 +1,204 @@
+//! What a language provides so that its functions can be called with chosen values, and tests be written of that.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::{Domain, Evaluation, Function, FunctionId, Module, Source, Type, Value, VariableId};
+
+pub trait Calling: Sync {
+    fn evaluation(&self) -> &'static Evaluation;
+
+    /// How to call each function of a file that has a name to be called by.
+    fn signatures(&self, source: &Source, module: &Module) -> Vec<Signature>;
+
+    /// A file whose only function takes these parameters and returns the value of `expression`.
+    fn predicate(&self, parameters: &[Parameter], expression: &str) -> String;
+
+    /// A program that calls these functions on request. docs/architecture.md gives the protocol.
+    fn harness(&self, request: &HarnessRequest) -> Result<Harness>;
+
+    /// The test frameworks that [`Self::write_tests`] knows, with the one that suits this project first.
+    fn frameworks(&self, project: &Path) -> Vec<&'static str>;
+
+    /// Fails if no test could reach one of the functions.
+    fn write_tests(&self, suite: &Suite) -> Result<String>;
+
+    /// Whether an exception is one that the language raises for a fault in the code, such as a bad index.
+    fn is_fault(&self, kind: &str, message: &str) -> bool;
+}
+
+#[derive(Clone, Debug)]
+pub struct Signature {
+    pub function: FunctionId,
+    pub name: String,
+    /// The class or module path that it is reached through, or nothing.
+    pub owner: String,
+    /// For a method, the first is the object, whose domain is a record.
+    pub parameters: Vec<Parameter>,
+    pub has_receiver: bool,
+    pub returns: Type,
+    /// Whether code outside its file can't name it.
+    pub is_private: bool,
+    /// What other files import in order to reach it, where that is not its own name.
+    pub exported_as: Option<String>,
+    /// Whether a call that names it runs just its body, with the arguments as its parameters in order.
+    pub is_plain: bool,
+    /// Why it can't be called, if it can't.
+    pub obstacle: Option<String>,
+}
+
+impl Signature {
+    /// That of a plain function with no parameters.
+    pub fn of(id: FunctionId, function: &Function) -> Self {
+        Self {
+            function: id,
+            name: function.name.clone(),
+            owner: function.scope.clone(),
+            parameters: Vec::new(),
+            has_receiver: false,
+            returns: function.returns.clone(),
+            is_private: false,
+            exported_as: None,
+            is_plain: true,
+            obstacle: None,
+        }
+    }
+
+    /// Adds a parameter. With no domain, its type is not supported, which is an obstacle.
+    pub fn add(&mut self, function: &Function, name: &str, spelling: &str, domain: Option<Domain>) -> &mut Parameter {
+        if domain.is_none() {
+            self.refuse(format!("the type of `{name}`, `{spelling}`, is not supported"));
+        }
+        let position = function.variables.iter().position(|it| it.is_parameter && *it.name == *name);
+        self.parameters.push(Parameter {
+            name: name.into(),
+            variable: position.map(VariableId::new),
+            declared: position.map(|it| function.variables[it].declared_type.clone()).unwrap_or_default(),
+            spelling: spelling.into(),
+            domain: domain.unwrap_or(Domain::Unknown),
+            is_keyword: false,
+        });
+        let last = self.parameters.len() - 1;
+        &mut self.parameters[last]
+    }
+
+    /// The first reason is kept.
+    pub fn refuse(&mut self, reason: impl Into<String>) {
+        self.obstacle.get_or_insert(reason.into());
+    }
+
+    pub fn qualified_name(&self) -> String {
+        crate::qualified_name(&self.owner, &self.name)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub variable: Option<VariableId>,
+    pub declared: Type,
+    /// Its type as the source spells it.
+    pub spelling: String,
+    pub domain: Domain,
+    /// Whether it must be passed by name.
+    pub is_keyword: bool,
+}
+
+pub struct HarnessRequest<'r> {
+    /// The private copy of the project, where the commands run.
+    pub root: &'r Path,
+    /// For the harness's own files, relative to `root`.
+    pub folder: &'r str,
+    pub source: &'r Source,
+    /// Requests name a function by its position here. Each has its precondition, if any, as an expression.
+    pub functions: &'r [(Signature, Option<String>)],
+}
+
+#[derive(Debug, Default)]
+pub struct Harness {
+    /// To add to the end of the copy's source.
+    pub appendix: String,
+    /// By their name in the harness's folder.
+    pub files: Vec<(String, String)>,
+    /// A shell line that is run once.
+    pub build: Option<String>,
+    /// A shell line that starts the program, and starts it again after a crash.
+    pub run: String,
+}
+
+/// What one call did.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observation {
+    pub ending: Ending,
+    /// The arguments afterwards, by their position, if they changed.
+    pub changed: Vec<(usize, Value)>,
+    /// On standard output.
+    pub printed: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Returned(Value),
+    /// The name of the exception's type, as code outside the file would qualify it, and its message.
+    Raised {
+        kind: String,
+        message: String,
+    },
+}
+
+/// The tests of one source file.
+pub struct Suite<'s> {
+    pub project: &'s Path,
+    pub source: &'s Source,
+    /// Where the tests will be saved, relative to the project, if that is known.
+    pub destination: Option<&'s Path>,
+    pub framework: &'s str,
+    /// For a comment at the top, a line at a time.
+    pub preface: &'s [&'s str],
+    pub cases: Vec<TestCase<'s>>,
+}
+
+pub struct TestCase<'s> {
+    pub signature: &'s Signature,
+    /// Lower-case words that say what it covers, joined by `_`. No two in a suite are the same.
+    pub name: String,
+    /// The same, as a phrase.
+    pub title: String,
+    pub arguments: Vec<Value>,
+    pub expected: Observation,
+}
+
+/// A text between double quotes, as every language here reads it. `escape` spells what is not printable ASCII.
+pub fn quoted(text: &str, escape: impl Fn(char) -> String) -> String {
+    let spell = |character: char| match character {
+        '"' | '\\' => format!("\\{character}"),
+        '\n' => "\\n".into(),
+        '\r' => "\\r".into(),
+        '\t' => "\\t".into(),
+        ' '..='~' => character.into(),
+        _ => escape(character),
+    };
+    format!("\"{}\"", text.chars().map(spell).collect::<String>())
+}
+
+/// The items as `spell` gives them, joined by commas.
+pub fn listed<T>(items: impl IntoIterator<Item = T>, spell: impl FnMut(T) -> String) -> String {
+    items.into_iter().map(spell).collect::<Vec<_>>().join(", ")
+}
+
+/// Each line with `prefix` before it, and ended.
+pub fn prefixed<S: AsRef<str>>(prefix: &str, lines: impl IntoIterator<Item = S>) -> String {
+    lines.into_iter().map(|line| format!("{prefix}{}", line.as_ref()).trim_end().to_string() + "\n").collect()
+}
+
+impl Suite<'_> {
+    /// The way to the source from the folder that the tests are in, which is the project's if that is not known.
+    pub fn way_to_source(&self) -> String {
+        let folder = self.destination.and_then(Path::parent).unwrap_or(Path::new(""));
+        let (from, to) = (self.project.join(folder), self.project.join(&self.source.path));
+        let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+        let up = from.iter().skip(shared).map(|_| "..".into());
+        up.chain(to.iter().skip(shared).map(|it| it.to_string_lossy())).collect::<Vec<_>>().join("/")
+    }
+}

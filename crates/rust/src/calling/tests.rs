@@ -1,0 +1,94 @@
+//! Writes `#[test]` functions: an integration test if that is where they go, and otherwise a module for the source.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use glasstest_model::{Ending, Suite, TestCase, Value, listed, prefixed};
+
+use super::forms::{Declarations, literal, text};
+use super::harness::package_of;
+use super::signatures::callee;
+
+pub fn write(suite: &Suite) -> Result<String> {
+    let (file, module) = (Declarations::of(suite.source)?, integration_path(suite));
+    let (hidden, cases): (Vec<_>, Vec<_>) =
+        suite.cases.iter().partition(|it| it.signature.is_private && module.is_some());
+    let tests = cases.iter().map(|case| test(&file, case)).collect::<Result<Vec<_>>>()?.join("\n");
+    let (preface, path) = (prefixed("// ", suite.preface), &suite.source.path);
+    let Some(module) = module else {
+        let body = prefixed("    ", format!("use super::*;\n\n{tests}").lines());
+        return Ok(format!(
+            "{preface}// Add this to the end of {path}, or `include!` it there.\n#[cfg(test)]\nmod generated_tests {{\n{body}}}\n"
+        ));
+    };
+    let hidden = listed(hidden.iter().map(|it| &it.signature.name).collect::<BTreeSet<_>>(), String::clone);
+    if cases.is_empty() {
+        bail!(
+            "a test in tests/ can't call what is private ({hidden}); leave out --output, and add the tests to {path}"
+        );
+    }
+    let note = if hidden.is_empty() {
+        hidden
+    } else {
+        format!("// These are private, and so have no tests of their own here: {hidden}.\n")
+    };
+    Ok(format!("{preface}{note}\nuse {module}::*;\n\n{tests}"))
+}
+
+/// The path of the source's module, if the tests go into the `tests` folder of its package.
+fn integration_path(suite: &Suite) -> Option<String> {
+    let source = Path::new(&suite.source.path);
+    let package = package_of(suite.project, source)?;
+    suite.destination.filter(|it| it.starts_with(package.join("tests")))?;
+    let manifest: toml::Table =
+        fs::read_to_string(suite.project.join(&package).join("Cargo.toml")).ok()?.parse().ok()?;
+    let name = ["lib", "package"].iter().find_map(|it| manifest.get(*it)?.get("name")?.as_str())?.replace('-', "_");
+    let root = package.join(manifest.get("lib").and_then(|it| it.get("path")?.as_str()).unwrap_or("src/lib.rs"));
+    let inside = source.strip_prefix(root.parent()?).ok()?.with_extension("");
+    let modules = inside.iter().filter_map(|it| it.to_str()).filter(|it| source != root && *it != "mod");
+    Some([name.as_str()].into_iter().chain(modules).collect::<Vec<_>>().join("::"))
+}
+
+fn test(file: &Declarations, case: &TestCase) -> Result<String> {
+    let (signature, expected) = (case.signature, &case.expected);
+    let (mut lines, mut arguments, mut names) = (Vec::new(), Vec::new(), Vec::new());
+    for (at, (parameter, value)) in signature.parameters.iter().zip(&case.arguments).enumerate() {
+        let (form, is_receiver) = (file.form(&parameter.spelling)?, signature.has_receiver && at == 0);
+        let (held, borrow) = form.held();
+        names.push(parameter.name.clone() + if parameter.name == signature.name { "_" } else { "" });
+        if is_receiver || expected.changed.iter().any(|it| it.0 == at) {
+            lines.push(format!("let {}{} = {};", borrow.trim_start_matches('&'), names[at], held.spell(value)));
+            arguments.extend((!is_receiver).then(|| format!("{borrow}{}", names[at])));
+        } else {
+            arguments.push(form.spell(value));
+        }
+    }
+    let through = if signature.has_receiver { format!("{}.{}", names[0], signature.name) } else { callee(signature) };
+    let (call, mut attribute) = (format!("{through}({})", arguments.join(", ")), String::new());
+    match &expected.ending {
+        Ending::Returned(value) => {
+            lines.push(check(&call, value).unwrap_or(call + ";"));
+            lines.extend(expected.changed.iter().filter_map(|(at, value)| check(&names[*at], value)));
+        }
+        Ending::Raised { message, .. } => {
+            attribute = format!("#[should_panic(expected = {})]\n", text(message));
+            lines.push(format!("let _ = {call};"));
+        }
+    }
+    Ok(format!("#[test]\n{attribute}fn {}() {{\n{}}}\n", case.name, prefixed("    ", lines)))
+}
+
+/// None for `()`, and for what has no `Debug`.
+fn check(actual: &str, expected: &Value) -> Option<String> {
+    Some(match expected {
+        Value::Tagged(tag, items) if tag == "tuple" && items.is_empty() => return None,
+        Value::Other(_, shown) if shown.is_empty() => return None,
+        Value::Other(_, shown) => format!("assert_eq!(format!(\"{{:?}}\", {actual}), {});", text(shown)),
+        Value::Bool(value) => format!("assert!({}{actual});", if *value { "" } else { "!" }),
+        Value::List(items) if items.is_empty() => format!("assert!({actual}.is_empty());"),
+        Value::Tagged(tag, items) if tag == "String" => return check(actual, items.first()?),
+        _ => format!("assert_eq!({actual}, {});", literal(expected)),
+    })
+}

@@ -1,0 +1,111 @@
+//! When each of a function's flags can be raised, for all inputs at once.
+
+use glasstest_model::{FunctionPlan, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::inputs::{self, Input};
+use crate::machine::{Hypothesis, Machine, Mode, Proving};
+use crate::solve::Answer;
+use crate::term::{Scalar, Term, Terms};
+use crate::{Solver, Subject, vary};
+
+/// In nodes of the tree.
+const FUEL: u32 = 40_000;
+/// Each attempt drops the beliefs about loops that the last one refuted.
+const MOST_ATTEMPTS: usize = 24;
+/// Candidates keep within these sizes if they can.
+pub(crate) const SMALL: [i128; 2] = [200, 1 << 62];
+
+pub struct Reach {
+    terms: Terms,
+    inputs: Vec<Input>,
+    flags: FxHashMap<u32, Term>,
+    inexact: Term,
+    /// Whether it rests on the text of other functions.
+    pub uses_others: bool,
+    /// Whether some loop was not unrolled to its end.
+    pub has_open_loops: bool,
+}
+
+#[derive(Default)]
+pub struct Refuted(FxHashSet<Hypothesis>);
+
+pub enum Verdict {
+    /// Proved.
+    Never,
+    /// These may do it.
+    Perhaps(Vec<Value>),
+    Unknown,
+}
+
+impl Reach {
+    /// For arguments of these types. Loops are unrolled for so many `rounds`. None if the model can't describe all runs.
+    /// `refuted` keeps what has been learned of the loops from one call to the next.
+    pub fn of(
+        subject: Subject,
+        plan: &FunctionPlan,
+        types: &[Type],
+        rounds: u32,
+        refuted: &mut Refuted,
+        solver: &mut Solver,
+    ) -> Option<Self> {
+        let precondition = subject.precondition_program();
+        for _ in 0..MOST_ATTEMPTS {
+            let proving = Proving::new(plan, rounds, &refuted.0);
+            let mut machine = Machine::new(subject.program, subject.signature.function, Mode::Proving(proving), FUEL);
+            let arguments = types.iter().enumerate().map(|(at, it)| machine.any_input(it, &[at])).collect();
+            machine.run(subject, precondition.as_ref(), arguments);
+            let (Mode::Proving(proving), false, mut terms) = (machine.mode, machine.gave_up, machine.terms) else {
+                return None;
+            };
+            let failures: Vec<Term> = proving.obligations.iter().map(|it| it.1).collect();
+            let any = failures.iter().fold(Term::FALSE, |any, it| terms.or(any, *it));
+            let has_failed: Box<dyn Fn(Term) -> bool> = match if any == Term::TRUE {
+                Answer::Possible(Default::default())
+            } else {
+                solver.decide(&terms, &[any], &failures)
+            } {
+                Answer::Impossible => {
+                    return Some(Self {
+                        terms,
+                        inputs: machine.inputs,
+                        flags: proving.flags,
+                        inexact: proving.inexact,
+                        uses_others: proving.used_others,
+                        has_open_loops: proving.has_open_loops,
+                    });
+                }
+                Answer::Possible(values) => {
+                    Box::new(move |it| it == Term::TRUE || values.get(&it) == Some(&Scalar::Bool(true)))
+                }
+                Answer::Unknown => Box::new(|_| true),
+            };
+            refuted.0.extend(proving.obligations.iter().filter(|it| has_failed(it.1)).map(|it| it.0));
+        }
+        None
+    }
+
+    fn any_of(&mut self, flags: &[u32]) -> Term {
+        flags.iter().filter_map(|it| self.flags.get(it)).fold(Term::FALSE, |any, it| self.terms.or(any, *it))
+    }
+
+    /// Whether any of these flags can be raised.
+    pub fn decide(&mut self, subject: Subject, flags: &[u32], wants_input: bool, solver: &mut Solver) -> Verdict {
+        let (goal, parameters) = (self.any_of(flags), &subject.signature.parameters);
+        let first = match solver.decide(&self.terms, &[goal], &[]) {
+            Answer::Impossible => return Verdict::Never,
+            _ if !wants_input => return Verdict::Unknown,
+            Answer::Possible(assignment) => Some(assignment),
+            Answer::Unknown => None,
+        };
+        let exact = self.terms.not(self.inexact);
+        let better = SMALL.iter().take(if first.is_some() && !self.has_open_loops { 2 } else { 1 }).find_map(|&size| {
+            let small = inputs::within(&mut self.terms, &self.inputs, size);
+            solver.find(&self.terms, &[small, exact, goal], true)
+        });
+        let base: Vec<Value> = parameters.iter().map(|it| vary::simplest(&it.domain)).collect();
+        better
+            .or(first)
+            .map_or(Verdict::Unknown, |it| Verdict::Perhaps(inputs::arguments(parameters, &base, &self.inputs, &it)))
+    }
+}

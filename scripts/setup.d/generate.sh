@@ -1,0 +1,2 @@
+# The solver.
+debian z3
