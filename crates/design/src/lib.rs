@@ -24,6 +24,8 @@ use glasstest_report::picture::Picture;
 use document::Item;
 use input::Input;
 pub use options::Options;
+pub use output::calls::Call;
+pub use sheet::read_table;
 use suite::{Finding, Measure, Suite};
 
 #[derive(Default)]

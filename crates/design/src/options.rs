@@ -24,6 +24,9 @@ pub struct Options {
     /// [default: tsv, or svg for a picture]
     #[arg(long)]
     format: Option<Format>,
+    /// The function that --format source writes tests of
+    #[arg(long, value_name = "FILE::FUNCTION", required_if_eq("format", "source"))]
+    pub function: Option<String>,
     /// What to print [default: the tests; in SVG, the graph if the model is one]
     #[arg(long, value_name = "WHAT")]
     pub show: Option<Show>,
@@ -82,11 +85,14 @@ pub struct Options {
 
 impl Options {
     pub(crate) fn format(&self) -> Format {
-        self.format.unwrap_or(if matches!(self.show, Some(Show::Graph | Show::Fishbone)) {
-            Format::Svg
-        } else {
-            Format::Tsv
-        })
+        self.format
+            .or(self.function.as_ref().map(|_| Format::Source))
+            .unwrap_or(if matches!(self.show, Some(Show::Graph | Show::Fishbone)) { Format::Svg } else { Format::Tsv })
+    }
+
+    /// The function to write tests of, if that is what is asked for.
+    pub fn tested_function(&self) -> Option<&str> {
+        self.function.as_deref().filter(|_| self.format() == Format::Source && !self.statistics)
     }
 
     /// The picture to draw of a model that is a graph.
@@ -152,6 +158,8 @@ pub enum Format {
     Json,
     Markdown,
     Svg,
+    /// Tests of the function that --function names
+    Source,
 }
 
 #[derive(Clone, Copy)]

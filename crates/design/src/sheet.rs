@@ -1,6 +1,7 @@
 //! Tables as people and spreadsheets save them: CSV, TSV or Markdown, perhaps with a title, empty rows and margins.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -70,6 +71,18 @@ impl Sheet {
         let rows = rows.map(|row| columns.iter().map(|it| it.map(|column| row[column].clone())).collect()).collect();
         Ok(Records { rows, other_headings, absent: (0..names.len()).filter(|&it| columns[it].is_none()).collect() })
     }
+}
+
+/// The rows of a table of values, each with its place. With no `names`, the first row is the header.
+pub fn read_table(path: &Path, names: Option<&[String]>) -> Result<Vec<(String, Vec<String>)>> {
+    let input = Input::read(path)?;
+    let sheet = Sheet::read(&input)?;
+    let rows = match names {
+        Some(names) => sheet.records(&input, names)?.complete(&input, names)?,
+        None => sheet.rows.into_iter().skip(1).collect(),
+    };
+    let text = |cell: Cell| if cell.text == EMPTY_TEXT { String::new() } else { cell.text };
+    Ok(rows.into_iter().map(|row| (input.place(row[0].offset), row.into_iter().map(text).collect())).collect())
 }
 
 impl Records {

@@ -81,10 +81,13 @@ struct Process {
 }
 
 impl<'p> Workshop<'p> {
-    /// Nothing in `apart` is copied.
-    pub fn open(project: &'p Project, apart: &[PathBuf]) -> Result<Self> {
+    /// Nothing in `apart` is copied. Those that are open at once need different numbers.
+    pub fn open(project: &'p Project, apart: &[PathBuf], number: usize) -> Result<Self> {
         let cache = ProjectCache::open(&project.root)?;
-        let (home, turn) = (cache.folder().join("calls"), File::create(cache.folder().join("calls.lock"))?);
+        let (home, turn) = (
+            cache.folder().join(format!("calls-{number}")),
+            File::create(cache.folder().join(format!("calls-{number}.lock")))?,
+        );
         turn.lock()?;
         let contents = Contents::of_project(&project.root, apart);
         contents.ensure_small_enough("functions are called")?;

@@ -31,6 +31,17 @@ pub fn from_value(value: &Value) -> Json {
     }
 }
 
+/// A text that is no JSON is a string.
+pub fn from_text(text: &str) -> Json {
+    let spelled = match text.trim() {
+        "TRUE" | "True" => "true",
+        "FALSE" | "False" => "false",
+        "None" | "NULL" => "null",
+        other => other,
+    };
+    serde_json::from_str(spelled).unwrap_or_else(|_| text.into())
+}
+
 /// The value of a domain that the JSON stands for, if there is one.
 pub fn to_value(json: &Json, domain: &Domain) -> Option<Value> {
     let items = || {

@@ -12,7 +12,7 @@ mod prove;
 mod safety;
 mod search;
 pub mod table;
-mod target;
+pub mod target;
 pub mod writing;
 
 use std::path::PathBuf;
@@ -25,9 +25,10 @@ use glasstest_project::Project;
 use glasstest_store::{Proof, Results};
 use glasstest_symbolic::constants::Constants;
 use glasstest_symbolic::vary::Varier;
-use glasstest_symbolic::{Program, Solver, Subject, guess};
+use glasstest_symbolic::{Program, Subject, guess};
 
 use caller::{Caller, Interrupted, Workshop};
+pub use glasstest_symbolic::Solver;
 use ledger::{Ledger, Verdicts};
 use prove::{Probes, Proofs};
 use search::{Search, State};
@@ -39,6 +40,7 @@ const PATIENCE: [u32; 2] = [150, 4000];
 /// The search is guided by these, whatever it aims at.
 const GUIDES: [&str; 3] = ["branch", "condition", "exception"];
 
+#[derive(Clone, Default)]
 pub struct Options {
     pub criteria: Criteria,
     pub assume: Vec<String>,
@@ -108,13 +110,13 @@ pub fn solver(project: &Project) -> Result<Solver> {
 /// With `results`, it aims only at what those miss.
 pub fn generate(
     project: &Project,
-    choices: Vec<Choice>,
+    choices: &[Choice],
     options: &Options,
     results: Option<&Results>,
     solver: &mut Solver,
 ) -> Result<Outcome> {
     let (workshop, progress, mut outcome) =
-        (Workshop::open(project, &options.apart)?, Progress::new(options.shows_progress), Outcome::default());
+        (Workshop::open(project, &options.apart, 0)?, Progress::new(options.shows_progress), Outcome::default());
     let guides = GUIDES.iter().filter_map(|it| Criterion::named(it));
     let wanted: Criteria = options.criteria.iter().chain(guides).collect();
     // Flags that mean what the stored ones do can be set beside those.

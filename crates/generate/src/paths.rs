@@ -118,7 +118,7 @@ pub fn solve(
         return Ok((answers, reason.map(|it| format!("no arguments are given, because {it}"))));
     };
     let mut confirm = || -> Result<()> {
-        let workshop = Workshop::open(project, &options.apart)?;
+        let workshop = Workshop::open(project, &options.apart, 0)?;
         let mut caller = workshop.caller(
             calling,
             &code.source,

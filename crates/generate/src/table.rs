@@ -5,7 +5,6 @@ use glasstest_criteria::Criteria;
 use glasstest_model::{Ending, Signature, Value};
 use glasstest_project::Project;
 use glasstest_symbolic::{Program, vary};
-use serde_json::Value as Json;
 
 use crate::caller::{Reply, Workshop};
 use crate::{Choice, FileOutcome, FunctionOutcome, Options, Outcome, Test, json, target};
@@ -40,25 +39,53 @@ pub fn write(outcome: &Outcome) -> Result<String> {
     Ok(String::from_utf8(table.into_inner()?)?)
 }
 
-/// A cell that is no JSON is a string.
-fn cell(text: &str) -> Json {
-    let spelled = match text.trim() {
-        "TRUE" | "True" => "true",
-        "FALSE" | "False" => "false",
-        "None" | "NULL" => "null",
-        other => other,
-    };
-    serde_json::from_str(spelled).unwrap_or_else(|_| text.into())
+/// One test, with its values as text.
+pub struct Row {
+    pub place: String,
+    pub function: Option<String>,
+    pub covers: String,
+    /// By the parameter's name.
+    pub arguments: Vec<(String, String)>,
+    /// With none, the test expects what the code does now.
+    pub expected: Option<String>,
 }
 
-/// The tests that a completed table describes, and a warning for each that the code now fails. The functions are called
-/// in order to learn the types of their results.
-pub fn read(
+/// The rows of a completed table.
+pub fn read(name: &str, text: &str) -> Result<Vec<Row>> {
+    // The reader counts lines rightly only when they end in a line feed alone.
+    let text = text.replace("\r\n", "\n");
+    let mut table = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
+    let (columns, mut rows) = (table.headers()?.clone(), Vec::new());
+    ensure!(
+        columns.iter().any(|it| it.trim() == "expected"),
+        "{name}:1: there is no column `expected`; start from the table that --format csv writes"
+    );
+    for record in table.records() {
+        let record = record.with_context(|| format!("can't read {name}"))?;
+        let place = format!("{name}:{}", record.position().map_or(0, |it| it.line()));
+        let cells = columns.iter().zip(&record).filter(|it| !it.1.trim().is_empty());
+        let mut arguments: Vec<(String, String)> = cells.map(|it| (it.0.trim().into(), it.1.into())).collect();
+        if arguments.is_empty() {
+            continue;
+        }
+        let [function, covers, expected] =
+            OWN_COLUMNS.map(|own| arguments.iter().position(|it| it.0 == own).map(|at| arguments.remove(at).1));
+        ensure!(
+            expected.is_some(),
+            "{place}: `expected` is empty; give the result as JSON, or `raises` and the exception's type"
+        );
+        rows.push(Row { place, function, covers: covers.unwrap_or_default(), arguments, expected });
+    }
+    Ok(rows)
+}
+
+/// The tests that the rows describe, and a warning for each that the code now fails. The functions are called in order to
+/// learn the types of their results.
+pub fn tests(
     project: &Project,
     choice: &Choice,
     options: &Options,
-    name: &str,
-    text: &str,
+    table: Vec<Row>,
 ) -> Result<(FileOutcome, Vec<String>)> {
     let source = &choice.code.source;
     let language = choice.code.language;
@@ -80,37 +107,23 @@ pub fn read(
         &mut left_alone,
     )?;
 
-    // The reader counts lines rightly only when they end in a line feed alone.
-    let text = text.replace("\r\n", "\n");
-    let mut table = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
-    let (columns, mut rows) = (table.headers()?.clone(), Vec::new());
-    ensure!(
-        columns.iter().any(|it| it.trim() == "expected"),
-        "{name}:1: there is no column `expected`; start from the table that --format csv writes"
-    );
-    for record in table.records() {
-        let record = record.with_context(|| format!("can't read {name}"))?;
-        let place = format!("{name}:{}", record.position().map_or(0, |it| it.line()));
+    let mut rows = Vec::new();
+    for Row { place, function, covers, arguments: cells, expected } in table {
         let get = |wanted: &str| {
-            columns
-                .iter()
-                .position(|it| it.trim() == wanted)
-                .and_then(|at| record.get(at))
-                .filter(|it| !it.trim().is_empty())
+            let exact = cells.iter().find(|it| it.0 == wanted);
+            exact.or_else(|| cells.iter().find(|it| it.0.eq_ignore_ascii_case(wanted))).map(|it| it.1.as_str())
         };
-        if record.iter().all(|it| it.trim().is_empty()) {
-            continue;
-        }
         let is_named = |it: &Signature| {
-            get("function")
+            function
+                .as_deref()
                 .map_or(targets.len() == 1, |name| [&it.qualified_name(), &it.name].contains(&&name.trim().to_string()))
         };
         let arguments_for = |it: &Signature| {
             let value = |it: &glasstest_model::Parameter| {
                 let given = get(&column(&it.name)).unwrap_or("");
-                let guessed =
-                    (it.spelling.is_empty() && !given.is_empty()).then(|| json::like(&cell(given), &Value::Null));
-                let value = json::to_value(&cell(given), &it.domain)
+                let guessed = (it.spelling.is_empty() && !given.is_empty())
+                    .then(|| json::like(&json::from_text(given), &Value::Null));
+                let value = json::to_value(&json::from_text(given), &it.domain)
                     .or_else(|| json::to_value(&given.into(), &it.domain))
                     .or(guessed);
                 value.ok_or_else(|| anyhow!("{place}: `{given}` is no value for `{}`; write it as JSON", it.name))
@@ -128,17 +141,14 @@ pub fn read(
         let Some(attempt) = attempts.reduce(|first, next| first.or(next)) else {
             let why = left_alone
                 .iter()
-                .find(|it| Some(&*it.function) == get("function"))
+                .find(|it| Some(&*it.function) == function.as_deref())
                 .map_or("it is not among those chosen", |it| &it.reason);
-            bail!("{place}: can't call `{}`: {why}", get("function").unwrap_or(""));
+            bail!("{place}: can't call `{}`: {why}", function.as_deref().unwrap_or(""));
         };
-        let expected = get("expected").with_context(|| {
-            format!("{place}: `expected` is empty; give the result as JSON, or `raises` and the exception's type")
-        })?;
-        rows.push((attempt?, expected.to_string(), get("covers").unwrap_or("").to_string(), place));
+        rows.push((attempt?, expected, covers, place));
     }
 
-    let workshop = Workshop::open(project, &options.apart)?;
+    let workshop = Workshop::open(project, &options.apart, 0)?;
     let functions: Vec<_> = targets.iter().map(|it| (it.signature.clone(), None)).collect();
     let mut caller = workshop.caller(calling, source, &functions, Criteria::default())?;
     let blank = |it: &target::Target| FunctionOutcome {
@@ -160,7 +170,15 @@ pub fn read(
         Vec::new(),
     );
     for ((position, arguments), expected, covers, place) in rows {
-        let actual = if let Reply::Ran(it, _) = caller.call(position, &arguments)? { Some(it.ending) } else { None };
+        let seen = if let Reply::Ran(it, _) = caller.call(position, &arguments)? { Some(it) } else { None };
+        let Some(expected) = expected else {
+            match seen {
+                Some(expected) => file.functions[position].tests.push(Test { arguments, expected, covers }),
+                None => warnings.push(format!("{place}: this test is left out: the call crashes or doesn't end")),
+            }
+            continue;
+        };
+        let actual = seen.map(|it| it.ending);
         let ending = match (expected.trim().strip_prefix(RAISES), &actual) {
             (Some(wanted), Some(Ending::Raised { kind, .. })) if kind.ends_with(wanted.trim()) => {
                 Ending::Raised { kind: kind.clone(), message: String::new() }
@@ -169,8 +187,8 @@ pub fn read(
             (None, Some(Ending::Returned(model))) if json::from_value(model) == *expected => {
                 Ending::Returned(model.clone())
             }
-            (None, Some(Ending::Returned(model))) => Ending::Returned(json::like(&cell(&expected), model)),
-            (None, _) => Ending::Returned(json::like(&cell(&expected), &Value::Null)),
+            (None, Some(Ending::Returned(model))) => Ending::Returned(json::like(&json::from_text(&expected), model)),
+            (None, _) => Ending::Returned(json::like(&json::from_text(&expected), &Value::Null)),
         };
         match (&actual, &ending) {
             (Some(Ending::Returned(actual)), _) if ending != Ending::Returned(actual.clone()) => {

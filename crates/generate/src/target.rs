@@ -1,7 +1,7 @@
 //! Works out how each chosen function of a file is to be called, or why it won't be.
 
 use anyhow::{Result, anyhow};
-use glasstest_model::{FunctionId, Language, Lines, MODULE_FUNCTION, Signature, Source, Value};
+use glasstest_model::{Domain, FunctionId, Language, Lines, MODULE_FUNCTION, Signature, Source, Value};
 use glasstest_project::{Code, Project};
 use glasstest_symbolic::{Precondition, Program, guess};
 
@@ -14,6 +14,19 @@ pub struct Choice {
     pub functions: Vec<FunctionId>,
     /// Whether they were named, rather than just the file.
     pub is_named: bool,
+}
+
+impl Choice {
+    /// Those of the first function, without the lengths of arrays.
+    pub fn parameter_names(&self) -> Vec<String> {
+        let signatures = self.code.language.calling().signatures(&self.code.source, &self.code.module);
+        let chosen = signatures.into_iter().filter(|it| self.functions.first() == Some(&it.function));
+        chosen
+            .flat_map(|it| it.parameters)
+            .filter(|it| !matches!(it.domain, Domain::LengthOf(_)))
+            .map(|it| it.name)
+            .collect()
+    }
 }
 
 pub struct Target {

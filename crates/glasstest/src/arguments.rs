@@ -54,6 +54,8 @@ pub enum Command {
     Locate(crate::locate::Options),
     /// Derive tests from a specification: combinations, boundaries, rules or states
     Design(crate::design::Options),
+    /// Find the inputs on which two implementations differ
+    Compare(crate::compare::Options),
     /// List the paths through a function
     Paths(crate::paths::Options),
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use glasstest_criteria::Criteria;
 use glasstest_generate::caller::Interrupted;
-use glasstest_generate::{Choice, Outcome, json, table, writing};
+use glasstest_generate::{Choice, Outcome, Solver, json, table, writing};
 use glasstest_project::Project;
 use glasstest_store::Store;
 
@@ -93,16 +93,14 @@ fn attempt(project: &Project, common: &Common, options: Options) -> Result<()> {
         let (name, bytes) =
             (path.display().to_string(), fs::read(path).with_context(|| format!("can't read {}", path.display()))?);
         let text = glasstest_model::decode_utf8(bytes).map_err(|it| anyhow!("{name}:{}: {}", it.line, it.reason))?;
-        let (file, warnings) = table::read(project, &choices[0], &request, &name, &text)?;
+        let (file, warnings) = table::tests(project, &choices[0], &request, table::read(&name, &text)?)?;
         warnings.iter().for_each(|it| say(&format!("warning: {it}")));
         return write(options.output.as_deref(), &source(&file, &writing::AS_SPECIFIED)?);
     }
 
     let (mut solver, is_named) = (glasstest_generate::solver(project)?, choices.iter().all(|it| it.is_named));
-    if !solver.has_z3() {
-        say(&format!("warning: {WITHOUT_Z3}"));
-    }
-    let outcome = glasstest_generate::generate(project, choices, &request, results.as_ref(), &mut solver)?;
+    warn_without_z3(&solver);
+    let outcome = glasstest_generate::generate(project, &choices, &request, results.as_ref(), &mut solver)?;
     for file in outcome.files.iter().filter(|it| !it.proofs.is_empty()) {
         Store::create(&common.store)?.add_proofs(&file.source, &file.proofs)?;
     }
@@ -128,12 +126,18 @@ fn attempt(project: &Project, common: &Common, options: Options) -> Result<()> {
     Ok(())
 }
 
+pub fn warn_without_z3(solver: &Solver) {
+    if !solver.has_z3() {
+        say(&format!("warning: {WITHOUT_Z3}"));
+    }
+}
+
 fn has_tried_any(outcome: &Outcome) -> bool {
     outcome.files.iter().any(|it| !it.functions.is_empty())
 }
 
 /// One choice for each file, in the order in which they are first named.
-fn choose(project: &Project, targets: &[String]) -> Result<Vec<Choice>> {
+pub fn choose(project: &Project, targets: &[String]) -> Result<Vec<Choice>> {
     let mut choices: Vec<Choice> = Vec::new();
     for target in targets {
         let (file, function) = target.split_once("::").map_or((&**target, None), |it| (it.0, Some(it.1)));

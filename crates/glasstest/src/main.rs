@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod compare;
 mod cover;
 mod design;
 mod dynamic;
@@ -63,8 +64,9 @@ fn run() -> Result<i32> {
     std::env::set_current_dir(&project.root).with_context(|| format!("can't enter {}", project.root.display()))?;
     match command {
         Command::Check(options) => check::run(&project, &common, options),
+        Command::Compare(options) => compare::run(&project, &common, options),
         Command::Cover(options) => cover::run(&project, &common, options),
-        Command::Design(options) => design::run(&common, options),
+        Command::Design(options) => design::run(&project, &common, options),
         Command::Generate(options) => generate::run(&project, &common, options),
         Command::Graph(options) => graph::run(&project, options),
         Command::Locate(options) => locate::run(&project, &common, options),

@@ -1,12 +1,17 @@
 //! What git knows about the project.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::Project;
+
+/// The packages that an earlier revision borrows from the checkout.
+const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
 
 /// For each changed file, its new and changed lines, disjoint and in order.
 pub type Changes = BTreeMap<String, Vec<RangeInclusive<u32>>>;
@@ -36,14 +41,38 @@ impl Project {
         Ok(changes)
     }
 
+    /// Writes the project as it was at a revision into a folder under `home`, and gives that folder.
+    pub fn export(&self, reference: &str, home: &Path) -> Result<PathBuf> {
+        let commit = self.resolve(reference)?;
+        let (folder, archive) = (home.join(&commit), home.join(format!("{commit}.tar")));
+        // The archive goes last, so while it is there the folder may be incomplete.
+        if folder.is_dir() && !archive.exists() {
+            return Ok(folder);
+        }
+        fs::create_dir_all(home)?;
+        self.git(&["archive", "--format=tar", &format!("--output={}", archive.display()), &commit])?;
+        fs::create_dir_all(&folder)?;
+        let unpacked =
+            Command::new("tar").arg("-xf").arg(&archive).current_dir(&folder).status().context("can't run tar")?;
+        ensure!(unpacked.success(), "can't unpack `{reference}` in {}", folder.display());
+        for name in INSTALLED.iter().filter(|it| self.root.join(it).exists() && !folder.join(it).exists()) {
+            std::os::unix::fs::symlink(self.root.join(name), folder.join(name))?;
+        }
+        fs::remove_file(archive)?;
+        Ok(folder)
+    }
+
+    fn resolve(&self, reference: &str) -> Result<String> {
+        let commit = self.git(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")]);
+        let unknown = || format!("git knows no `{reference}`; check the name, or fetch that branch first");
+        Ok(commit.with_context(unknown)?.trim().to_string())
+    }
+
     fn merge_base(&self, reference: &str) -> Result<String> {
         if !self.is_in_git() {
             bail!("--since needs git, and {} is not in a repository", self.root.display());
         }
-        let commit = self.git(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")]);
-        let commit = commit
-            .with_context(|| format!("git knows no `{reference}`; check the name, or fetch that branch first"))?;
-        let base = self.git(&["merge-base", commit.trim(), "HEAD"]).ok().with_context(|| {
+        let base = self.git(&["merge-base", &self.resolve(reference)?, "HEAD"]).ok().with_context(|| {
             format!(
                 "`{reference}` shares no history with this checkout; in a shallow clone, run `git fetch --unshallow`"
             )

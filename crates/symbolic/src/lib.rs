@@ -6,6 +6,7 @@
 
 mod bounds;
 pub mod constants;
+pub mod equivalence;
 pub mod guess;
 mod inputs;
 mod machine;

@@ -205,6 +205,11 @@ impl Terms {
         self.entries.len()
     }
 
+    /// Those that were made after the first `count`.
+    pub fn since(&self, count: usize) -> impl Iterator<Item = Term> {
+        (count as u32..self.entries.len() as u32).map(Term)
+    }
+
     fn add(&mut self, entry: Entry) -> Term {
         self.entries.push(entry);
         Term(self.entries.len() as u32 - 1)

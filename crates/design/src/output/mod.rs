@@ -1,12 +1,13 @@
 //! Writes a design in each format.
 
+pub mod calls;
 pub mod drawing;
 pub mod json;
 mod tables;
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use glasstest_report::{counted, picture, printable};
 
 use crate::options::Format;
@@ -23,6 +24,7 @@ impl Design {
             return Ok(out.flush()?);
         }
         match options.format() {
+            Format::Source => bail!("tests are written from `Design::calls`"),
             Format::Tsv => tables::tsv(&self.suite.table(), out)?,
             Format::Csv => tables::csv(&self.suite.table(), out)?,
             Format::Markdown => tables::markdown(&self.suite.table(), out)?,

@@ -147,7 +147,7 @@ fn an_audit_finds_the_justifications_the_exclusions_and_the_run() {
     let project = Project::new(&[("app.js", app), ("made/b.js", "b();\n"), ("glasstest.toml", settings)]);
     let commit = "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a";
     let commit = project.plain(&["sh", "-c", &format!("{commit} && git rev-parse HEAD")]).succeeded().stdout;
-    project.cover(&["node", "app.js"]);
+    project.glasstest(&["cover", "--", "node", "app.js"]).succeeded();
     let report = project.report();
     let entries =
         [(&report.0["files"][0]["gaps"][0]["id"], "Callers <b>check</b>"), (&"app.js::old@0#branch:0".into(), "Old")]

@@ -2,6 +2,7 @@
 
 mod c;
 mod check;
+mod compare;
 mod design;
 mod edges;
 mod general;

@@ -34,6 +34,7 @@ impl<'m> Machine<'m> {
             Kind::Name(name) => self.rules.returning_twice.contains(&&**name),
             _ => false,
         });
+        self.entered = self.state.guard;
         self.gave_up |= has_unseen_jumps && self.is_proving();
         let mut frame = Frame::new(subject.program, subject.signature.function, true);
         frame.receiver = arguments.first().filter(|_| subject.signature.has_receiver).cloned().unwrap_or_default();
@@ -74,9 +75,12 @@ impl<'m> Machine<'m> {
             _ if self.has_doubles() => Sym::Undefined,
             _ => Sym::Null,
         };
+        let is_studied = self.frame.is_probed && self.is_proving();
+        self.returns.extend((is_studied && self.is_alive()).then(|| (self.state.guard, returned.clone())));
         for (exit, (state, value)) in std::mem::take(&mut self.frame.exits) {
             if exit == Exit::Return {
                 let value = if self.rules.is_typed() { self.converted(value, &function.returns) } else { value };
+                self.returns.extend(is_studied.then(|| (state.guard, value.clone())));
                 returned = self.join(returned, (state, value));
             } else {
                 self.frame.exits.push((exit, (state, value)));

@@ -14,10 +14,23 @@ impl Machine<'_> {
         let Some(fuel) = self.fuel.checked_sub(1) else { return self.give_up() };
         (self.fuel, self.site) = (fuel, id);
         let value = self.evaluated(id);
+        self.has_met_the_unknown |= matches!(value, Sym::Unknown) && self.is_alive() && !self.is_only_control(id);
         if self.frame.function[id].may_throw {
             self.maybe_throw();
         }
         value
+    }
+
+    /// Whether a node needs no value of its own to be understood. What it holds is judged apart.
+    fn is_only_control(&self, id: ExprId) -> bool {
+        use Kind::*;
+        let function = self.frame.function;
+        match function[id].kind {
+            Statement { .. } | Clause(_) | Block(_) | If { .. } | Loop(_) | Match(_) | Switch(_) | Case(_) => true,
+            Labelled { .. } | Label { .. } | Unset(_) | Jump { .. } => true,
+            Assign { target, operator: None, .. } => matches!(function[target].kind, Bind(_)),
+            _ => false,
+        }
     }
 
     pub(super) fn eval_all(&mut self, ids: &[ExprId]) -> Vec<Sym> {

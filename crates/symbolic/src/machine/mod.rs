@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Program;
 use crate::term::{Scalar, Term, Terms};
 pub use loops::Hypothesis;
-pub use value::{Sequence, Sym};
+pub use value::{Sequence, Sym, width_of};
 
 /// Whether the real run found the condition at a span false, and true; or didn't take the arm with that label, and did.
 pub type Hints<'h> = &'h dyn Fn(Span) -> [bool; 2];
@@ -140,6 +140,10 @@ pub struct Machine<'m> {
     pub gave_up: bool,
     /// Whether the input that it follows overflows.
     pub overflowed: bool,
+    /// When the function under study is entered, and when it returns each value.
+    pub entered: Term,
+    pub returns: Vec<(Term, Sym)>,
+    has_met_the_unknown: bool,
     era: u32,
     depth: u32,
     open_tries: u32,
@@ -179,6 +183,9 @@ impl<'m> Machine<'m> {
             fuel,
             gave_up: false,
             overflowed: false,
+            entered: Term::FALSE,
+            returns: Vec::new(),
+            has_met_the_unknown: false,
             era: 0,
             depth: 0,
             open_tries: 0,
@@ -188,6 +195,11 @@ impl<'m> Machine<'m> {
 
     pub fn is_proving(&self) -> bool {
         matches!(self.mode, Mode::Proving(_))
+    }
+
+    /// Whether it could work out every value that it came to, and ran no unknown code.
+    pub fn knew_everything(&self) -> bool {
+        !self.gave_up && !self.has_met_the_unknown && self.era == 0
     }
 
     pub fn is_alive(&self) -> bool {

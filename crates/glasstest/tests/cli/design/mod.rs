@@ -5,6 +5,7 @@ mod classes;
 mod decisions;
 mod manual;
 mod pict;
+mod source;
 mod states;
 mod tables;
 
