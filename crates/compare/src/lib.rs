@@ -36,6 +36,8 @@ pub struct Comparison {
     pub tried: usize,
     /// For each parameter, the values for which the sides are proved equal.
     pub proof: Option<Vec<String>>,
+    /// Whether a precondition has ruled some inputs out.
+    pub is_assuming: bool,
 }
 
 pub struct Difference {
@@ -88,5 +90,6 @@ pub fn compare(sides: [Side; 2], table: Option<Table>) -> Result<Comparison> {
     let differences = search.differences(rows.is_none().then_some(&known[..]))?;
     // A real run outweighs any proof.
     let proof = proof.filter(|_| differences.is_empty());
-    Ok(Comparison { parameters: names.unwrap_or_default(), differences, tried, proof })
+    let is_assuming = known.iter().any(|it| it.target.precondition.is_some());
+    Ok(Comparison { parameters: names.unwrap_or_default(), differences, tried, proof, is_assuming })
 }

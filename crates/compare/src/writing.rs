@@ -18,9 +18,10 @@ pub fn json(comparison: &Comparison) -> Json {
 
 /// Values are written as JSON, so none can break a line or steer a terminal.
 pub fn text(comparison: &Comparison) -> String {
-    let Comparison { parameters, differences, tried, proof } = comparison;
+    let Comparison { parameters, differences, tried, proof, is_assuming } = comparison;
     if let Some(ranges) = proof {
         let lines = parameters.iter().zip(ranges).map(|(name, range)| format!("  {name}: {range}\n"));
+        let lines = lines.chain(is_assuming.then(|| "  where the assumption holds\n".into()));
         return format!("Proved equal{}\n{}", if ranges.is_empty() { "." } else { " for" }, String::from_iter(lines));
     }
     let inputs = if *tried == 1 { "1 input".into() } else { format!("{tried} inputs") };

@@ -11,7 +11,7 @@ fn the_manual_shows_what_its_commands_print() {
     for entry in fs::read_dir(repository().join("examples/design")).unwrap().map(Result::unwrap) {
         project.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
     }
-    for page in ["design", "pairwise", "classes", "decisions", "states"] {
+    for page in ["design", "pairwise", "classes", "decisions", "states", "compare"] {
         let text = fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
         let blocks = text.split("```console").skip(1).map(|it| it.split("\n```").next().unwrap());
         let examples: Vec<&str> = blocks.flat_map(|it| it.split("\n$ ").skip(1)).collect();

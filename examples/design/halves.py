@@ -1,0 +1,2 @@
+def half(n: int) -> int:
+    return n // 2
