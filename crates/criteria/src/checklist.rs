@@ -185,6 +185,8 @@ pub struct Comparison {
 pub struct Side {
     /// The left operand less the right.
     pub difference: i8,
+    /// What the comparison gives there.
+    pub result: bool,
     pub happened: Fact,
 }
 

@@ -15,7 +15,7 @@ pub mod table;
 pub mod target;
 pub mod writing;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glasstest_cover::Progress;
@@ -147,6 +147,7 @@ pub fn generate(
             options,
             results,
             solver,
+            keeps_proofs: !includes_a_header(project, &program),
             file: FileOutcome { source: source.clone(), calling, functions: Vec::new(), proofs: Vec::new() },
         };
 
@@ -206,7 +207,20 @@ struct Job<'j> {
     options: &'j Options,
     results: Option<&'j Results>,
     solver: &'j mut Solver,
+    keeps_proofs: bool,
     file: FileOutcome,
+}
+
+/// Whether the file takes in text from another of the project's, whose change would not end a stored proof.
+fn includes_a_header(project: &Project, program: &Program) -> bool {
+    let sources = project.sources(&[]).map(|it| it.by_language.concat()).unwrap_or_default();
+    let mut included =
+        program.text.lines().filter_map(|it| it.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include"));
+    let is_the_systems = |rest: &str| {
+        let name = rest.trim_start().strip_prefix('<').and_then(|it| it.split_once('>'));
+        name.is_some_and(|it| !sources.iter().any(|path| Path::new(path).ends_with(it.0)))
+    };
+    program.rules.texts == glasstest_model::Texts::Terminated && !included.all(is_the_systems)
 }
 
 impl Job<'_> {
@@ -296,7 +310,7 @@ impl Job<'_> {
                 }
                 let needs_the_file = proofs.uses_others || program.rules.texts == glasstest_model::Texts::Terminated;
                 self.file.proofs.extend(
-                    (certain.contains(&at) && gap.provisos.is_empty())
+                    (certain.contains(&at) && gap.provisos.is_empty() && self.keeps_proofs)
                         .then(|| Proof { id: goal.id.clone(), needs_the_file }),
                 );
             }

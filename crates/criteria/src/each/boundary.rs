@@ -13,8 +13,14 @@ fn of_function(function: &FunctionResult, visit: &mut Visit) {
     for comparison in
         function.comparisons.iter().filter(|it| function.holds(it.on_integers) || !function.holds(it.on_others))
     {
-        let why = || if function.holds(comparison.on_integers) { Cause::worth(5) } else { Cause::Follows("condition") };
         for side in &comparison.sides {
+            let why = || {
+                let mut conditions = function.decisions.iter().flat_map(|it| &it.conditions);
+                let verdict =
+                    conditions.find(|it| it.span == comparison.span).map(|it| it.verdicts[usize::from(side.result)]);
+                let came_near = function.holds(verdict.unwrap_or(comparison.on_integers));
+                if came_near { Cause::worth(5) } else { Cause::Follows("condition") }
+            };
             let words = |verb: &str| {
                 let [left, right] = comparison.operands.map(|it| function.file.quote(it));
                 let relation = ["one less than", "equal to", "one more than"][(side.difference + 1) as usize];

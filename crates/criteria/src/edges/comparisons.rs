@@ -26,6 +26,7 @@ impl Adder<'_> {
             BinaryOperator::LessOrEqual | BinaryOperator::Greater => Distance::OneMore,
             _ => return None,
         };
+        let is_strict = matches!(operator, BinaryOperator::Less | BinaryOperator::Greater);
         let is_fixed = |it: &ExprId| matches!(function[*it].kind, Kind::Literal(_) | Kind::Constant);
         if function.without_edges.contains(&expr)
             || [left, right].iter().all(is_fixed)
@@ -39,7 +40,11 @@ impl Adder<'_> {
         let comparison = Comparison {
             span,
             operands: [left, right].map(|it| function[it].span),
-            sides: [beside, Distance::Equal].map(|it| Side { difference: it as i8 - 1, happened: any_of(&[it]) }),
+            sides: [beside, Distance::Equal].map(|it| Side {
+                difference: it as i8 - 1,
+                result: matches!(it, Distance::Equal) != is_strict,
+                happened: any_of(&[it]),
+            }),
             on_integers: any_of(&[Distance::OneLess, Distance::Equal, Distance::OneMore, Distance::Further]),
             on_others: any_of(&[Distance::NotIntegers]),
         };

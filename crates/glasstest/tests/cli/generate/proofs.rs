@@ -188,3 +188,35 @@ fn proofs_count_in_reports_until_the_code_changes() {
     project.write("cases.py", format!("{}{rest}", own.replace('3', "9")));
     assert_eq!(infeasible(), [0, 0, 0]);
 }
+
+#[test]
+fn a_proof_is_not_kept_if_a_header_could_undo_it() {
+    let code = "int small(unsigned char n) { return n > MOST ? 0 : 1; }\nint main(void) { return !small(0); }\n";
+    for (start, kept) in [("#define MOST 255\n", 1), ("#include \"most.h\"\n", 0)] {
+        let project = Project::new(&[("app.c", &format!("{start}{code}")), ("most.h", "#define MOST 255\n")]);
+        project.glasstest(&["cover", "--", "sh", "-c", "gcc app.c && ./a.out"]).succeeded();
+        assert_says(&project.glasstest(&["generate", "app.c::small"]).succeeded().stderr, &["infeasible"]);
+        assert_eq!(project.report().function("small")["coverage"]["branch"]["infeasible"], kept);
+    }
+}
+
+#[test]
+fn a_store_from_before_proofs_opens_whole_and_takes_them() {
+    let project = Project::new(&[("app.py", "def f(n: int):\n    return 1 if n > 5 and n < 3 else 0\nf(9)\n")]);
+    project.glasstest(&["cover", "--", "python3", "app.py"]).succeeded();
+    let before = project.report().0;
+    let downgrade = "import sqlite3; sqlite3.connect('.glasstest/results.sqlite').executescript('DROP TABLE proofs; PRAGMA user_version = 1')";
+    project.plain(&["python3", "-c", downgrade]).succeeded();
+    assert_eq!(project.report().0, before);
+    project.glasstest(&["generate", "app.py"]).succeeded();
+    assert_eq!(project.report().function("f")["coverage"]["branch"]["infeasible"], 1);
+}
+
+#[test]
+fn boundaries_are_met_or_proved_out_of_reach() {
+    let project = Project::new(&[("app.py", "def f(n: int):\n    return n * 2 < 7001\n")]);
+    let output = project.glasstest(&["generate", "app.py", "--criteria", "boundary", "--format", "json"]).succeeded();
+    let report: serde_json::Value = serde_json::from_str(&output.stdout).unwrap();
+    assert_eq!(report["tests"][0]["args"][0], 3500);
+    assert_eq!(gaps(&report, "infeasible", "boundary"), ["f: `n * 2` is equal to `7001`"]);
+}
