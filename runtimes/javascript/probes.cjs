@@ -18,6 +18,7 @@ const OPERATION = [
   String.raw`cov_\$\d+\s*\+?=\s*(?:cov_\$\d+\s*\?\s*2\s*:\s*1|\d+)`,
   String.raw`cov_\$\d+\s*=\s*\[[^\]]*\]\[[^\]]*\](?:\s*\|\|\s*\d+)?`,
   String.raw`cov_\$[\d$]*\s*\|\|\s*cov_\$f[\d$]*\(\)`,
+  String.raw`${FLAGS}\.finish\s*&&\s*${FLAGS}\.finish\([^)]*\)`,
   String.raw`var cov_\$\d+(?:\s*,\s*cov_\$\d+)*`,
 ].join("|");
 const REPRINTED_OPERATION = new RegExp(String.raw`(?:${OPERATION})\s*(?:[,;]\s*|(?=\}))`, "g");

@@ -122,17 +122,24 @@ function flagsOf(key) {
     shared[1] = counts.length;
     mapped.finish();
   };
-  return Object.assign(flags, { openTrace: mapped.nextCall, trace, finish, rounds, compare, edge });
+  return Object.assign(flags, {
+    openTrace: mapped.nextCall,
+    trace,
+    finish,
+    rounds,
+    compare,
+    edge: edge.bind(undefined, flags),
+  });
 }
 
 /**
  * Raises the flag for how far a comparison's left operand is from its right one, and gives that back.
+ * @param {Uint8Array} flags
  * @param {unknown} left
  * @param {unknown} right
- * @param {Uint8Array} flags
  * @param {number} first
  */
-function edge(left, right, flags, first) {
+function edge(flags, left, right, first) {
   const [further, notIntegers] = [3, 4];
   let distance = notIntegers;
   if (isInteger(left) && isInteger(right)) {

@@ -98,7 +98,7 @@ function adaptRunner(module) {
       record(file, event, state, environment.global);
       return listeners.onEvent?.(event.name, state) ?? own?.call(environment, event, state);
     };
-    return Reflect.apply(runFile, self, args).finally(() => run.enterGroup(""));
+    return Promise.resolve(Reflect.apply(runFile, self, args)).finally(() => run.enterGroup(""));
   });
 }
 

@@ -77,6 +77,9 @@ struct Speller<'a, 'f> {
 impl Speller<'_, '_> {
     fn spell_all(mut self) {
         self.wrappings();
+        if self.plan.edges(self.function).next().is_some() {
+            self.held();
+        }
         self.layout.sites.iter().for_each(|site| self.spell(site));
         self.edges();
         let mark = |text: String| if text.is_empty() { text } else { format!("{OPENING_MARK}{text}{CLOSING_MARK}") };
@@ -131,7 +134,7 @@ impl Speller<'_, '_> {
         let flags = self.flags_anywhere();
         for (first, [left, right]) in self.plan.edges(self.function) {
             self.wrap(left, format!("({HELD}=(0,"), "))");
-            self.wrap(right, format!("({flags}.edge||((a,b)=>b))({HELD},("), format!("),{flags},{})", first.0));
+            self.wrap(right, format!("({flags}.edge||((a,b)=>b))({HELD},("), format!("),{})", first.0));
         }
     }
 

@@ -116,7 +116,7 @@ fn assert_compiled_code_behaves(report: &Report) {
     assert_eq!(report.figures("portable", "function"), [1, 1]);
 }
 
-const PORTABLE: &str = "function portable(a) { for (const b of [a]) if (b?.c && (b.d || b.e)) return b.e ?? 1 }";
+const PORTABLE: &str = "function portable(a) { for (const b of [a]) if (b?.c && (b.d || b.e)) return b.e ?? b.c < 2 }";
 const RUNS_ELSEWHERE: &str = r#"
     test("works", () => {
         expect(real.pick(1)).toBe("mocked");
