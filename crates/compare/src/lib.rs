@@ -20,7 +20,7 @@ use search::{Runner, Search};
 /// What is compared.
 pub enum Side<'s> {
     /// A choice of one function.
-    Function(&'s Project, Choice, Options),
+    Function(&'s Project, Box<Choice>, Options),
     /// A shell line, which runs in the project.
     Command(&'s Project, String),
 }

@@ -89,7 +89,7 @@ fn attempt(project: &Project, common: &Common, options: &Options) -> Result<i32>
                 apart: vec![project.root.join(&common.store)],
                 shows_progress: !common.quiet,
             };
-            Ok(Side::Function(home, choice, request))
+            Ok(Side::Function(home, choice.into(), request))
         }
     });
     let sides = [a?, b?];
