@@ -36,6 +36,8 @@ pub fn item_spelling(parameter: &Parameter) -> String {
     match (pointee(&parameter.declared), parameter.spelling.contains(['*', '['])) {
         (Some(Type::Nothing), _) => "unsigned char".into(),
         (Some(item), false) => super::plain_spelling(item),
+        // As the second of `int *a, *b;` in an old-style definition.
+        (Some(item), true) if words.clone().next().is_none() => super::plain_spelling(item),
         _ => words.filter(|it| !["const", "register"].contains(it)).collect::<Vec<_>>().join(" "),
     }
 }
@@ -108,7 +110,7 @@ fn signature(id: FunctionId, function: &Function, text: &str) -> Signature {
 
 /// The type of the parameter whose name is at `span`, and the bound that it has if it is written as an array.
 fn spelling(text: &str, span: Span) -> (String, Option<usize>) {
-    let before = text[..span.start as usize].rsplit([',', '(', ';']).next().unwrap_or("");
+    let before = text[..span.start as usize].rsplit([',', '(', ')', ';']).next().unwrap_or("");
     let before = before.rsplit("*/").next().unwrap_or(before).split_whitespace().collect::<Vec<_>>().join(" ");
     match text[span.end as usize..].trim_start().strip_prefix('[') {
         Some(rest) => {

@@ -38,11 +38,12 @@ pub fn write(suite: &Suite) -> String {
     let needs = |words: &[&str], header| if words.iter().any(|it| tests.contains(it)) { header } else { "" };
     format!(
         "/*\n{} * It includes the source, so build it alone, with any files that the source needs.\n */\n\n\
-         #define main main_of_the_source\n#include \"{}\"\n#undef main\n\n#undef NDEBUG\n#include <assert.h>\n{}#include <string.h>\n{}{tests}\n\
+         #define main main_of_the_source\n#include \"{}\"\n#undef main\n\n#undef NDEBUG\n#include <assert.h>\n{}{}#include <string.h>\n{}{tests}\n\
          int main(void) {{\n{}    return 0;\n}}\n",
         prefixed(" * ", suite.preface),
         suite.way_to_source(),
         needs(&["NAN", "INFINITY", "isnan("], "#include <math.h>\n"),
+        needs(&["int8_t ", "int16_t ", "int32_t ", "int64_t "], "#include <stdint.h>\n"),
         needs(&["start_capture();"], CAPTURE),
         prefixed("    test_", suite.cases.iter().map(|it| format!("{}();", it.name))),
     )

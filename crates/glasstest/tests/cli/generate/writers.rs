@@ -187,3 +187,10 @@ fn first(words: Vec<&str>, limit: Option<f32>) -> Result<char, Turn> {
     let command = "cat robot.rs added.txt > all.rs && rustc --edition 2021 --test all.rs && ./all";
     check(&project, "robot.rs", &["added.txt"], command, &[["marks[1] = 7", "marks[1] = 8"], ["no words", "nothing"]]);
 }
+
+#[test]
+fn an_old_style_c_definition_gets_tests_that_compile() {
+    let project = Project::new(&[("old.c", "int less(a, b)\n    int *a, *b;\n{\n    return *a < *b ? 1 : 0;\n}\n")]);
+    project.glasstest(&["generate", "old.c", "--output", "check.c"]).succeeded();
+    project.plain(&["sh", "-c", "gcc -std=gnu11 check.c && ./a.out"]).succeeded();
+}
