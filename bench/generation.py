@@ -50,7 +50,7 @@ JUNIT = REPOSITORY / ".tools/java/lib/junit-platform-console-standalone.jar"
 RUNNERS = {
     ".py": ("test_generated.py", "python -m pytest -q test_generated.py"),
     ".js": ("generated.test.cjs", "node --test generated.test.cjs"),
-    ".ts": ("src/generated.test.ts", "node_modules/.bin/vitest run src/generated.test.ts"),
+    ".ts": ("src/v4/generated.test.ts", "node_modules/.bin/vitest run src/v4/generated.test.ts"),
     ".java": (
         "GeneratedTest.java",
         f"javac -encoding UTF-8 -cp {JUNIT}:target/classes -d generated GeneratedTest.java"

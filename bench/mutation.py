@@ -51,7 +51,8 @@ def main() -> int:
     print(HEADER, flush=True)
     all_ok = True
     for job in JOBS:
-        if not options.subject or job.subject.name in options.subject:
+        has_a_peer = options.peers == "none" or any(it in job.peers for it in options.peers.split(","))
+        if has_a_peer and (not options.subject or job.subject.name in options.subject):
             for cells, ok in _rows(job, binary, options.peers.split(",")):
                 print(f"| {job.subject.name} {job.target} | {' | '.join(cells)} |", flush=True)
                 all_ok &= ok

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from subjects import SUBJECTS, Subject
 
-STRYKER = "10.3.0"
+STRYKER = "10.1.1"
 
 
 @dataclass(frozen=True)
