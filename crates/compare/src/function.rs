@@ -7,13 +7,11 @@ use glasstest_generate::target::{self, Target};
 use glasstest_generate::{Choice, Options, json};
 use glasstest_model::{Domain, Numbers, Parameter, Signature, Value};
 use glasstest_project::Project;
-use glasstest_symbolic::{Program, guess, vary};
+use glasstest_symbolic::{Program, SAFE_INTEGER, guess, vary};
 use serde_json::Value as Json;
 
 /// Inputs are sought for these. What they observe also tells one difference from another.
 const CRITERIA: &str = "branch,condition,mcdc,loop,exception,boundary,loop-bounds";
-/// Whole numbers up to this are exact as doubles.
-pub const SAFE_INTEGER: i128 = (1 << 53) - 1;
 
 pub struct Function<'f> {
     pub project: &'f Project,
@@ -32,7 +30,7 @@ impl<'f> Function<'f> {
         let (code, mut left_alone) = (&choice.code, Vec::new());
         let signatures = code.language.calling().signatures(&code.source, &code.module);
         let chosen = (&choice.functions[..], true);
-        let program = program(choice, &signatures);
+        let program = target::program(code, &signatures);
         let mut targets =
             target::prepare(project, code.language, &program, &code.source.path, chosen, options, &mut left_alone)?;
         if let Some(it) = left_alone.first() {
@@ -43,7 +41,7 @@ impl<'f> Function<'f> {
     }
 
     pub fn program(&self) -> Program<'_> {
-        program(self.choice, &self.signatures)
+        target::program(&self.choice.code, &self.signatures)
     }
 
     pub fn language(&self) -> &'static str {
@@ -119,9 +117,4 @@ impl<'f> Function<'f> {
         let functions = [(signature.clone(), precondition.as_ref().map(|it| it.0.clone()))];
         workshop.caller(code.language.calling(), &code.source, &functions, criteria())
     }
-}
-
-fn program<'p>(choice: &'p Choice, signatures: &'p [Signature]) -> Program<'p> {
-    let code = &choice.code;
-    Program { text: &code.source.text, module: &code.module, rules: code.language.calling().evaluation(), signatures }
 }

@@ -4,10 +4,10 @@ use anyhow::Result;
 use glasstest_generate::json;
 use glasstest_model::{Domain, Numbers};
 use glasstest_symbolic::equivalence::{self, Verdict};
-use glasstest_symbolic::{Subject, guess};
+use glasstest_symbolic::{SAFE_INTEGER, Subject, guess};
 use serde_json::Value as Json;
 
-use crate::function::{Function, SAFE_INTEGER};
+use crate::function::Function;
 use crate::outcome::Likeness;
 
 /// For each parameter, the values that a proof covers; or else any input on which they may differ.

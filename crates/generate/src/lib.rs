@@ -128,7 +128,7 @@ pub fn generate(
         let (calling, bar) =
             (language.calling(), progress.bar(format!("Generating tests for {}", source.path), choice.functions.len()));
         let signatures = calling.signatures(source, module);
-        let program = Program { text: &source.text, module, rules: calling.evaluation(), signatures: &signatures };
+        let program = target::program(&choice.code, &signatures);
         let targets = target::prepare(
             project,
             language,

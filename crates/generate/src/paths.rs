@@ -12,7 +12,7 @@ use glasstest_project::{Code, Project};
 use glasstest_symbolic::constants::Constants;
 use glasstest_symbolic::trail::{self, Forecast};
 use glasstest_symbolic::vary::Varier;
-use glasstest_symbolic::{Program, Subject, guess, path};
+use glasstest_symbolic::{Subject, guess, path};
 use rustc_hash::FxHashSet;
 
 use crate::caller::{Interrupted, Reply, Workshop};
@@ -46,8 +46,7 @@ pub fn solve(
 ) -> Result<(Vec<Answer>, Option<String>)> {
     let (calling, network, function) = (code.language.calling(), &listing.network, &code.module.functions[id.index()]);
     let signatures = calling.signatures(&code.source, &code.module);
-    let program =
-        Program { text: &code.source.text, module: &code.module, rules: calling.evaluation(), signatures: &signatures };
+    let program = target::program(code, &signatures);
     let can_run = apart.is_some() && !project.has_changed(&code.source);
     let criteria: Criteria = ["branch", "condition"].into_iter().filter_map(Criterion::named).collect();
     let options = Options {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use glasstest_criteria::Criteria;
 use glasstest_model::{Ending, Signature, Value};
 use glasstest_project::Project;
-use glasstest_symbolic::{Program, vary};
+use glasstest_symbolic::vary;
 
 use crate::caller::{Reply, Workshop};
 use crate::{Choice, FileOutcome, FunctionOutcome, Options, Outcome, Test, json, target};
@@ -91,12 +91,7 @@ pub fn tests(
     let language = choice.code.language;
     let (calling, mut left_alone) = (language.calling(), Vec::new());
     let signatures = calling.signatures(source, &choice.code.module);
-    let program = Program {
-        text: &source.text,
-        module: &choice.code.module,
-        rules: calling.evaluation(),
-        signatures: &signatures,
-    };
+    let program = target::program(&choice.code, &signatures);
     let targets = target::prepare(
         project,
         language,

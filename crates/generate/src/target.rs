@@ -29,6 +29,11 @@ impl Choice {
     }
 }
 
+/// A file as the evaluator sees it.
+pub fn program<'p>(code: &'p Code, signatures: &'p [Signature]) -> Program<'p> {
+    Program { text: &code.source.text, module: &code.module, rules: code.language.calling().evaluation(), signatures }
+}
+
 pub struct Target {
     /// As it is declared, and with the rest guessed.
     pub declared: Signature,

@@ -22,3 +22,6 @@ pub mod vary;
 
 pub use program::{Precondition, Program, Subject};
 pub use solve::Solver;
+
+/// Whole numbers up to this are exact as doubles.
+pub const SAFE_INTEGER: i128 = (1 << 53) - 1;

@@ -4,11 +4,10 @@ use glasstest_model::{BinaryOperator, Numbers, Texts, Type, UnaryOperator};
 
 use super::value::width_of;
 use super::{Machine, Sym};
+use crate::SAFE_INTEGER;
 use crate::bounds::Bounds;
 use crate::term::{Node, Op, Scalar, Term, Width};
 
-/// Whole numbers up to this are exact as doubles.
-const SAFE: i128 = (1 << 53) - 1;
 const SMALL_FACTOR: i128 = 16;
 
 fn promoted(width: Option<Width>) -> Width {
@@ -93,7 +92,7 @@ impl Machine<'_> {
         };
         let whole = |term: Term| match (self.terms[term].node, self.terms[term].value) {
             (Node::Apply(Op::ToFloat, [whole, ..]), _) => Some(Ok(whole)),
-            (Node::Constant(..), Some(Scalar::Float(it))) if it.fract() == 0.0 && it.abs() <= SAFE as f64 => {
+            (Node::Constant(..), Some(Scalar::Float(it))) if it.fract() == 0.0 && it.abs() <= SAFE_INTEGER as f64 => {
                 Some(Err(it as i128))
             }
             _ => None,
@@ -344,13 +343,13 @@ impl Machine<'_> {
         // Sums and small multiples of doubles are taken to stay exact. Any other product soon isn't.
         let is_small = [a, b].iter().any(|it| self.terms.fixed(*it).is_some_and(|it| it.abs() <= SMALL_FACTOR));
         if self.has_doubles() && (op == Op::Multiply && !is_small || op == Op::Power) {
-            let is_exact = self.terms.within(result, -SAFE, SAFE);
+            let is_exact = self.terms.within(result, -SAFE_INTEGER, SAFE_INTEGER);
             self.prefer(is_exact);
             return match self.settle(is_exact, false) {
                 Some(is_exact) => is_exact.then_some(Sym::integer(result)),
                 None => {
                     let (size, zero) =
-                        (self.any_integer(Bounds { least: Some(SAFE), most: None }), self.terms.integer(0));
+                        (self.any_integer(Bounds { least: Some(SAFE_INTEGER), most: None }), self.terms.integer(0));
                     let (is_negative, negated) =
                         (self.terms.binary(Op::Less, result, zero), self.terms.binary(Op::Subtract, zero, size));
                     let rounded = self.terms.choose(is_negative, negated, size);
