@@ -15,6 +15,7 @@ use crate::session::{Method, Setup};
 use crate::{replay, unit_cache};
 
 /// Each file's views, with flags numbered as in the run's lanes. Earlier results' flags follow those.
+#[derive(Default)]
 pub struct Measured {
     /// By path. The first view of a file is of its newest text.
     pub views: BTreeMap<String, Vec<MeasuredFile>>,
@@ -89,36 +90,46 @@ impl Measured {
     }
 
     /// Gives a warning if some of the earlier results no longer apply.
-    pub fn add_earlier(&mut self, earlier: Results, project: &Project) -> Option<String> {
-        let offset = self.extent;
+    pub fn add_earlier(&mut self, mut earlier: Results, project: &Project) -> Option<String> {
         let mut outdated = Vec::new();
-        for mut file in earlier.files {
-            let path = file.checklist.source.path.clone();
-            file.base += offset;
-            self.extent = self.extent.max(file.base + file.checklist.flags);
-            if let Some(newest) = self.views.get(&path).and_then(|views| views.first()) {
-                let renumbering = Renumbering::between(&file.checklist, &newest.checklist);
-                if newest.checklist.source != file.checklist.source
-                    && file.hits.iter().any(|it| renumbering.apply(it).is_none())
-                {
-                    outdated.push(path.clone());
-                }
-            } else if !project.root.join(&path).exists() {
-                continue;
+        earlier.files.retain(|file| {
+            let path = &file.checklist.source.path;
+            let Some(newest) = self.views.get(path).and_then(|views| views.first()) else {
+                return project.root.join(path).exists();
+            };
+            let renumbering = Renumbering::between(&file.checklist, &newest.checklist);
+            if newest.checklist.source != file.checklist.source
+                && file.hits.iter().any(|it| renumbering.apply(it).is_none())
+            {
+                outdated.push(path.clone());
             }
-            self.views.entry(path).or_default().push(file);
-        }
-        for test in earlier.tests {
-            // A test that ran again has its latest outcome.
-            let flags = &mut self.tests.entry(test.name).or_insert((test.outcome, Hits::new())).1;
-            flags.extend(test.flags.iter().map(|flag| flag + offset));
-        }
+            true
+        });
+        // A test that ran again has its latest outcome.
+        self.add(earlier, |latest, _| latest);
         (!outdated.is_empty()).then(|| {
             format!(
                 "earlier results were dropped for the functions that have changed in {}",
                 crate::diagnose::some_of(&outdated)
             )
         })
+    }
+
+    /// `settle` gives the outcome of a test that is in both, from the one here and the other.
+    pub fn add(&mut self, other: Results, settle: fn(TestOutcome, TestOutcome) -> TestOutcome) {
+        let offset = self.extent;
+        let end = other.tests.iter().filter_map(|it| it.flags.max()).max().map_or(0, |last| last + 1);
+        self.extent += end;
+        for mut file in other.files {
+            file.base += offset;
+            self.extent = self.extent.max(file.base + file.checklist.flags);
+            self.views.entry(file.checklist.source.path.clone()).or_default().push(file);
+        }
+        for test in other.tests {
+            let (outcome, flags) = self.tests.entry(test.name).or_insert((test.outcome, Hits::new()));
+            *outcome = settle(*outcome, test.outcome);
+            flags.extend(test.flags.iter().map(|flag| flag + offset));
+        }
     }
 
     pub fn into_results(self, criteria: Criteria, runs: Vec<Run>) -> Results {
@@ -135,6 +146,24 @@ impl Measured {
         };
         Results { criteria, runs, files, tests: self.tests.into_par_iter().map(renumber).collect() }
     }
+}
+
+/// Joins results for the same source and criteria, such as those of several platforms. A test has its worst outcome.
+pub fn join(criteria: Criteria, all: Vec<Results>) -> Results {
+    let (mut measured, mut runs) = (Measured::default(), Vec::new());
+    for mut results in all {
+        for run in std::mem::take(&mut results.runs) {
+            if !runs.contains(&run) {
+                runs.push(run);
+            }
+        }
+        measured.add(results, TestOutcome::max);
+    }
+    for views in measured.views.values_mut() {
+        views.sort_by_key(|view| (view.checklist.source.text.is_empty(), view.checklist.functions.is_empty()));
+    }
+    runs.sort_by(|a, b| (&a.started, &a.command).cmp(&(&b.started, &b.command)));
+    measured.into_results(criteria, runs)
 }
 
 /// Makes one file of its views, noting each flag's new number. Of those with the newest text, the one that ran most leads.

@@ -25,6 +25,8 @@ use glasstest_runner::process;
 use glasstest_runner::run_folder::RunFolder;
 use glasstest_store::{Results, Run, Store};
 
+pub use assemble::join;
+pub use diagnose::some_of;
 pub use following::{Followed, Following, follow};
 pub use limits::read_source;
 pub use probed::Probed;

@@ -58,6 +58,8 @@ pub enum Command {
     Compare(crate::compare::Options),
     /// List the paths through a function
     Paths(crate::paths::Options),
+    /// Join the results of shards, platforms or separate test jobs
+    Merge(crate::merge::Options),
 }
 
 #[derive(Args)]

@@ -10,6 +10,7 @@ mod generate;
 mod graph;
 mod languages;
 mod locate;
+mod merge;
 mod mutate;
 mod paths;
 mod report;
@@ -70,6 +71,7 @@ fn run() -> Result<i32> {
         Command::Generate(options) => generate::run(&project, &common, options),
         Command::Graph(options) => graph::run(&project, options),
         Command::Locate(options) => locate::run(&project, &common, options),
+        Command::Merge(options) => merge::run(&project, &common, options),
         Command::Mutate(options) => mutate::run(&project, &common, options),
         Command::Paths(options) => paths::run(&project, &common, options),
         Command::Report(options) => report::run(&project, &common, options),

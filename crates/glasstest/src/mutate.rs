@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 use anyhow::{Context, Result};
 use clap::Args;
 use glasstest_mutants::Operators;
-use glasstest_mutate::{Inventory, Request, Scope};
+use glasstest_mutate::{Inventory, Request, Scope, Shard};
 use glasstest_project::Project;
 use glasstest_report::{Gate, Report, Selection};
 use glasstest_store::{Mutation, Results, Store};
@@ -29,6 +29,9 @@ pub struct Options {
     /// Judge only this many of the mutants, to estimate the score; the same ones each time
     #[arg(long, value_name = "N")]
     sample: Option<NonZeroUsize>,
+    /// Judge only the Kth of N even parts, for `merge` to join; `auto` asks Slurm, Kubernetes or the CI service
+    #[arg(long, value_name = "K/N|auto", conflicts_with_all = ["list", "show", "rerun"])]
+    shard: Option<Shard>,
     /// How many mutants to judge at once [default: one for each processor]
     #[arg(long, short, value_name = "N")]
     jobs: Option<usize>,
@@ -66,7 +69,7 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
     let id = options.show.as_ref().or(options.rerun.as_ref());
     let fail_under = options.fail_under.into_iter().collect();
     let standards = Standards::new(project, arguments::Standards { since: options.since, fail_under }, |it| {
-        it.is_for_mutation() && id.is_none()
+        it.is_for_mutation() && id.is_none() && options.shard.is_none()
     })?;
     let targets = id.map_or(options.targets, |id| vec![id.split_once("::").map_or(id.as_str(), |it| it.0).to_string()]);
     let (sources, lines) = project.sources_and_lines(&targets)?;
@@ -91,6 +94,7 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
             fresh: options.fresh || id.is_some(),
             matrix: options.matrix,
             amends: id.is_some(),
+            shard: options.shard,
             show_progress: !common.quiet,
         };
         outcome = Some(glasstest_mutate::mutate(project, &inventory, &mut store, request)?);

@@ -127,7 +127,7 @@ impl Inventory {
 
     pub fn unjudged(&self, project: &Project, command: &[OsString]) -> Mutation {
         let (run, files) = (glasstest_cover::describe_run(project, command), self.mutated_files());
-        Mutation { run, files, tests: Vec::new(), has_matrix: false, judgements: Default::default() }
+        Mutation { run, files, tests: Vec::new(), has_matrix: false, part: None, judgements: Default::default() }
     }
 
     fn mutated_files(&self) -> Vec<MutatedFile> {

@@ -12,6 +12,7 @@ mod inventory;
 mod judge;
 mod rehearsal;
 mod reuse;
+mod shard;
 mod stage;
 mod station;
 mod trial;
@@ -38,6 +39,7 @@ use crew::Crew;
 use docket::{Case, Docket};
 pub use inventory::{Inventory, Scope};
 use reuse::State;
+pub use shard::Shard;
 use station::Subject;
 
 /// Verdicts are saved this often.
@@ -55,6 +57,8 @@ pub struct Request {
     pub matrix: bool,
     /// Update the verdicts in the latest results, rather than replace those.
     pub amends: bool,
+    /// Judge and report only this part of the mutants.
+    pub shard: Option<Shard>,
     pub show_progress: bool,
 }
 
@@ -98,7 +102,7 @@ impl Job<'_> {
 }
 
 pub fn mutate(project: &Project, inventory: &Inventory, store: &mut Store, request: Request) -> Result<Outcome> {
-    let (cache, progress) = (ProjectCache::open(&project.root)?, Progress::new(request.show_progress));
+    let (cache, progress) = (shard::open_cache(project, &request)?, Progress::new(request.show_progress));
     let _turn = wait_for_turn(&cache, &progress)?;
     let apart = [request.store.canonicalize()?, cache.folder().parent().unwrap_or(cache.folder()).into()];
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
@@ -118,7 +122,9 @@ pub fn mutate(project: &Project, inventory: &Inventory, store: &mut Store, reque
     let (state, earlier) = (State::of(&job), store.mutation().ok().flatten());
     let mut mutation = Mutation { has_matrix: request.matrix, ..inventory.unjudged(project, &request.command) };
     let old = |subject: &Subject| store.finding(&subject.1.mutant.id);
-    let mut subjects: Vec<_> = inventory.candidates().map(|it| (it, old(&it))).collect();
+    let share = request.shard.map(|it| it.take_share(inventory, &mut mutation));
+    let is_own = |subject: &Subject| share.as_ref().is_none_or(|it| it.contains(&subject.1.mutant.id));
+    let mut subjects: Vec<_> = inventory.candidates().filter(is_own).map(|it| (it, old(&it))).collect();
     let mut run = Run { job: &job, request: &request, store, progress: &progress, reused: None, failing_tests: None };
 
     // With nothing changed at all, not even the clean run is needed, unless it has something to say.

@@ -148,6 +148,11 @@ pub fn notices(report: &Report) -> Vec<String> {
     if runs.iter().any(|run| run.interrupted) {
         notices.push("the run was interrupted; the results are what it had recorded by then".to_string());
     }
+    if let Some(part) = report.mutation.as_ref().and_then(|it| it.results.part.as_ref()).filter(|it| it.count > 1) {
+        let (number, count) = (part.number, part.count);
+        notices
+            .push(format!("these are only the mutants of shard {number}/{count}; `glasstest merge` joins the shards"));
+    }
     let measured: Vec<&str> = report.files.iter().filter(|it| it.has_changed).map(|it| it.path()).collect();
     let mutated: Vec<&str> =
         report.mutation.iter().flat_map(|it| &it.files).filter(|it| it.has_changed).map(|it| it.path()).collect();

@@ -20,9 +20,26 @@ pub struct Mutation {
     pub tests: Vec<String>,
     /// Whether each judgement lists all the tests that detect its mutant.
     pub has_matrix: bool,
+    /// If the run was a shard, and so has only some of the mutants.
+    #[serde(default)]
+    pub part: Option<Part>,
     /// By the mutant's id. A run that was interrupted has fewer than it has mutants.
     #[serde(skip)]
     pub judgements: HashMap<String, Judgement>,
+}
+
+/// A shard's place in the whole run.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Part {
+    /// From 1.
+    pub number: u32,
+    pub count: u32,
+    /// A hash of the ids of all the shards' mutants.
+    pub whole: u64,
+    /// Of its own mutants among those.
+    pub positions: Vec<u32>,
+    /// The [`crate::hash_of_text`] of each source file, whether or not it has mutants.
+    pub sources: Vec<(String, u64)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -94,17 +111,16 @@ impl Store {
     }
 
     pub fn add_findings(&mut self, findings: &[Finding]) -> Result<()> {
-        self.writing(|connection| {
-            let mut insert =
-                connection.prepare_cached("INSERT OR REPLACE INTO mutation_verdicts VALUES (?, 1, ?, ?)")?;
-            findings
-                .iter()
-                .try_for_each(|it| Ok(_ = insert.execute(params![it.id, pack(&it.judgement)?, pack(&it.grounds)?])?))
-        })
+        self.writing(|connection| write_findings(connection, findings))
     }
 }
 
-fn write_run(connection: &rusqlite::Connection, mutation: &Mutation) -> Result<()> {
+pub(crate) fn write_findings(connection: &rusqlite::Connection, findings: &[Finding]) -> Result<()> {
+    let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO mutation_verdicts VALUES (?, 1, ?, ?)")?;
+    findings.iter().try_for_each(|it| Ok(_ = insert.execute(params![it.id, pack(&it.judgement)?, pack(&it.grounds)?])?))
+}
+
+pub(crate) fn write_run(connection: &rusqlite::Connection, mutation: &Mutation) -> Result<()> {
     connection
         .execute("INSERT OR REPLACE INTO mutation_run VALUES (1, ?)", [pack(mutation)?])
         .map(drop)

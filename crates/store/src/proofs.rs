@@ -14,7 +14,7 @@ pub struct Proof {
 }
 
 fn hash_of(source: &Source) -> i64 {
-    xxhash_rust::xxh3::xxh3_64(source.text.replace('\r', "").as_bytes()) as i64
+    crate::hash_of_text(&source.text) as i64
 }
 
 impl Store {

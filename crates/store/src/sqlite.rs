@@ -130,7 +130,7 @@ fn read_criteria(connection: &Connection) -> Result<Option<Criteria>> {
     names.map(|names| names.parse().map_err(|error: String| anyhow!(error))).transpose()
 }
 
-fn read(connection: &Connection, with_test_flags: bool) -> Result<Option<Results>> {
+pub(crate) fn read(connection: &Connection, with_test_flags: bool) -> Result<Option<Results>> {
     let Some(criteria) = read_criteria(connection)? else { return Ok(None) };
     let runs: Vec<(Vec<u8>,)> = rows(connection, "SELECT run FROM coverage_runs ORDER BY id")?;
     let files: Vec<(u32, Vec<u8>, Vec<u8>)> =
@@ -161,7 +161,7 @@ where
     connection.prepare(query)?.query_map([], |row| T::try_from(row))?.collect()
 }
 
-fn write(connection: &Connection, results: &Results) -> Result<()> {
+pub(crate) fn write(connection: &Connection, results: &Results) -> Result<()> {
     connection.execute_batch("DELETE FROM coverage_runs; DELETE FROM coverage_files; DELETE FROM coverage_tests;")?;
     let mut insert = connection.prepare("INSERT INTO coverage_runs (criteria, run) VALUES (?, ?)")?;
     for run in &results.runs {

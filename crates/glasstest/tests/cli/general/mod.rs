@@ -4,6 +4,7 @@ mod audit;
 mod exchange;
 mod gaps;
 mod gates;
+mod merging;
 mod runs;
 mod sources;
 

@@ -7,6 +7,7 @@ mod pages;
 mod python;
 mod reports;
 mod reuse;
+mod shards;
 
 use serde_json::Value;
 
