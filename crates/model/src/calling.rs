@@ -1,6 +1,6 @@
 //! What a language provides so that its functions can be called with chosen values, and tests be written of that.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -20,6 +20,10 @@ pub trait Calling: Sync {
 
     /// The test frameworks that [`Self::write_tests`] knows, with the one that suits this project first.
     fn frameworks(&self, project: &Path) -> Vec<&'static str>;
+
+    /// Where a new file of a source's tests would usually go, relative to the project; None if they go at the end of the
+    /// source. `subject` is for its name: lower-case words joined by `_`.
+    fn place_for_tests(&self, project: &Path, source: &Path, subject: &str) -> Option<PathBuf>;
 
     /// Fails if no test could reach one of the functions.
     fn write_tests(&self, suite: &Suite) -> Result<String>;
@@ -167,6 +171,13 @@ pub struct TestCase<'s> {
     pub title: String,
     pub arguments: Vec<Value>,
     pub expected: Observation,
+}
+
+/// The folder of tests that is nearest to a source, relative to the project.
+pub fn nearest_tests_folder(project: &Path, source: &Path) -> Option<PathBuf> {
+    let mut folders =
+        source.ancestors().skip(1).flat_map(|it| ["tests", "test", "__tests__"].map(|name| it.join(name)));
+    folders.find(|it| project.join(it).is_dir())
 }
 
 /// A text between double quotes, as every language here reads it. `escape` spells what is not printable ASCII.

@@ -4,13 +4,13 @@ mod harness;
 mod signatures;
 mod tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use glasstest_model::Operation::*;
 use glasstest_model::{
     Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts, Type,
-    listed,
+    listed, nearest_tests_folder,
 };
 
 use crate::C;
@@ -56,6 +56,10 @@ impl Calling for C {
 
     fn frameworks(&self, _project: &Path) -> Vec<&'static str> {
         vec!["assert"]
+    }
+
+    fn place_for_tests(&self, project: &Path, source: &Path, subject: &str) -> Option<PathBuf> {
+        Some(nearest_tests_folder(project, source).unwrap_or("tests".into()).join(format!("test_{subject}.c")))
     }
 
     fn write_tests(&self, suite: &Suite) -> Result<String> {

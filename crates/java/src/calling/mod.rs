@@ -3,7 +3,7 @@
 mod signatures;
 mod tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use glasstest_model::Operation::*;
@@ -111,6 +111,14 @@ impl Calling for Java {
 
     fn frameworks(&self, _project: &Path) -> Vec<&'static str> {
         vec!["junit5"]
+    }
+
+    fn place_for_tests(&self, _project: &Path, source: &Path, subject: &str) -> Option<PathBuf> {
+        let letters = subject.split('_').flat_map(|word| {
+            word.chars().enumerate().map(|(at, it)| if at == 0 { it.to_ascii_uppercase() } else { it })
+        });
+        let beside = source.with_file_name(letters.collect::<String>() + "Test.java");
+        Some(beside.to_string_lossy().replacen("src/main/java/", "src/test/java/", 1).into())
     }
 
     fn write_tests(&self, suite: &Suite) -> Result<String> {

@@ -4,13 +4,13 @@ mod signatures;
 mod tests;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use glasstest_model::Operation::*;
 use glasstest_model::{
     Calling, Domain, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts,
-    listed,
+    listed, nearest_tests_folder,
 };
 
 use crate::{JavaScript, project};
@@ -80,6 +80,11 @@ impl Calling for JavaScript {
         let mut all = vec!["node:test", "vitest", "jest", "mocha"];
         all.sort_by_key(|it| !is_used(it));
         all
+    }
+
+    fn place_for_tests(&self, project: &Path, source: &Path, subject: &str) -> Option<PathBuf> {
+        let name = format!("{}.test.{}", subject.replace('_', "-"), source.extension()?.display());
+        Some(nearest_tests_folder(project, source).map_or(source.with_file_name(&name), |it| it.join(&name)))
     }
 
     fn write_tests(&self, suite: &Suite) -> Result<String> {

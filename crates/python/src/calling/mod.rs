@@ -3,12 +3,13 @@
 mod signatures;
 mod tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use glasstest_model::Operation::*;
 use glasstest_model::{
     Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts, listed,
+    nearest_tests_folder,
 };
 
 use crate::{Python, project};
@@ -90,6 +91,10 @@ impl Calling for Python {
     fn frameworks(&self, project: &Path) -> Vec<&'static str> {
         let uses_unittest = project::test_command(project).is_some_and(|it| !it.contains(&"pytest".into()));
         if uses_unittest { vec!["unittest", "pytest"] } else { vec!["pytest", "unittest"] }
+    }
+
+    fn place_for_tests(&self, project: &Path, source: &Path, subject: &str) -> Option<PathBuf> {
+        Some(nearest_tests_folder(project, source).unwrap_or_default().join(format!("test_{subject}.py")))
     }
 
     fn write_tests(&self, suite: &Suite) -> Result<String> {

@@ -5,7 +5,7 @@ mod harness;
 mod signatures;
 mod tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use glasstest_model::Operation::*;
@@ -61,6 +61,11 @@ impl Calling for Rust {
 
     fn frameworks(&self, _project: &Path) -> Vec<&'static str> {
         vec!["libtest"]
+    }
+
+    /// Only there can they reach what is private.
+    fn place_for_tests(&self, _project: &Path, _source: &Path, _subject: &str) -> Option<PathBuf> {
+        None
     }
 
     fn write_tests(&self, suite: &Suite) -> Result<String> {

@@ -19,8 +19,11 @@ pub fn write(suite: &Suite) -> Result<String> {
     let (preface, path) = (prefixed("// ", suite.preface), &suite.source.path);
     let Some(module) = module else {
         let body = prefixed("    ", format!("use super::*;\n\n{tests}").lines());
+        let mut names =
+            (1..).map(|it| if it == 1 { "generated_tests".into() } else { format!("generated_tests_{it}") });
+        let name: String = names.find(|it| !suite.source.text.contains(&format!("mod {it} "))).unwrap_or_default();
         return Ok(format!(
-            "{preface}// Add this to the end of {path}, or `include!` it there.\n#[cfg(test)]\nmod generated_tests {{\n{body}}}\n"
+            "{preface}// This module belongs at the end of {path}, written out or by `include!`.\n#[cfg(test)]\nmod {name} {{\n{body}}}\n"
         ));
     };
     let hidden = listed(hidden.iter().map(|it| &it.signature.name).collect::<BTreeSet<_>>(), String::clone);
