@@ -92,9 +92,22 @@ pub struct Global {
 /// Loads libclang for this thread, and gives its path.
 pub fn load() -> Option<&'static Path> {
     static LIBRARY: OnceLock<Option<Arc<SharedLibrary>>> = OnceLock::new();
-    let library = LIBRARY.get_or_init(|| load_manually().ok().map(Arc::new)).as_ref()?;
+    let library = LIBRARY.get_or_init(|| load_from_wheel().or_else(|| load_manually().ok()).map(Arc::new)).as_ref()?;
     set_library(Some(library.clone()));
     Some(library.path())
+}
+
+/// `clang-sys` can be given a path only in this variable. It is unset again, as the user's own builds read it too.
+fn load_from_wheel() -> Option<SharedLibrary> {
+    const VARIABLE: &str = "LIBCLANG_PATH";
+    let path = std::env::var_os(VARIABLE).is_none().then(glasstest_runner::installation::libclang)??;
+    // SAFETY: Rust's own uses of the environment take a lock. Of the C code in this process, libclang is not loaded yet,
+    // and SQLite doesn't run while source is being read.
+    unsafe { std::env::set_var(VARIABLE, path) };
+    let library = load_manually();
+    // SAFETY: as above.
+    unsafe { std::env::remove_var(VARIABLE) };
+    library.ok()
 }
 
 /// `flags` are those of the compiler's that change what preprocessed text means.

@@ -103,7 +103,10 @@ pub struct Gap {
 pub fn solver(project: &Project) -> Result<Solver> {
     match &project.settings.z3 {
         Some(program) => Solver::with_z3(program).context("glasstest.toml, under z3"),
-        None => Ok(Solver::with_z3("z3".as_ref()).unwrap_or_default()),
+        None => {
+            let mut programs = glasstest_runner::installation::z3().into_iter().chain(["z3".into()]);
+            Ok(programs.find_map(|it| Solver::with_z3(&it).ok()).unwrap_or_default())
+        }
     }
 }
 

@@ -6,6 +6,7 @@ pub mod copy;
 pub mod dialogue;
 mod family;
 pub mod files;
+pub mod installation;
 mod instrument;
 pub mod journal;
 #[path = "../../../runtimes/native/lane.rs"]
