@@ -18,7 +18,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub common: Common,
     #[command(subcommand)]
-    pub command: Command,
+    pub command: AnyCommand,
 }
 
 #[derive(Args)]
@@ -34,6 +34,21 @@ pub struct Common {
     pub store: PathBuf,
 }
 
+#[derive(Subcommand)]
+pub enum AnyCommand {
+    #[command(flatten)]
+    InProject(Box<Command>),
+    /// Show the results in an editor, as a language server on standard input and output
+    Lsp {
+        /// Some editors add this; there is no other way
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print a script that completes glasstest's commands and options in a shell
+    Completions(crate::completions::Options),
+}
+
+// Those that work on one project.
 #[derive(Subcommand)]
 pub enum Command {
     /// Run the tests and measure what they cover

@@ -3,9 +3,11 @@
 mod arguments;
 mod check;
 mod compare;
+mod completions;
 mod cover;
 mod design;
 mod dynamic;
+mod examples;
 mod generate;
 mod graph;
 mod languages;
@@ -23,10 +25,10 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::FromArgMatches;
 use glasstest_project::{Project, Sources};
 
-use arguments::{Arguments, Command, Common};
+use arguments::{AnyCommand, Arguments, Command, Common};
 
 /// The exit status when glasstest couldn't do its job.
 const COULD_NOT: i32 = 2;
@@ -60,8 +62,14 @@ fn run() -> Result<i32> {
         let language = languages::ALL.iter().find(|it| name == it.name()).context("there is no such language")?;
         return glasstest_cover::hook(*language, arguments);
     }
-    let Arguments { common, command } = Arguments::parse_from(words);
-    let project = Project::open(common.folder.as_deref().unwrap_or(Path::new(".")), languages::ALL)?;
+    let Arguments { common, command } = Arguments::from_arg_matches(&examples::command_line().get_matches_from(words))?;
+    let folder = common.folder.as_deref().unwrap_or(Path::new("."));
+    let command = match command {
+        AnyCommand::InProject(command) => *command,
+        AnyCommand::Lsp { .. } => return glasstest_lsp::serve(folder, &common.store, languages::ALL),
+        AnyCommand::Completions(options) => return completions::run(options),
+    };
+    let project = Project::open(folder, languages::ALL)?;
     std::env::set_current_dir(&project.root).with_context(|| format!("can't enter {}", project.root.display()))?;
     match command {
         Command::Check(options) => check::run(&project, &common, options),

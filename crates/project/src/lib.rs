@@ -13,7 +13,7 @@ use glasstest_model::Language;
 
 pub use code::Code;
 pub use git::Changes;
-pub use settings::{Justification, Settings, Threshold};
+pub use settings::{FILE as SETTINGS_FILE, Justification, Settings, Threshold};
 pub use sources::Sources;
 
 pub type Languages = &'static [&'static dyn Language];

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
-const FILE: &str = "glasstest.toml";
+pub const FILE: &str = "glasstest.toml";
 
 /// What the command line gives takes the place of these.
 #[derive(Debug, Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! Text, HTML and exchange formats. They present the criteria's figures, and never work one out themselves.
 
+pub mod annotations;
 mod attribution;
 mod audit;
 mod baseline;
@@ -25,6 +26,7 @@ use anyhow::{Result, bail};
 
 pub use audit::notices;
 pub use by_test::not_a_formula;
+pub use exchange::sarif::uri as uri_path;
 pub use findings::Findings;
 pub use gates::Gate;
 pub use graph::{Drawing, GraphFormat};

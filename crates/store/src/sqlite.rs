@@ -59,6 +59,11 @@ impl Store {
         file.exists().then(|| Self::connect(&file, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)).transpose()
     }
 
+    /// The file that every change to the store in a folder is written to.
+    pub fn file_in(folder: &Path) -> PathBuf {
+        folder.join(FILE)
+    }
+
     fn connect(file: &Path, flags: OpenFlags) -> Result<Self> {
         let mut connection = Connection::open_with_flags(file, flags - OpenFlags::SQLITE_OPEN_URI)?;
         connection.busy_timeout(PATIENCE)?;

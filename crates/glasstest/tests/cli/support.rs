@@ -26,6 +26,12 @@ pub fn tools() -> PathBuf {
     tools
 }
 
+/// This process's `PATH`, with a folder in front.
+pub fn search_path_with(folder: &Path) -> OsString {
+    let rest = std::env::var_os("PATH").unwrap();
+    std::env::join_paths([folder.to_path_buf()].into_iter().chain(std::env::split_paths(&rest))).unwrap()
+}
+
 /// A project in a temporary folder, with a cache of its own.
 pub struct Project {
     _folder: TempDir,

@@ -3,17 +3,14 @@
 use std::io::{Result, Write};
 use std::path::Path;
 
-use glasstest_model::{Lines, Source, Span};
-use glasstest_mutants::Verdict;
+use glasstest_model::{Lines, Source};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
+use crate::annotations::{MUTATION, Mark};
 use crate::{Report, audit};
 
-const MUTATION: &str = "mutation";
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-/// Gaps worth at least this, which is a missed branch, are warnings. Lesser ones are notes.
-const WORTH_A_WARNING: u32 = 9;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let names = report.criteria.iter().map(|it| it.name()).chain(report.mutation.iter().map(|_| MUTATION));
@@ -22,16 +19,10 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let mutated = report.mutation.iter().flat_map(|it| &it.files).map(Err);
     let files: Vec<_> = report.files.iter().map(Ok).chain(mutated).collect();
     super::write_each(&files, ",\n", out, |file, out| match file {
-        Ok(file) => file.result.gaps(report.criteria).into_iter().try_for_each(|gap| {
-            let (rule, is_warning) = (gap.criterion.name(), gap.worth >= WORTH_A_WARNING);
-            let finding = Finding { rule, is_warning, id: &gap.id, message: gap.message, span: gap.span };
-            result(&file.stored.checklist.source, &file.result.lines, finding, out)
-        }),
-        Err(file) => file.mutants.iter().filter(|it| it.is_open()).try_for_each(|it| {
-            let (id, span, is_warning) = (&it.mutant.id, it.mutant.span, it.verdict() != Some(Verdict::Unreached));
-            let message = format!("{} survived: {}", file.change(it.mutant), it.reason());
-            result(&file.stored.source, &file.lines, Finding { rule: MUTATION, is_warning, id, message, span }, out)
-        }),
+        Ok(file) => file
+            .marks(report.criteria)
+            .try_for_each(|mark| result(&file.stored.checklist.source, &file.result.lines, mark, out)),
+        Err(file) => file.marks().try_for_each(|mark| result(&file.stored.source, &file.lines, mark, out)),
     })?;
     writeln!(out, "\n]}}]}}")
 }
@@ -55,20 +46,11 @@ pub fn head(
     writeln!(out, r#""originalUriBaseIds":{},"results":["#, json!({ "SRCROOT": { "uri": root } }))
 }
 
-struct Finding<'f> {
-    rule: &'f str,
-    is_warning: bool,
-    id: &'f str,
-    message: String,
-    span: Span,
-}
-
 /// Adds one to a file's results.
-fn result(source: &Source, lines: &Lines, finding: Finding, out: &mut Vec<u8>) -> Result<()> {
-    let (rule, level, uri) = (finding.rule, if finding.is_warning { "warning" } else { "note" }, uri(&source.path));
-    let (message, id) = (json!(literal(&finding.message)), json!(finding.id));
-    let [start, end] =
-        [finding.span.start, finding.span.end].map(|offset| super::position(&source.text, lines, offset));
+fn result(source: &Source, lines: &Lines, mark: Mark, out: &mut Vec<u8>) -> Result<()> {
+    let (rule, level, uri) = (mark.rule, if mark.is_warning { "warning" } else { "note" }, uri(&source.path));
+    let (message, id) = (json!(literal(&mark.message)), json!(mark.id));
+    let [start, end] = [mark.span.start, mark.span.end].map(|offset| super::position(&source.text, lines, offset));
     if !out.is_empty() {
         out.extend(b",\n");
     }

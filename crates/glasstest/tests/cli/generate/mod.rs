@@ -49,7 +49,7 @@ fn run(project: &Project, line: &str) -> String {
 }
 
 /// A shell line that compiles every Java file in the project and runs the tests.
-fn junit() -> String {
+pub fn junit() -> String {
     let jar = crate::java::jars(&["junit-platform-console-standalone"]);
     let quickly = "-XX:TieredStopAtLevel=1";
     format!(
