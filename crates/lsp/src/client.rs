@@ -27,6 +27,8 @@ pub struct Client {
     connection: Connection,
     capabilities: Value,
     pub encoding: Encoding,
+    /// Those that it had open at the start, free of symbolic links.
+    pub folders: Vec<PathBuf>,
     requests_sent: i32,
     said: HashSet<String>,
 }
@@ -40,6 +42,10 @@ impl Client {
         let capabilities = parameters.get_mut("capabilities").map(Value::take).unwrap_or_default();
         let offered = capabilities["general"]["positionEncodings"].as_array().into_iter().flatten();
         let encoding = offered.filter_map(|it| serde_json::from_value(it.clone()).ok()).next().unwrap_or_default();
+        let folders = parameters["workspaceFolders"].as_array().into_iter().flatten().map(|it| &it["uri"]);
+        let folders =
+            folders.chain([&parameters["rootUri"]]).filter_map(|it| path_of(it.as_str()?)?.canonicalize().ok());
+        let folders = folders.collect();
         let own = json!({
             "positionEncoding": encoding,
             "textDocumentSync": { "openClose": true, "change": FULL_TEXT },
@@ -49,7 +55,7 @@ impl Client {
             "executeCommandProvider": { "commands": [generation::COMMAND] },
         });
         let about = json!({ "name": "glasstest", "version": env!("CARGO_PKG_VERSION") });
-        let client = Self { connection, capabilities, encoding, requests_sent: 0, said: HashSet::new() };
+        let client = Self { connection, capabilities, encoding, folders, requests_sent: 0, said: HashSet::new() };
         client.send(Response::new_ok(id, json!({ "capabilities": own, "serverInfo": about })));
         Ok(client)
     }

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use glasstest_model::{Language, Source, Span};
+use glasstest_model::{Language, Role, Source, Span};
 use glasstest_report::annotations::{Annotations, MUTATION};
 use serde_json::{Value, json};
 
@@ -131,6 +131,11 @@ impl Document {
 
     fn read(&self) -> Reading {
         let (project, path) = (&self.snapshot.project, self.snapshot.relative(&self.file));
+        let is_measured = self.recorded.coverage.is_some() || self.recorded.mutation.is_some();
+        // As `check` does, it leaves tests alone.
+        if !is_measured && self.language.role(&path) != Some(Role::Source) {
+            return Reading::default();
+        }
         // C's headers are looked for from there.
         std::env::set_current_dir(&project.root).ok();
         let source = Source { path, text: self.buffer.text.clone() };

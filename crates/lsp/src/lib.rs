@@ -22,8 +22,10 @@ use lsp_server::Connection;
 pub fn serve(folder: &Path, store: &Path, languages: Languages) -> Result<i32> {
     let folder = folder.canonicalize().with_context(|| format!("can't open the folder {}", folder.display()))?;
     let (connection, threads) = Connection::stdio();
-    let projects = projects::Projects::new(folder, store.into(), languages);
-    let ending = client::Client::greet(connection).map(|client| server::Server::new(client, projects).run());
+    let ending = client::Client::greet(connection).map(|client| {
+        let folders = [&[folder], client.folders.as_slice()].concat();
+        server::Server::new(client, projects::Projects::new(folders, store.into(), languages)).run()
+    });
     let advice = "`glasstest lsp` is for an editor to start, and speaks the Language Server Protocol";
     match ending {
         // The thread that reads would wait for more.

@@ -14,8 +14,8 @@ use glasstest_store::{Mutation, Results, Store};
 use crate::client::{Client, Severity};
 
 pub struct Projects {
-    /// Where the server was started.
-    start: PathBuf,
+    /// The server's own, and then the editor's.
+    folders: Vec<PathBuf>,
     pub store: PathBuf,
     pub languages: Languages,
     /// By root. A snapshot lasts for as long as a document holds it.
@@ -45,16 +45,17 @@ pub struct Recorded {
 }
 
 impl Projects {
-    pub fn new(start: PathBuf, store: PathBuf, languages: Languages) -> Self {
-        Self { start, store, languages, loaded: HashMap::new() }
+    pub fn new(folders: Vec<PathBuf>, store: PathBuf, languages: Languages) -> Self {
+        Self { folders, store, languages, loaded: HashMap::new() }
     }
 
-    /// A file's project is the nearest folder that has results or settings; else the server's, if the file is in that.
+    /// A file's project is the nearest folder that has results or settings; else the nearest that the server was given.
     pub fn stamp(&self, file: &Path) -> Stamp {
         let files = |root: &Path| [Store::file_in(&root.join(&self.store)), root.join(SETTINGS_FILE)];
         let is_marked = |folder: &&Path| self.store.is_relative() && files(folder).iter().any(|it| it.exists());
-        let unmarked = if file.starts_with(&self.start) { &self.start } else { file.parent().unwrap_or(file) };
-        let root = file.ancestors().skip(1).find(is_marked).unwrap_or(unmarked);
+        let is_given = |folder: &&Path| self.folders.iter().any(|it| it == folder);
+        let mut above = file.ancestors().skip(1);
+        let root = above.clone().find(is_marked).or_else(|| above.find(is_given)).or(file.parent()).unwrap_or(file);
         let state = |file: PathBuf| file.metadata().ok().map(|it| (it.ino(), it.len(), it.mtime(), it.mtime_nsec()));
         Stamp { files: files(root).map(state), root: root.into() }
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::client::{Editor, uri};
 use super::{FEE, TEST_FEE, measured, run};
-use crate::support::{Project, assert_says};
+use crate::support::{Project, assert_says, search_path_with};
 
 /// Opens a source after a run of `command`, and takes the action at its first gap.
 fn generate_in(project: &Project, path: &str, command: &str) -> Editor {
@@ -66,6 +66,30 @@ fn a_function_that_is_left_alone_says_why() {
     let refusal = editor.request("workspace/executeCommand", action);
     assert_says(refusal["error"]["message"].as_str().unwrap(), &["no tests were generated", "left alone", "open"]);
     assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn a_shutdown_ends_the_generation_and_all_that_it_started() {
+    let project = Project::new(&[]);
+    let pipe = project.root.with_file_name("pipe");
+    project.write("slow.py", "def f(n: int):\n    return n\n");
+    run(&project, &["cover"], &["python3", "slow.py"]);
+    // In place of the interpreter: it holds the pipe open for as long as it lives.
+    project.write("../bin/python3", format!("#!/bin/sh\nexec sleep 600 3> '{}'\n", pipe.display()));
+    project.plain(&["sh", "-c", "mkfifo ../pipe && chmod +x ../bin/python3"]).succeeded();
+    let path = search_path_with(&project.root.with_file_name("bin"));
+    let project = project.with_variable("PATH", path);
+
+    let (mut editor, file) = (Editor::start(&project, json!({})), project.root.join("slow.py"));
+    editor.open(&uri(&file), &fs::read_to_string(&file).unwrap());
+    let action = editor.actions(&uri(&file), 0).remove(0);
+    editor.send(json!({ "id": "first", "method": "workspace/executeCommand", "params": action }));
+    let pipe = fs::File::open(pipe).unwrap();
+    let refusal = editor.request("workspace/executeCommand", action);
+    assert_says(refusal["error"]["message"].as_str().unwrap(), &["still being generated"]);
+    editor.ask("shutdown", Value::Null);
+    assert_eq!(editor.exit(), Some(0));
+    assert_eq!(std::io::read_to_string(pipe).unwrap(), "");
 }
 
 #[test]

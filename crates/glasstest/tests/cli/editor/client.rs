@@ -37,17 +37,19 @@ fn read_message(from: &mut impl BufRead) -> Option<Value> {
 impl Editor {
     pub fn start(project: &Project, capabilities: Value) -> Self {
         let mut command = project.command(env!("CARGO_BIN_EXE_glasstest"));
+        // Not every editor starts it in the project.
+        command.current_dir(project.root.parent().unwrap());
         let mut server = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, incoming)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(move || std::iter::from_fn(|| read_message(&mut output)).try_for_each(|it| sender.send(it)));
         let mut editor = Self { server, incoming, heard: Vec::new(), capabilities: Value::Null, sent: 0 };
-        let greeting = editor.ask("initialize", json!({ "rootUri": null, "capabilities": capabilities }));
+        let greeting = editor.ask("initialize", json!({ "rootUri": uri(&project.root), "capabilities": capabilities }));
         editor.capabilities = greeting["capabilities"].clone();
         editor.notify("initialized", json!({}));
         editor
     }
 
-    fn send(&mut self, mut message: Value) {
+    pub fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
         let text = message.to_string();
         write!(self.server.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{text}", text.len()).unwrap();

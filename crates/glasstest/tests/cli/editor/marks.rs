@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::client::{Editor, uri};
-use super::{FEE, UNITTEST, measured, places, run, unmeasured};
+use super::{FEE, TEST_FEE, UNITTEST, measured, places, run, unmeasured};
 use crate::support::{Project, assert_says};
 
 const THE_GAP: &str = "5:19-25 condition";
@@ -34,6 +34,9 @@ row  c1  c2  result  happened
         [None, None, None]
     );
 
+    let tests = uri(&project.root.join("test_fee.py"));
+    assert!(editor.open(&tests, TEST_FEE).is_empty() && editor.lenses(&tests).is_empty());
+
     editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": file } }));
     assert!(editor.diagnostics_when(&file, |_| true).is_empty());
     assert!(editor.messages().is_empty());
@@ -48,7 +51,7 @@ fn each_run_and_each_justification_shows_when_it_is_saved() {
     let file = uri(&project.root.join("fee.py"));
     assert!(editor.open(&file, FEE).is_empty());
     assert_eq!(editor.lenses(&file), ["0: complexity 1", "4: complexity 3"]);
-    assert_says(editor.messages()[0], &["no results", "glasstest cover"]);
+    assert_says(editor.messages()[0], &["no results", "project/.glasstest", "glasstest cover"]);
     assert!(!project.root.join(".glasstest").exists());
 
     run(&project, &["cover"], &UNITTEST);

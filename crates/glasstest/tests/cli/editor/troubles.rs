@@ -28,7 +28,8 @@ fn a_store_that_cannot_be_read_is_named_once_and_left_alone() {
         assert_says(editor.messages()[0], &["results.sqlite", advice]);
         assert_eq!(fs::read(&store).unwrap(), bytes);
 
-        fs::write(&store, &sound).unwrap();
+        project.write("sound", &sound);
+        fs::rename(project.root.join("sound"), &store).unwrap();
         editor.diagnostics_when(&file, |it| it["diagnostics"][0]["code"] == "condition");
     }
 }
