@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 from binary import find_or_build
 from peers import Peer, peers_of
-from process import BenchError, progress, run, shell
+from process import BenchError, run, shell, status_of
 from subjects import SUBJECTS, Subject
 from targets import variants_of
 from trial import GlasstestTrial, PeerTrial, Trial
@@ -30,12 +30,8 @@ def main() -> int:
     parser.add_argument("--glasstest", metavar="PATH", help="the binary to check (a release build of this checkout)")
     options = parser.parse_args()
     subject, peer = comparable[options.subject]
-    try:
-        ours, tree = _glasstest_lines(subject, find_or_build(options.glasstest))
-        theirs = _peer_lines(subject, peer)
-    except BenchError as error:
-        progress(f"error: {error}")
-        return 2
+    ours, tree = _glasstest_lines(subject, find_or_build(options.glasstest))
+    theirs = _peer_lines(subject, peer)
     _print_differences(ours, theirs, peer.name, tree)
     return 0 if ours == theirs else 1
 
@@ -118,4 +114,4 @@ def _source_lines(path: Path) -> dict[int, str]:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(status_of(main))

@@ -16,7 +16,7 @@ from typing import Any
 from binary import find_or_build
 from fetch import environment
 from peers import peers_of
-from process import BenchError, progress, run, shell
+from process import BenchError, run, shell, status_of
 from subjects import SUBJECTS, Subject
 from targets import variants_of
 from trial import GlasstestTrial, PeerTrial, Trial
@@ -38,12 +38,8 @@ def main() -> int:
     parser.add_argument("--glasstest", metavar="PATH", help="the binary to check (a release build of this checkout)")
     options = parser.parse_args()
     subject = subjects[options.subject]
-    try:
-        ours = _glasstest_outcomes(subject, find_or_build(options.glasstest))
-        theirs, tree = _clang_outcomes(subject)
-    except BenchError as error:
-        progress(f"error: {error}")
-        return 2
+    ours = _glasstest_outcomes(subject, find_or_build(options.glasstest))
+    theirs, tree = _clang_outcomes(subject)
     # Clang leaves out a file that is in no program.
     measured = {path for path, _ in ours} & {path for path, _ in theirs}
     lines = sorted(line for line in ours | theirs if line[0] in measured)
@@ -117,4 +113,4 @@ def _clang_outcomes(subject: Subject) -> tuple[Outcomes, Path]:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(status_of(main))

@@ -14,7 +14,7 @@ from pathlib import Path
 import pict_checker
 from binary import find_or_build
 from fetch import install
-from process import BenchError
+from process import status_of
 
 TARGETS = {"3^4": 9, "3^13": 15, "4^15 3^17 2^29": 29, "4^1 3^39 2^35": 21, "2^100": 10, "10^20": 180}
 TARGET_SECONDS = 10
@@ -153,7 +153,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except BenchError as error:
-        sys.exit(f"error: {error}")
+    sys.exit(status_of(main))

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from binary import find_or_build
 from fetch import environment, fetch, install
-from process import BenchError, progress
+from process import BenchError, status_of
 from subjects import SUBJECTS, Subject
 
 ESLINT_CONFIG = """\
@@ -65,13 +65,9 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.subjects) - set(subjects):
         parser.error(f"there is no such subject: {', '.join(sorted(unknown))}")
-    try:
-        glasstest = find_or_build(options.glasstest)
-        chosen = [subjects[name] for name in options.subjects or subjects]
-        misses = sum(_compare(it, (options.folder or fetch(it)).resolve(), glasstest) for it in chosen)
-    except BenchError as error:
-        progress(f"error: {error}")
-        return 2
+    glasstest = find_or_build(options.glasstest)
+    chosen = [subjects[name] for name in options.subjects or subjects]
+    misses = sum(_compare(it, (options.folder or fetch(it)).resolve(), glasstest) for it in chosen)
     return int(misses > 0)
 
 
@@ -163,4 +159,4 @@ LINTERS: dict[str, tuple[tuple[str, ...], Linter]] = {
 }
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(status_of(main))

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +31,15 @@ class Finished:
 
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def status_of(main: Callable[[], int]) -> int:
+    """Runs a tool. Its exit status is 2 if a step fails."""
+    try:
+        return main()
+    except BenchError as error:
+        progress(f"error: {error}")
+        return 2
 
 
 def shell(line: str) -> list[str]:

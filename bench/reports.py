@@ -17,7 +17,7 @@ import large_project
 from binary import REPOSITORY, find_or_build
 from fetch import WORK
 from peers import peers_of
-from process import BenchError, Finished, progress, run, shell
+from process import BenchError, Finished, progress, run, shell, status_of
 from subjects import SUBJECTS, Subject
 from targets import variants_of
 from trial import GlasstestTrial, PeerTrial, Trial
@@ -50,11 +50,7 @@ def main() -> int:
     options = parser.parse_args()
     if options.runs < 1:
         parser.error("--runs must be at least 1")
-    try:
-        binary = find_or_build(options.glasstest)
-    except BenchError as error:
-        progress(f"error: {error}")
-        return 2
+    binary = find_or_build(options.glasstest)
 
     print(HEADER, flush=True)
     ok = True
@@ -139,4 +135,4 @@ def _html_seconds(trial: Trial, command: Sequence[str]) -> float:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(status_of(main))

@@ -13,7 +13,7 @@ from binary import find_or_build
 from fetch import environment, fetch
 from measure import measure
 from peers import PEERS, Peer, peers_of
-from process import BenchError, progress
+from process import BenchError, progress, status_of
 from subjects import SUBJECTS, Language, Subject
 from table import HEADER, Row, rows
 
@@ -36,11 +36,7 @@ def main() -> int:
     if options.fetch_only:
         fetched = [_fetch_with_peers(subject, peers) for subject, peers in plan]
         return 0 if all(fetched) else 1
-    try:
-        binary = None if options.glasstest == "none" else find_or_build(options.glasstest)
-    except BenchError as error:
-        progress(f"error: {error}")
-        return 2
+    binary = None if options.glasstest == "none" else find_or_build(options.glasstest)
 
     print(HEADER, flush=True)
     ok = True
@@ -98,4 +94,4 @@ def _rows(subject: Subject, binary: Path | None, peers: Sequence[Peer], runs: in
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(status_of(main))
