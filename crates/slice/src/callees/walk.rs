@@ -1,0 +1,303 @@
+//! Adds one function's expressions to the flow.
+
+use glasstest_model::{ExprId, Jump, Kind, Literal, LoopHead, Span};
+
+use super::{Call, Callees, Consequence, Flow, Vertex};
+use crate::library::Effect;
+use crate::methods::Receivers;
+use crate::names::{Meaning, Symbol, Thing};
+use crate::program::RoutineId;
+use crate::spelling::{first_word, is_keyed, key_of};
+
+pub struct Walk<'w, 'p> {
+    flow: &'w mut Flow<'p>,
+    routine: RoutineId,
+    receivers: Receivers<'p>,
+    vertices: Vec<Option<Vertex>>,
+    /// What a name that is bound with no assignment takes its value from.
+    subject: Option<Vertex>,
+}
+
+impl<'w, 'p> Walk<'w, 'p> {
+    pub fn through(flow: &'w mut Flow<'p>, id: RoutineId) {
+        let (names, routine) = (flow.names, &flow.names.program[id]);
+        if let Some((receives, class)) = routine.receives.filter(|it| it.is_class).zip(routine.class) {
+            flow.give(names.variable(id, receives.variable).0, Thing::Class(class));
+        }
+        let vertices = vec![None; routine.function.exprs().len()];
+        let mut walk = Walk { flow, routine: id, receivers: Receivers::of(names, id), vertices, subject: None };
+        routine.function.body.into_iter().for_each(|body| _ = walk.value(body));
+        walk.flow.vertices.push(walk.vertices);
+    }
+
+    fn kind(&self, expr: ExprId) -> &'p Kind {
+        &self.flow.names.program[self.routine].function[expr].kind
+    }
+
+    fn span(&self, expr: ExprId) -> Span {
+        self.flow.names.program[self.routine].function[expr].span
+    }
+
+    fn text(&self) -> &'p str {
+        self.flow.names.program[self.routine].text
+    }
+
+    fn thing(&mut self, thing: Thing) -> Option<Vertex> {
+        let vertex = self.flow.vertex();
+        self.flow.give(vertex, thing);
+        Some(vertex)
+    }
+
+    fn symbols(&mut self, symbols: impl IntoIterator<Item = Symbol>) -> Option<Vertex> {
+        self.flow.either(symbols.into_iter().map(|it| Some(it.0)))
+    }
+
+    fn value(&mut self, expr: ExprId) -> Option<Vertex> {
+        let vertex = self.evaluate(expr);
+        self.vertices[expr.index()] = vertex;
+        vertex
+    }
+
+    fn evaluate(&mut self, expr: ExprId) -> Option<Vertex> {
+        let (names, id) = (self.flow.names, self.routine);
+        let (program, file) = (names.program, names.program[id].file);
+        match self.kind(expr) {
+            Kind::Read(variable) => Some(names.variable(id, variable.index()).0),
+            Kind::Captured { function, variable } => {
+                Some(names.variable(program.routine_of(file, *function), variable.index()).0)
+            }
+            Kind::Function(function) => Some(names.function(program.routine_of(file, *function)).0),
+            Kind::Name(name) => match names.resolve(id, name, self.span(expr), false) {
+                Meaning::Symbols(symbols) => self.symbols(symbols),
+                Meaning::FieldOfReceiver => Some(self.flow.field(name)),
+                _ => crate::library::exports_named(program, name).then(|| names.exports(file).0),
+            },
+            Kind::Subject => self.subject,
+            Kind::Bind(_) | Kind::Pattern(_) => self.assign(expr, self.subject),
+            Kind::Member { object, name } => {
+                let object = self.value(*object);
+                let member = self.member(object, name);
+                if !program.conventions.calls.shares_names || self.span(expr).text(self.text()).contains("::") {
+                    let methods = self.receivers.methods(expr).0.into_iter().filter(|&it| !program[it].is_accessor);
+                    methods.for_each(|it| self.flow.give(member, Thing::Function(it)));
+                }
+                Some(member)
+            }
+            Kind::Index { object, index } => {
+                let object = self.value(*object);
+                self.value(*index);
+                let element = self.element(object);
+                let Kind::Literal(Literal::Text(key)) = self.kind(*index) else { return element };
+                let member = self.member(object, key);
+                self.flow.either([element, Some(member)])
+            }
+            Kind::Call { callee, arguments } => self.call(expr, *callee, arguments),
+            Kind::Assign { target, value, .. } | Kind::Matches { value, pattern: target } => {
+                let value = self.value(*value);
+                self.assign(*target, value)
+            }
+            Kind::Jump { jump: Jump::Return, value: Some(value) }
+            | Kind::Unary { operator: glasstest_model::UnaryOperator::Yield, operand: value } => {
+                let value = self.value(*value);
+                self.flow.link(value, names.result(id).0);
+                None
+            }
+            Kind::Loop(details) if let LoopHead::Each { iterable, target } = details.head => {
+                let all = self.value(iterable);
+                let item = self.element(all);
+                self.assign(target, item);
+                [details.body].into_iter().chain(details.otherwise).for_each(|it| _ = self.value(it));
+                None
+            }
+            Kind::Opaque(parts) => self.opaque(expr, parts),
+            Kind::Statement { body, .. } => self.statement(expr, *body),
+            kind @ (Kind::Presence { .. } | Kind::Match(_)) => self.parts(&kind.children()),
+            kind @ (Kind::Binary { .. } | Kind::Not(_) | Kind::Truth(_) | Kind::Range { .. } | Kind::Loop(_)) => {
+                kind.children().into_iter().for_each(|it| _ = self.value(it));
+                None
+            }
+            Kind::Block(parts) => parts.iter().map(|&it| self.value(it)).last()?,
+            Kind::If { test, then, otherwise } => {
+                self.value(*test);
+                let arms = [self.value(*then), otherwise.and_then(|it| self.value(it))];
+                self.flow.either(arms)
+            }
+            kind => {
+                let values: Vec<_> = kind.children().into_iter().map(|it| self.value(it)).collect();
+                self.flow.either(values)
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: ExprId, body: ExprId) -> Option<Vertex> {
+        let (names, span, value) = (self.flow.names, self.span(statement), self.value(body));
+        if let Some(symbol) = crate::library::set_by_statement(names, self.routine, span) {
+            self.flow.link(value, symbol.0);
+            return None;
+        }
+        value
+    }
+
+    /// The first part is the subject of the others.
+    fn parts(&mut self, parts: &[ExprId]) -> Option<Vertex> {
+        let (outer, mut values) = (self.subject, Vec::new());
+        for &part in parts {
+            values.push(self.value(part));
+            self.subject = values[0].or(outer);
+        }
+        self.subject = outer;
+        self.flow.either(values)
+    }
+
+    fn opaque(&mut self, expr: ExprId, parts: &[ExprId]) -> Option<Vertex> {
+        let (names, span, text) = (self.flow.names, self.span(expr), self.text());
+        let (program, file) = (names.program, names.program[self.routine].file);
+        if parts.is_empty()
+            && let Some(import) = crate::library::import_at(program, file, span)
+        {
+            return self.symbols(names.imported(file, import));
+        }
+        let all = self.parts(parts);
+        if let Some(class) = program.classes_at(file, span).next().filter(|&it| program[it].span == span) {
+            return self.thing(Thing::Class(class));
+        }
+        if !program.conventions.calls.has_keyed_literals || !is_keyed(span.text(text)) {
+            return all;
+        }
+        for &part in parts {
+            let own_name = match self.kind(part) {
+                Kind::Function(function) => Some(program[program.routine_of(file, *function)].function.name.as_str()),
+                _ => None,
+            };
+            if let Some(key) = key_of(text, self.span(part)).or(own_name) {
+                let field = self.flow.field(key);
+                self.flow.link(self.vertices[part.index()], field);
+            }
+        }
+        self.thing(Thing::Members(all?))
+    }
+
+    fn member(&mut self, object: Option<Vertex>, name: &'p str) -> Vertex {
+        let (field, member) = (self.flow.field(name), self.flow.vertex());
+        self.flow.link(Some(field), member);
+        self.flow.names.attributes(name).iter().for_each(|it| self.flow.link(Some(it.0), member));
+        self.flow.expect(object, Consequence::Member(name, member));
+        // A struct that a declaration fills has no keys to go by.
+        if self.flow.names.program.conventions.calls.has_pointers {
+            self.flow.link(object, member);
+        }
+        member
+    }
+
+    fn element(&mut self, container: Option<Vertex>) -> Option<Vertex> {
+        let element = container.map(|_| self.flow.vertex())?;
+        self.flow.expect(container, Consequence::Element(element));
+        Some(element)
+    }
+
+    fn assign(&mut self, target: ExprId, value: Option<Vertex>) -> Option<Vertex> {
+        let (names, text) = (self.flow.names, self.text());
+        let (program, file) = (names.program, names.program[self.routine].file);
+        let cell = match self.kind(target) {
+            Kind::Bind(variable) => Some(names.variable(self.routine, variable.index()).0),
+            Kind::Member { object, name } => {
+                self.value(*object);
+                let is_exports = crate::library::exports_named(program, self.span(target).text(text));
+                Some(if is_exports { names.exports(file).0 } else { self.flow.field(name) })
+            }
+            Kind::Index { object, index } => {
+                self.value(*index);
+                self.value(*object);
+                let mut container = *object;
+                while let Kind::Index { object, .. } = self.kind(container) {
+                    container = *object;
+                }
+                match self.kind(container) {
+                    Kind::Member { name, .. } => Some(self.flow.field(name)),
+                    _ => self.vertices[container.index()],
+                }
+            }
+            Kind::Pattern(parts) => {
+                let has_keys = program.conventions.calls.has_keyed_literals && is_keyed(self.span(target).text(text));
+                for &part in parts {
+                    let value = match key_of(text, self.span(part)).filter(|_| has_keys) {
+                        Some(key) => Some(self.member(value, key)),
+                        None => value,
+                    };
+                    match self.kind(part) {
+                        Kind::Bind(_) | Kind::Pattern(_) | Kind::Member { .. } => self.assign(part, value),
+                        _ => self.value(part),
+                    };
+                }
+                None
+            }
+            _ => self.value(target),
+        };
+        if let Some(cell) = cell.filter(|&it| names.things.get(it as usize).is_none_or(Option::is_none)) {
+            self.flow.link(value, cell);
+        }
+        value
+    }
+
+    fn call(&mut self, expr: ExprId, callee: ExprId, arguments: &[ExprId]) -> Option<Vertex> {
+        let (names, id) = (self.flow.names, self.routine);
+        let (program, file) = (names.program, names.program[id].file);
+        let (mut callees, mut receiver, mut name) = (Callees::default(), None, "");
+        let value = match self.kind(callee) {
+            Kind::Member { object, name: member } => {
+                let (methods, may_be_other) = self.receivers.methods(callee);
+                (callees.functions, callees.library) = (methods, may_be_other.then_some(Effect::Unknown));
+                (receiver, name) = (self.value(*object).or_else(|| Some(self.flow.vertex())), member);
+                Some(self.member(receiver, member))
+            }
+            Kind::Name(path) => match names.resolve(id, path, self.span(callee), true) {
+                Meaning::Symbols(symbols) => self.symbols(symbols),
+                Meaning::MethodOf(class) => {
+                    callees.functions = crate::methods::dispatched(program, class, path);
+                    None
+                }
+                Meaning::Receiver => {
+                    callees.functions = crate::methods::other_constructors(program, id, &**path == "super");
+                    None
+                }
+                _ => {
+                    let word = first_word(self.span(expr).text(self.text()));
+                    callees
+                        .classes
+                        .extend(program.class_around(id).filter(|_| *word == **path && self.is_constant_of_class()));
+                    None
+                }
+            },
+            _ => self.value(callee),
+        };
+        self.vertices[callee.index()] = value;
+        let arguments: Vec<_> = arguments.iter().map(|&it| self.value(it)).collect();
+        if let Some(module) = crate::library::loaded_module(names, id, expr) {
+            let exports = names.modules.all[module].file.map(|it| names.exports(it));
+            return self.symbols([names.module(module)].into_iter().chain(exports));
+        }
+        let (index, result) = (self.flow.calls.len(), self.flow.vertex());
+        let callee = value.unwrap_or_else(|| self.flow.vertex());
+        self.flow.expect(Some(callee), Consequence::Called(index));
+        self.flow.call_at.insert((id, expr), index);
+        let known = callees.functions.clone();
+        self.flow.calls.push(Call { routine: id, expr, name, callee, receiver, arguments, result, callees });
+        known.into_iter().for_each(|it| self.flow.pass(index, it));
+        // The methods of an anonymous class are like functions that the new object holds.
+        let inner = (0..program.files[file].module.classes.len()).map(|it| &program[program.class_of(file, it)]);
+        let span = self.span(expr);
+        for class in inner.filter(|it| it.span.end == span.end && span.encloses(it.span)) {
+            class.methods.iter().for_each(|&it| self.flow.give(result, Thing::Function(it)));
+        }
+        Some(result)
+    }
+
+    /// An enum's constants are calls of its constructor, made while it loads.
+    fn is_constant_of_class(&self) -> bool {
+        let program = self.flow.names.program;
+        program.is_loader(self.routine)
+            && program[self.routine]
+                .class
+                .is_some_and(|it| crate::spelling::words(program[it].head).any(|it| it == "enum"))
+    }
+}
