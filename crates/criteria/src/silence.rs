@@ -11,7 +11,7 @@ use crate::exclusions::{Exclusions, Purpose};
 /// What comes after the marker is the rules that it is for. With none, it is for all.
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
-        (?: (?i-u:noqa) :? | pylint:\ *disable= | (?:es|ox)lint-disable(?:-line|(?<next>-next-line))
+        (?: (?i-u:noqa) :? | pylint:\ *disable= | type:\ *ignore\[ | (?:es|ox)lint-disable(?:-line|(?<next>-next-line))
           | NOLINT(?<also_next>NEXTLINE)? ) (?<rules>[^\#*]*)";
     Regex::new(pattern).expect("the marker pattern is valid")
 });
@@ -20,7 +20,9 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
 fn other_names(rule: Rule) -> &'static [&'static str] {
     match rule {
         Rule::OverwrittenValue | Rule::UnusedValue => &["F841", "F842", "unused", "useless-assignment", "DeadStores"],
-        Rule::UndefinedUse => &["F821", "F823", "undefined-", "before-assignment", "before-define", "uninitialized"],
+        Rule::UndefinedUse => {
+            &["F821", "F823", "undefined", "name-defined", "before-assignment", "before-def", "uninitialized"]
+        }
         Rule::UnreachableCode => &["unreachable", "constant-condition", "constant-test"],
         Rule::Complexity => &["C901", "complex", "too-many-branches"],
     }

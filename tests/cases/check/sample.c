@@ -62,3 +62,16 @@ int idioms(int a, char *out) {
     *out++ = sizeof sized;
     return status + point.x;
 }
+
+int quietened(int unused, int kind)
+{
+    unused = unused;
+    switch (kind) {
+    case 1:
+        return 1;
+    default:
+        return 0;
+    }
+    puts("lost");
+    /* NOTREACHED */
+}

@@ -66,5 +66,17 @@ export function idioms(a, items) {
   function hoisted() {}
 }
 
+const { Duplex, Readable } = process; // finds unused-value Readable
+
+/**
+ * Not for a Readable.
+ * @param {Duplex|null} stream
+ */
+export function minified(stream) {
+  let failed = !1;
+  failed = stream.read();
+  return failed;
+}
+
 const topLevel = 1; // finds unused-value topLevel
 export const exported = 1;

@@ -118,7 +118,24 @@ def generator():
     yield
 
 
+def asks_first():
+    try:
+        get_shell
+    except NameError:
+        return None
+    return get_shell()
+
+
+def same_decision_twice(a, b):
+    if a is not None and b is None:
+        cached = a
+    print()
+    if a is not None and b is None:
+        print(cached)
+
+
 def silenced(a):
+    print(injected)  # type: ignore[name-defined]
     one = a  # glasstest: ignore
     # glasstest: allow unused-value
     two = a

@@ -50,6 +50,7 @@ fn idioms(a: i32, shared: &Mutex<i32>) -> impl Fn() -> i32 {
     let width = 3;
     println!("{:width$}", 1);
     #[cfg(target_endian = "little")]
+    // A comment may come between.
     let order = 1;
     #[cfg(target_endian = "big")]
     let order = 2;

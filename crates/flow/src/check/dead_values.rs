@@ -10,7 +10,7 @@ use super::{Finding, Rule, Subject, Values, is_in_capitals, trail};
 
 /// How a value that holds nothing yet is written, without its spaces.
 const EMPTY: Words = Words(
-    r#"[] {} () {0} '' "" b'' b"" '\0' None undefined void0 dict() list() set() String::new() Vec::new() Default::default()"#,
+    r#"[] {} () {0} '' "" b'' b"" '\0' None undefined void0 !0 !1 dict() list() set() String::new() Vec::new() Default::default()"#,
 );
 
 pub fn check(subject: &Subject, values: &Values, findings: &mut Vec<Finding>) {
@@ -148,11 +148,11 @@ impl History<'_> {
             || has_macros && is_assignment && !is_step && after.starts_with([',', ')']);
         let is_used = self.of_kind(AccessKind::Use).next().is_some();
         let is_first = self.of_kind(AccessKind::Definition).next() == Some(definition);
-        let line = subject.line(access.span);
-        let is_configured =
-            subject.lines.span(line.max(2) - 1).cover(subject.lines.span(line)).text(subject.text).contains("#[cfg");
+        // `x = x` only quietens the compiler.
+        let is_itself = |it: ExprId| matches!(subject.function[it].kind, Kind::Read(it) if it == access.variable);
         is_in_macro
-            || is_configured
+            || has_macros && bound.how == Binding::Assigned && bound.value.is_some_and(is_itself)
+            || self.is_configured(access.span)
             || !access.certain
             || subject.habits.unavoidable.contains(&bound.how)
             || match (bound.how, bound.value) {
@@ -163,6 +163,14 @@ impl History<'_> {
                 }
                 _ => false,
             }
+    }
+
+    /// Whether its statement is there in only some builds.
+    fn is_configured(&self, place: Span) -> bool {
+        let mut lines = Span::new(0, place.end).text(self.subject.text).lines().rev().map(str::trim_start);
+        let own = lines.next();
+        let above = lines.take_while(|it| it.starts_with("#[") || it.starts_with("//"));
+        own.into_iter().chain(above).any(|it| it.contains("#[cfg"))
     }
 
     fn may_change_an_object(&self, operand: Option<ExprId>) -> bool {

@@ -1,6 +1,6 @@
 //! Tells whether some run evidently takes a path, with no solver.
 //!
-//! A turn on the path *matters* if another way from there would miss the goal. The path is evidently feasible if the turns
+//! A turn on the path *matters* if another way through its decision would miss the goal. The path is evidently feasible if the turns
 //! that matter depend on different inputs, and on no flag or counter that the function keeps. `if a: x = 1` and then
 //! `if a: use(x)` fail the first test; `found = False … if found:` fails the second.
 
@@ -25,11 +25,15 @@ pub fn is_evident(subject: &Subject, values: &Values, path: &[NodeId], leading: 
     let by_span: FxHashMap<Span, ExprId> =
         function.exprs().filter(|it| is_value(&it.1.kind)).map(|(id, it)| (it.span, id)).collect();
     let mut asked: FxHashMap<Input, Option<&str>> = FxHashMap::default();
+    let may_miss = |node: NodeId| graph[node].successors().any(|it| !leading.contains(&it));
+    let is_open = |node: &NodeId| leading.contains(node) && may_miss(*node);
+    let mattering = graph.decisions.iter().filter(|it| it.conditions.iter().any(|it| is_open(&it.node)));
+    let mattering: FxHashSet<NodeId> = mattering.flat_map(|it| &it.conditions).map(|it| it.node).collect();
     for pair in path.windows(2) {
         let node = &graph[pair[0]];
         let is_asserted = node.kind == NodeKind::Statement && node.span.text(subject.text).starts_with("assert");
         let is_turn = node.successors().count() > 1 && node.successors().any(|it| it == pair[1]);
-        let matters = is_turn && node.successors().any(|it| !leading.contains(&it));
+        let matters = is_turn && (may_miss(pair[0]) || mattering.contains(&pair[0]));
         if !is_asserted && !matters {
             continue;
         }

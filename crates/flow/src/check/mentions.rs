@@ -40,7 +40,8 @@ impl<'s> Mentions<'s> {
     fn read(&self) -> FxHashMap<&'s str, Vec<Span>> {
         let Subject { function, graph, module, text, .. } = self.subject;
         let inner = || module.functions.iter().filter(|it| it.span != function.span && function.span.encloses(it.span));
-        let mut known: Vec<Span> = module.comments.iter().copied().filter(|&it| function.span.encloses(it)).collect();
+        let comments = module.comments.iter().filter(|&&it| function.span.encloses(it));
+        let mut known: Vec<Span> = comments.flat_map(|&it| outside_types(it, text)).collect();
         // In a macro's expansion, an access has the span of the whole invocation.
         known.extend(graph.accesses.iter().map(|it| it.span).filter(|it| !it.text(text).contains('(')));
         known.extend(inner().chain([*function]).flat_map(|it| accounted_for(it, it.span != function.span, text)));
@@ -68,6 +69,20 @@ impl<'s> Mentions<'s> {
     fn is_type(&self, word: Span) -> bool {
         Span::new(0, word.start).text(self.subject.text).ends_with("-> ")
     }
+}
+
+/// The parts of a comment around the types that it gives, as in `/** @param {Type} name */`.
+fn outside_types(comment: Span, text: &str) -> Vec<Span> {
+    let (words, mut parts, mut from) = (comment.text(text), Vec::new(), comment.start);
+    for (start, _) in words.match_indices(" {").filter(|_| words.starts_with("/**")) {
+        let is_tagged = words[..start].rsplit([' ', '*', '\t']).next().is_some_and(|it| it.starts_with('@'));
+        if let Some(length) = words[start..].find('}').filter(|_| is_tagged) {
+            parts.push(Span::new(from, comment.start + start as u32));
+            from = comment.start + (start + length) as u32;
+        }
+    }
+    parts.push(Span::new(from, comment.end));
+    parts
 }
 
 /// The declarations, names and strings of a function.

@@ -36,8 +36,9 @@ pub fn check(subject: &Subject, values: &Values, findings: &mut Vec<Finding>) {
 /// Names that nothing in the file or the language defines.
 pub fn check_unknown_names(subject: &Subject, findings: &mut Vec<Finding>) {
     let unknown = subject.module.unknown_names.iter().flatten().filter(|it| it.0 == subject.id).map(|it| it.1);
+    // Once the function has asked about a name, it knows what it is doing with it.
     let mut seen = FxHashSet::default();
-    for span in unknown.filter(|&it| !is_asked_about(subject, it) && seen.insert(it.text(subject.text))) {
+    for span in unknown.filter(|&it| seen.insert(it.text(subject.text)) && !is_asked_about(subject, it)) {
         let (graph, name) = (subject.graph, span.text(subject.text));
         let holder = graph.statements.iter().rfind(|it| subject.function[it.0].span.encloses(span));
         let path = holder.and_then(|holder| {

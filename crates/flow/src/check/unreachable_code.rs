@@ -51,7 +51,8 @@ fn finding(subject: &Subject, earlier: &[Statement], run: &[Statement]) -> Optio
     {
         return None;
     }
-    let nearby = subject.lines.span(subject.line(span).max(2) - 1).cover(subject.lines.span(subject.line(span)));
+    let last_line = subject.lines.line(function.span.end).min(subject.line(span) + 1);
+    let nearby = subject.lines.span(subject.line(span).max(2) - 1).cover(subject.lines.span(last_line));
     let comments = subject.module.comments.iter().filter(|it| nearby.encloses(**it));
     if comments
         .map(|it| it.text(subject.text).to_lowercase())

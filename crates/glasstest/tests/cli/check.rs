@@ -51,6 +51,14 @@ fn each_language_has_its_faults_found_and_its_idioms_spared() {
 }
 
 #[test]
+fn a_file_that_may_run_as_a_script_has_public_names() {
+    let exporting = |guard: &str| format!("var shared = Date.now();\n{guard} exports.version = 1;\n");
+    let project =
+        Project::new(&[("either.js", &exporting("if (typeof exports === 'object')")), ("module.js", &exporting(""))]);
+    assert_eq!(findings(&project, &[]).iter().map(|it| it["path"].clone()).collect::<Value>(), json!(["module.js"]));
+}
+
+#[test]
 fn the_textbook_is_clean() {
     for sample in ["sample.py", "sample.js", "Sample.java", "sample.c", "sample.rs"] {
         let output = Project::of_case(&Path::new("textbook").join(sample)).glasstest(&["check"]).succeeded();

@@ -29,6 +29,8 @@ pub fn program(program: &Program, scoping: &Scoping) -> (Module, Layout) {
     let is_es_module = program.body.iter().any(Statement::is_module_declaration);
     let mut globals = scoping.root_unresolved_references().keys();
     let is_commonjs = !is_es_module && globals.any(|name| matches!(name.as_str(), "module" | "exports"));
+    // A file that asks whether it is a module may also run as a script, whose top-level names are global.
+    let may_be_script = ["typeof exports", "typeof module"].iter().any(|it| text.contains(it));
     let hoists_calls = HOISTED_CALLS.iter().any(|call| text.contains(call));
     let mut lowerer = Lowerer {
         text,
@@ -37,7 +39,7 @@ pub fn program(program: &Program, scoping: &Scoping) -> (Module, Layout) {
             semantics: Semantics { logic_yields_operand: true, truth_may_throw: false, loops_have_else: false },
             comments: program.comments.iter().map(|comment| span_of(&comment.span)).collect(),
             links: links::of(program),
-            top_level_is_private: is_es_module || is_commonjs || text.contains("require("),
+            top_level_is_private: is_es_module || (is_commonjs || text.contains("require(")) && !may_be_script,
             ..Module::default()
         },
         layout: Layout { functions: Vec::new(), is_commonjs, is_es_module },
