@@ -3,8 +3,10 @@
 //! Where many of a function's own objects can refer to one another, telling them apart costs much and gains little. They
 //! then become one object, the *crowd*, and the function is *dense*: what an object holds is no longer kept field by field.
 
+use std::hash::Hash;
 use std::sync::{Mutex, PoisonError};
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -23,13 +25,46 @@ const MOST_OBJECTS: usize = 10;
 const MOST_SHARED_ROOTS: usize = 6;
 const CROWD: Root = Root::Made(u32::MAX);
 
-/// Each cell of one root, with the objects that it may refer to.
-type Held = SmallVec<[(Place, Places); 1]>;
+/// A cell, with the objects that it may refer to.
+#[derive(Clone)]
+struct Holder {
+    cell: Place,
+    objects: Places,
+    /// The same, by their numbers. In a dense function most cells hold the same objects, and this finds the few others at once.
+    numbers: FixedBitSet,
+}
+
+/// Gives each object that some cell holds a number.
+#[derive(Clone, Default)]
+struct Numbering {
+    objects: Vec<Place>,
+    numbers: FxHashMap<Place, usize>,
+}
+
+impl Numbering {
+    fn of(&mut self, objects: &[Place]) -> FixedBitSet {
+        let mut all = FixedBitSet::with_capacity(self.objects.len() + objects.len());
+        for &object in objects {
+            all.insert(*self.numbers.entry(object).or_insert_with(|| {
+                self.objects.push(object);
+                self.objects.len() - 1
+            }));
+        }
+        all
+    }
+
+    /// Adds to `found` the holder's objects that have not been `seen`.
+    fn gather(&self, holder: &Holder, seen: &mut FixedBitSet, found: &mut Places) {
+        holder.numbers.difference(seen).for_each(|it| found.push(self.objects[it]));
+        seen.union_with(&holder.numbers);
+    }
+}
 
 #[derive(Default)]
 pub struct Aliases {
     sets: Vec<Places>,
-    held: FxHashMap<Root, Held>,
+    held: FxHashMap<Root, Vec<Holder>>,
+    numbering: Numbering,
     crowded: FxHashSet<Root>,
     pub is_dense: bool,
     shared_roots: Vec<Root>,
@@ -54,6 +89,7 @@ impl Aliases {
         let (held, crowded) = (earlier.held.clone(), earlier.crowded.clone());
         let mut aliases =
             Self { sets: vec![Places::new(); body.sets.len()], held, crowded, is_stale: true, ..Self::default() };
+        aliases.numbering.clone_from(&earlier.numbering);
         (aliases.is_dense, aliases.shared_roots) = (earlier.is_dense, earlier.shared_roots.clone());
         let stores: Vec<_> = body
             .invocations
@@ -117,8 +153,8 @@ impl Aliases {
     fn make_dense(&mut self) {
         self.is_dense = true;
         let mut all: Vec<_> = std::mem::take(&mut self.held).into_values().flatten().collect();
-        all.sort();
-        for (cell, objects) in all {
+        all.sort_by_key(|it| it.cell);
+        for Holder { cell, objects, .. } in all {
             self.store(&[cell], &objects);
         }
         (self.is_stale, self.memory) = (true, Mutex::default());
@@ -141,19 +177,24 @@ impl Aliases {
                 set.dedup();
             }
         }
-        let mut is_too_wide = false;
+        if cells.is_empty() || objects.is_empty() {
+            return;
+        }
+        let (offered, mut is_too_wide) = (self.numbering.of(&objects), false);
         for &cell in cells.iter().filter(|&it| objects.iter().any(|object| object != it)) {
             let held = self.held.entry(cell.root).or_default();
-            let index = held.iter().position(|it| it.0 == cell).unwrap_or_else(|| {
-                held.push((cell, Places::new()));
+            let index = held.iter().position(|it| it.cell == cell).unwrap_or_else(|| {
+                held.push(Holder { cell, objects: Places::new(), numbers: FixedBitSet::new() });
                 held.len() - 1
             });
             is_too_wide |= held.len() > MOST_CELLS;
-            let known = &mut held[index].1;
+            let Holder { objects: known, numbers, .. } = &mut held[index];
             let is_new =
-                |object: &&Place| **object != cell && !under(known, object.root).iter().any(|it| it.includes(**object));
-            if objects.iter().any(|it| is_new(&it)) {
-                *known = places(known.iter().chain(objects.iter().filter(is_new)).copied());
+                |object: &Place| *object != cell && !under(known, object.root).iter().any(|it| it.includes(*object));
+            let new: Places = offered.difference(numbers).map(|it| self.numbering.objects[it]).filter(is_new).collect();
+            if !new.is_empty() {
+                *known = places(known.iter().chain(&new).copied());
+                *numbers = self.numbering.of(known);
                 is_too_wide |= known.len() > MOST_OBJECTS;
                 self.is_stale |=
                     self.memory.get_mut().unwrap_or_else(PoisonError::into_inner).looked_at.contains(&cell.root);
@@ -195,23 +236,36 @@ impl Aliases {
 
     /// Every object that can be reached from some roots of the callee's.
     fn all_under(&self, invocation: &Invocation, roots: impl Iterator<Item = Root>) -> Places {
-        let reached = self.reach(&places(roots.flat_map(|it| self.roots_for(invocation, it))));
-        places(reached.into_iter().flat_map(|it| [it, it.select(Selector::ANY)]))
+        let (mut given, mut variables, mut found) = (Places::new(), Places::new(), Places::new());
+        for root in roots {
+            match root {
+                Root::Argument(_) | Root::Result => given.extend_from_slice(&self.roots_for(invocation, root)),
+                _ => variables.push(root.into()),
+            }
+        }
+        given.extend_from_slice(&self.load(&variables, true));
+        self.reach(&places(given)).iter().for_each(|&it| found.extend_from_slice(&[it, it.select(Selector::ANY)]));
+        places(found)
     }
 
-    pub fn all_held(&self) -> impl Iterator<Item = (Place, Place)> {
-        self.held.values().flatten().flat_map(|(cell, objects)| objects.iter().map(|&it| (*cell, it)))
+    /// Each cell that is wanted, with each object that it may refer to.
+    pub fn all_held(&self, is_wanted: impl Fn(Place) -> bool) -> impl Iterator<Item = (Place, Place)> {
+        self.held
+            .values()
+            .flatten()
+            .filter(move |it| is_wanted(it.cell))
+            .flat_map(|holder| holder.objects.iter().map(|&it| (holder.cell, it)))
     }
 
     pub fn held_by(&self, cell: Place) -> impl Iterator<Item = Place> {
+        self.holders(cell).flat_map(|it| it.objects.iter().copied())
+    }
+
+    /// Those that may be this cell.
+    fn holders(&self, cell: Place) -> impl Iterator<Item = &Holder> {
         let is_same =
             move |other: Place| if self.is_dense { other.is_root() == cell.is_root() } else { other.may_be(cell) };
-        self.held
-            .get(&cell.root)
-            .into_iter()
-            .flatten()
-            .filter(move |it| is_same(it.0))
-            .flat_map(|it| it.1.iter().copied())
+        self.held.get(&cell.root).map_or(&[][..], Vec::as_slice).iter().filter(move |it| is_same(it.cell))
     }
 
     /// `with_own` adds the objects that only the cells themselves name.
@@ -222,9 +276,12 @@ impl Aliases {
             return found.clone();
         }
         looked_at.extend(cells.iter().map(|it| it.root));
-        let holders = cells.chunk_by(|a, b| self.is_dense && a.root == b.root && a.is_root() == b.is_root());
-        let own = cells.iter().filter(|_| with_own).map(|&it| self.object(it));
-        let found = places(holders.flat_map(|it| self.held_by(it[0])).chain(own));
+        let mut found: Places = cells.iter().filter(|_| with_own).map(|&it| self.object(it)).collect();
+        let mut seen = FixedBitSet::new();
+        for alike in cells.chunk_by(|a, b| self.is_dense && a.root == b.root && a.is_root() == b.is_root()) {
+            self.holders(alike[0]).for_each(|it| self.numbering.gather(it, &mut seen, &mut found));
+        }
+        let found = places(found);
         if is_worth_keeping {
             loaded.insert(cells.into(), found.clone());
         }
@@ -250,18 +307,12 @@ impl Aliases {
 
     fn reach_now(&self, objects: &[Place]) -> Places {
         let (mut found, mut done): (Places, _) = (objects.iter().map(|&it| self.object(it)).collect(), 0);
-        let mut opened = SmallVec::<[(Root, u64); 16]>::new();
+        let mut seen = FixedBitSet::new();
         while let Some(&object) = found.get(done) {
             done += 1;
-            let Some(cells) = self.held.get(&object.root) else { continue };
-            let index = opened.iter().position(|it| it.0 == object.root).unwrap_or_else(|| {
-                opened.push((object.root, 0));
-                opened.len() - 1
-            });
-            for (bit, (cell, inner)) in cells.iter().enumerate() {
-                if opened[index].1 >> bit & 1 == 0 && (object.may_contain(*cell) || self.is_dense && !cell.is_root()) {
-                    opened[index].1 |= 1 << bit;
-                    found.extend_from_slice(inner);
+            for holder in self.held.get(&object.root).into_iter().flatten() {
+                if object.may_contain(holder.cell) || self.is_dense && !holder.cell.is_root() {
+                    self.numbering.gather(holder, &mut seen, &mut found);
                 }
             }
         }
@@ -316,6 +367,13 @@ pub fn distinct<T: Ord>(mut all: Vec<T>) -> Vec<T> {
     all.sort_unstable();
     all.dedup();
     all
+}
+
+/// The same, and sooner where most are repeats.
+pub fn distinct_of<T: Ord + Hash>(all: impl Iterator<Item = T>) -> Vec<T> {
+    let mut seen = FxHashSet::default();
+    all.for_each(|it| _ = seen.insert(it));
+    distinct(Vec::from_iter(seen))
 }
 
 /// The part of a set that has this root.

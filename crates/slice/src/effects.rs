@@ -1,9 +1,10 @@
 //! What each function reads and writes of its callers' memory.
 
 use fixedbitset::FixedBitSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::aliases::{Aliases, distinct};
+use crate::aliases::{Aliases, distinct, distinct_of};
 use crate::body::{Access, Body, Invocation, Role};
 use crate::call_graph::CallGraph;
 use crate::names::{Names, Symbol};
@@ -86,23 +87,24 @@ impl<'e> AllEffects<'e> {
 
     /// Adds to the routine's effects so far, and says whether they grew.
     fn work_out(&self, routine: RoutineId, body: &Body, aliases: &Aliases) -> (Effects, bool) {
-        let (mut needs, mut writes, mut raised) = (Vec::new(), Vec::new(), body.raised.clone());
+        let (mut needs, mut writes, mut raised) = (FxHashSet::default(), FxHashSet::default(), body.raised.clone());
         for step in &body.steps {
             match step.access {
                 Access::Read(cells) => needs.extend(aliases[cells].iter().copied().map(Need::cell)),
                 Access::Inspect(objects) => needs.extend(aliases.contents(&aliases[objects])),
-                Access::Write(cells, _) => writes.extend_from_slice(&aliases[cells]),
+                Access::Write(cells, _) => writes.extend(&aliases[cells]),
                 Access::Invoke(_) | Access::None => {}
             }
         }
         for invocation in &body.invocations {
             let (callee_needs, callee_writes) = self.of_targets(&invocation.targets);
-            needs.extend(callee_needs.into_iter().flat_map(|it| aliases.needs_for(invocation, it)));
-            writes.extend(callee_writes.into_iter().flat_map(|it| aliases.cells_for(invocation, it)));
+            callee_needs.into_iter().for_each(|it| needs.extend(&aliases.needs_for(invocation, it)));
+            callee_writes.into_iter().for_each(|it| writes.extend(&aliases.cells_for(invocation, it)));
             if body.steps[invocation.raise.index()].role == (Role::Raises { escapes: true }) {
                 raised.extend(self.raised_past(invocation));
             }
         }
+        let (mut needs, mut writes): (Vec<Need>, Vec<Place>) = (Vec::from_iter(needs), Vec::from_iter(writes));
         let is_followed =
             |root: Root| self.is_external(routine, root) && !self.is_ambient(root) && root != Root::Result;
         writes.retain(|it| is_followed(it.root) && (!it.is_root() || matches!(it.root, Root::Shared(_))));
@@ -118,7 +120,8 @@ impl<'e> AllEffects<'e> {
         has_grown |= grow(&mut effects.needs, needs, if is_called { MOST_NEEDS } else { usize::MAX }, level);
         if is_called {
             has_grown |= grow(&mut effects.writes, writes, MOST_WRITES, level);
-            has_grown |= effects.stores.add(self.held_for_callers(routine, aliases), level);
+            let held = self.held_for_callers(routine, aliases, &mut effects.stores);
+            has_grown |= effects.stores.add(held, level);
         }
         effects.revisions += u32::from(has_grown);
         (effects, has_grown)
@@ -137,38 +140,41 @@ impl<'e> AllEffects<'e> {
     /// Sorted, and each once. Those of many targets are blurred.
     pub fn of_targets(&self, targets: &[RoutineId]) -> (Vec<Need>, Vec<Place>) {
         let all = || targets.iter().map(|it| &self.effects[it.index()]);
-        let needs = all().flat_map(|it| it.needs.iter().copied()).filter(|it| !self.is_ambient(it.place.root));
-        let writes = all().flat_map(|it| it.writes.iter().copied()).filter(|it| !self.is_ambient(it.root));
-        if targets.len() > MOST_TARGETS {
-            return (
-                distinct(needs.map(|it| it.blurred(2)).collect()),
-                distinct(writes.map(|it| it.blurred(2)).collect()),
-            );
-        }
-        (distinct(needs.collect()), distinct(writes.collect()))
+        let level = if targets.len() > MOST_TARGETS { 2 } else { 0 };
+        let mut needs = distinct_of(all().flat_map(|it| &it.needs).map(|it| it.blurred(level)));
+        let mut writes = distinct_of(all().flat_map(|it| &it.writes).map(|it| it.blurred(level)));
+        needs.retain(|it| !self.is_ambient(it.place.root));
+        writes.retain(|it| !self.is_ambient(it.root));
+        (needs, writes)
     }
 
-    /// An object that the function made is known outside by the cells that hold it.
-    fn held_for_callers(&self, routine: RoutineId, aliases: &Aliases) -> Vec<(Place, Place)> {
+    /// An object that the function made is known outside by the cells that hold it. Leaves out what `stores` won't follow.
+    fn held_for_callers(&self, routine: RoutineId, aliases: &Aliases, stores: &mut Stores) -> Vec<(Place, Place)> {
         let is_external = |it: Place| self.is_external(routine, it.root);
-        let outer = distinct(aliases.all_held().filter(|it| is_external(it.0)).collect());
+        let outer = distinct(aliases.all_held(is_external).collect());
         // In a dense function, one cell stands for all those inside an object.
         let deeper =
             outer.iter().filter(|it| aliases.is_dense && !it.0.is_root()).map(|it| (it.0.select(Selector::ANY), it.1));
         let outer: Vec<_> = deeper.chain(outer.iter().copied()).collect();
-        let mut held = Vec::new();
+        // Callers have no use for where the library's own objects are kept.
+        let is_wanted = |it: Place| !matches!(it.root, Root::Shared(symbol) if symbol.index() >= self.ambient.len());
+        // By object of the function's own: what can be reached from it, and the cells that hold it.
+        let (mut held, mut made) = (Vec::new(), FxHashMap::<Place, [Vec<Place>; 2]>::default());
         for &(cell, object) in &outer {
             if is_external(object) {
-                held.push((cell, object));
-                continue;
+                let is_kept = is_wanted(object) && stores.follows(cell.root) && stores.follows(object.root);
+                held.extend(is_kept.then_some((cell, object)));
+            } else if stores.follows(cell.root) {
+                let [reached, twins] = made.entry(object).or_insert_with(|| {
+                    let twins = outer.iter().filter(|it| it.1 == object && it.0.root != Root::Result).map(|it| it.0);
+                    let reached = aliases.reach(&[object]).into_iter().filter(|&it| is_external(it));
+                    let mut is_kept = |it: &Place| is_wanted(*it) && stores.follows(it.root);
+                    [reached.filter(&mut is_kept).collect(), twins.filter(is_kept).collect()]
+                });
+                held.extend(reached.iter().map(|&it| (cell.select(Selector::ANY), it)));
+                held.extend(twins.iter().filter(|it| **it != cell).map(|&it| (cell, it)));
             }
-            let inside = cell.select(Selector::ANY);
-            held.extend(aliases.reach(&[object]).into_iter().filter(|&it| is_external(it)).map(|it| (inside, it)));
-            let twins = outer.iter().filter(|it| it.1 == object && it.0 != cell && it.0.root != Root::Result);
-            held.extend(twins.map(|it| (cell, it.0)));
         }
-        // Callers have no use for where the library's own objects are kept.
-        held.retain(|it| !matches!(it.1.root, Root::Shared(symbol) if symbol.index() >= self.ambient.len()));
         held
     }
 

@@ -3,6 +3,9 @@
 //! A place is a cell: a variable, a field or an element. It also stands for the object that the cell holds when nothing
 //! else names that object, so `a.f` is both a field of `a` and what that field refers to.
 
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
 
 use crate::names::Symbol;
@@ -10,7 +13,7 @@ use crate::names::Symbol;
 /// A set with more places than this under one root is made coarser.
 const MOST_PLACES: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub enum Root {
     /// What a function is given: 0 is its receiver.
     Argument(u32),
@@ -21,6 +24,59 @@ pub enum Root {
     /// What an expression makes.
     Made(u32),
 }
+
+impl Root {
+    #[inline]
+    fn key(self) -> u64 {
+        let (kind, number) = match self {
+            Root::Argument(it) => (0, it),
+            Root::Result => (1, 0),
+            Root::Shared(it) => (2, it.0),
+            Root::Local(it) => (3, it),
+            Root::Made(it) => (4, it),
+        };
+        kind << 32 | u64::from(number)
+    }
+}
+
+/// Sorting places is much of the work, and one number is compared far sooner than field after field.
+macro_rules! compare_by_key {
+    ($($type:ty),*) => {$(
+        impl PartialEq for $type {
+            #[inline]
+            fn eq(&self, other: &Self) -> bool {
+                self.key() == other.key()
+            }
+        }
+
+        impl Ord for $type {
+            #[inline]
+            fn cmp(&self, other: &Self) -> Ordering {
+                self.key().cmp(&other.key())
+            }
+        }
+
+        impl PartialOrd for $type {
+            #[inline]
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+
+            #[inline]
+            fn lt(&self, other: &Self) -> bool {
+                self.key() < other.key()
+            }
+        }
+
+        impl Hash for $type {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.key().hash(state);
+            }
+        }
+    )*};
+}
+
+compare_by_key!(Root, Place, Need);
 
 /// A field or a constant index, by a hash of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -45,7 +101,7 @@ impl Selector {
 }
 
 /// `root`, `root.first`, or `root.first.….last` with anything between.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Place {
     pub root: Root,
     first: Selector,
@@ -61,6 +117,11 @@ impl From<Root> for Place {
 }
 
 impl Place {
+    #[inline]
+    fn key(self) -> u128 {
+        u128::from(self.root.key()) << 64 | u128::from(self.first.0) << 32 | u128::from(self.last.0)
+    }
+
     pub fn first(self) -> Option<Selector> {
         Some(self.first).filter(|&it| it != Selector::NONE)
     }
@@ -107,13 +168,18 @@ impl Place {
 }
 
 /// Something read: a cell, or all that is inside an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Need {
     pub place: Place,
     pub is_contents: bool,
 }
 
 impl Need {
+    #[inline]
+    fn key(self) -> u128 {
+        self.place.key() << 1 | u128::from(self.is_contents)
+    }
+
     pub fn cell(place: Place) -> Self {
         Self { place, is_contents: false }
     }
@@ -227,16 +293,23 @@ pub fn places(all: impl IntoIterator<Item = Place>) -> Places {
     if all.len() < 2 {
         return all;
     }
-    all.sort_unstable();
+    // It is mostly a few sorted runs, which the stable sort merges.
+    all.sort();
     all.dedup();
     if all.windows(2).all(|it| it[0].root != it[1].root) {
         return all;
     }
-    let of_one_root = |same: &[Place]| {
-        let mut set = SmallVec::<[Place; 8]>::new();
+    let (mut kept, mut set) = (Places::with_capacity(all.len()), SmallVec::<[Place; 8]>::new());
+    for same in all.chunk_by(|a, b| a.root == b.root) {
+        // A root comes first, and includes nothing else.
+        if matches!(same, [_]) || matches!(same, [root, _] if root.is_root()) {
+            kept.extend_from_slice(same);
+            continue;
+        }
+        set.clear();
         same.iter().for_each(|&it| _ = add(&mut set, it));
         limit(&mut set, MOST_PLACES);
-        set
-    };
-    all.chunk_by(|a, b| a.root == b.root).flat_map(of_one_root).collect()
+        kept.extend_from_slice(&set);
+    }
+    kept
 }

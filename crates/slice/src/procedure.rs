@@ -360,7 +360,8 @@ impl Builder<'_> {
         let all = written.chain(self.given.values().flatten().map(|it| (it.1, it.0)));
         self.procedure.shared = all.filter(|it| matches!(it.1.place.root, Root::Shared(_))).collect();
         let is_elsewhere = |it: &(Place, Place)| it.0.root != it.1.root;
-        let kept: rustc_hash::FxHashSet<_> = self.aliases.all_held().filter(is_elsewhere).map(|it| it.1.root).collect();
+        let kept: rustc_hash::FxHashSet<_> =
+            self.aliases.all_held(|_| true).filter(is_elsewhere).map(|it| it.1.root).collect();
         for &(item, root) in self.renewals.iter().filter(|it| !kept.contains(&it.1)) {
             let inside = self.channels[&root].iter().filter(|it| !it.0.is_root());
             self.procedure.items[item as usize].writes.extend(inside.map(|it| (it.1, true)));

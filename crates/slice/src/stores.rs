@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::aliases::distinct;
+use crate::aliases::distinct_of;
 use crate::effects::grow;
 use crate::place::{Place, Root, Selector};
 
@@ -30,7 +30,7 @@ impl Stores {
             all.holders.extend_from_slice(&stores.holders);
             all.sources.extend_from_slice(&stores.sources);
         }
-        all.pairs = distinct(pairs).into();
+        all.pairs = distinct_of(pairs.into_iter()).into();
         if all.pairs.len() > MOST_PAIRS || !all.sources.is_empty() {
             all.mingle(Vec::new());
         }
@@ -39,8 +39,7 @@ impl Stores {
 
     /// Adds pairs, at this level of blur. Says whether that made a difference.
     pub fn add(&mut self, mut pairs: Vec<(Place, Place)>, level: u32) -> bool {
-        pairs.retain(|it| self.follows(it.0.root) && self.follows(it.1.root));
-        pairs = distinct(pairs);
+        pairs = distinct_of(pairs.into_iter().filter(|it| self.follows(it.0.root) && self.follows(it.1.root)));
         if !self.sources.is_empty() || pairs.len() > 8 * MOST_PAIRS {
             return self.mingle(pairs);
         }
@@ -51,7 +50,8 @@ impl Stores {
         has_grown
     }
 
-    fn follows(&mut self, root: Root) -> bool {
+    /// Whether references from and to this root are kept. Asking may take one of the places for shared variables.
+    pub fn follows(&mut self, root: Root) -> bool {
         let is_new = matches!(root, Root::Shared(_)) && !self.shared.contains(&root);
         self.shared.extend((is_new && self.shared.len() < MOST_SHARED).then_some(root));
         !is_new || self.shared.contains(&root)
@@ -62,8 +62,8 @@ impl Stores {
         let before = self.holders.len() + self.sources.len();
         pairs.extend(std::mem::take(&mut self.pairs));
         let holder = |cell: Place| if cell.is_root() { cell } else { Place::from(cell.root).select(Selector::ANY) };
-        self.holders = distinct(pairs.iter().map(|it| holder(it.0)).chain(self.holders.iter().copied()).collect());
-        self.sources = distinct(pairs.iter().map(|it| it.1.root).chain(self.sources.iter().copied()).collect());
+        self.holders = distinct_of(pairs.iter().map(|it| holder(it.0)).chain(self.holders.iter().copied()));
+        self.sources = distinct_of(pairs.iter().map(|it| it.1.root).chain(self.sources.iter().copied()));
         self.holders.len() + self.sources.len() > before
     }
 }

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Analysis, Piece};
 use crate::hubs::{self, Hub};
@@ -51,24 +51,22 @@ pub struct Marks {
     with_callers: FixedBitSet,
 }
 
-/// Each outcome of a call with an input that it depends on, in order.
+/// Each outcome of a call with an input that it depends on, in the order of the outcomes.
 fn through_calls(procedure: &Procedure, summaries: &[Vec<Ports>]) -> Vec<(u32, u32)> {
-    let mut edges = Vec::new();
+    let (mut edges, mut seen) = (Vec::new(), FxHashSet::default());
     for site in &procedure.sites {
-        let first = edges.len();
+        // The targets of one call mostly have the same edges.
+        if site.links.len() > 1 {
+            seen.clear();
+        }
         for link in &site.links {
             for (&output, &ports) in link.outputs.iter().zip(&summaries[link.callee.index()]) {
-                edges.extend(ports_in(ports).filter_map(|it| Some((output, link.inputs[it]?))));
+                let own = ports_in(ports).filter_map(|it| Some((output, link.inputs[it]?)));
+                edges.extend(own.filter(|&it| site.links.len() == 1 || seen.insert(it)));
             }
         }
-        if site.links.len() > 1 {
-            let mut own = edges.split_off(first);
-            own.sort_unstable();
-            own.dedup();
-            edges.append(&mut own);
-        }
     }
-    edges.sort_unstable();
+    edges.sort_by_key(|it| it.0);
     edges
 }
 
