@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use glasstest_cover::{Followed, Following};
 use glasstest_project::Project;
 use glasstest_report::SuspectReport;
-use glasstest_slice::{Analysis, File, Piece, Program, Purpose, Replay, Spectrum, TestSlice};
+use glasstest_slice::{Analysis, File, Piece, Program, Purpose, Replay, Role, Spectrum, TestSlice};
 use glasstest_store::{Results, Store};
 
 use crate::arguments::Common;
@@ -137,7 +137,11 @@ fn slices(project: &Project, common: &Common, results: &Results, spectrum: &Spec
                         slices.push(TestSlice { test, lines: Default::default() });
                         slices.len() - 1
                     });
-                    slices[known].lines.extend(locations(replay.slice_of_outputs(account)));
+                    let (lines, slice) = (&mut slices[known].lines, replay.slice_of_outputs(account));
+                    for location in locations(replay.omissions(&slice)) {
+                        lines.entry(location).or_insert(Role::Silent);
+                    }
+                    lines.extend(locations(slice).into_iter().map(|it| (it, Role::Affecting)));
                 }
             }
         }

@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use anyhow::Result;
-use glasstest_model::{Lines, TestOutcome};
+use glasstest_criteria::checklist::{Fact, Statement};
+use glasstest_model::{Lines, Span, TestOutcome};
 use glasstest_slice::{Spectrum, Suspect, Tally};
 use glasstest_store::Results;
 use serde_json::json;
@@ -27,14 +28,28 @@ pub fn spectrum(results: &Results) -> Spectrum {
     for file in &results.files {
         let result = glasstest_criteria::FileResult::new(&file.checklist, &file.hits);
         for function in result.functions() {
-            for statement in function.checks.statements.iter().filter(|it| function.holds(it.began)) {
-                let tests = spectrum
-                    .lines
-                    .entry((file.checklist.source.path.clone(), result.line(statement.span)))
-                    .or_default();
-                tests.extend(attribution.tests(file, &[(function.index, statement.began)]));
-                tests.sort_unstable();
-                tests.dedup();
+            let statements = &function.checks.statements;
+            let tests = |fact: Fact| attribution.tests(file, &[(function.index, fact)]);
+            let location = |it: &Statement| (file.checklist.source.path.clone(), result.line(it.span));
+            let holder = |span: Span| {
+                let earlier = &statements[..statements.partition_point(|it| it.span.start <= span.start)];
+                earlier.iter().rfind(|it| span.start < it.span.end).filter(|it| function.holds(it.began)).map(location)
+            };
+            for statement in statements.iter().filter(|it| function.holds(it.began)) {
+                let known = &mut spectrum.lines.entry(location(statement)).or_default().tests;
+                known.extend(tests(statement.began));
+                known.sort_unstable();
+                known.dedup();
+            }
+            for (location, group) in function.instructions.iter().filter_map(|it| Some((holder(it.span)?, it))) {
+                spectrum.lines.entry(location).or_default().instructions += group.count;
+            }
+            for (location, decision) in function.decisions.iter().filter_map(|it| Some((holder(it.span)?, it))) {
+                let outcomes = decision.outcomes.iter().map(|it| it.taken);
+                let verdicts = decision.conditions.iter().flat_map(|it| it.verdicts);
+                let facts = outcomes.chain(verdicts).chain(decision.evaluations.iter().map(|it| it.happened));
+                let ways: Vec<_> = facts.filter(|&it| function.holds(it)).map(|it| spectrum.tally(tests(it))).collect();
+                spectrum.lines.entry(location).or_default().ways.extend(ways);
             }
         }
     }
@@ -74,7 +89,7 @@ impl SuspectReport<'_> {
             };
             let (sliced, followed) = (suspect.in_slices, self.followed);
             let affects = format!(
-                "; affects {} of {} failing and {} of {} passing that were followed",
+                "; in the slices of {} of {} failing and {} of {} passing that were followed",
                 sliced.failing, followed.failing, sliced.passing, followed.passing
             );
             writeln!(out, "          {DIM}{run}{}{DIM:#}", if followed.failing > 0 { &affects } else { "" })?;

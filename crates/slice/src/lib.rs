@@ -39,5 +39,5 @@ pub use every_line::EveryLine;
 pub use program::{File, Program};
 pub use runnable::Rewritten;
 pub use spelling::words;
-pub use suspects::{Spectrum, Suspect, Tally, TestSlice};
+pub use suspects::{Line, Role, Spectrum, Suspect, Tally, TestSlice};
 pub use system::{Direction, System};

@@ -366,14 +366,16 @@ impl<'r> Replay<'r> {
         })
     }
 
-    /// The slice of all that the project's code gave to a test. A fault can also act by leaving
-    /// something undone, so each function in it comes with all its branches and its statements that do nothing.
+    /// The slice of all that the project's code gave to a test.
     pub fn slice_of_outputs(&self, account: &Account) -> Vec<Piece> {
-        let mut pieces = self.world.influences.pieces(account.given);
-        let functions = pieces
-            .iter()
-            .filter_map(|it| if let Piece::Part(routine, Body::HEAD) = *it { Some(routine) } else { None });
-        for routine in functions.collect::<Vec<_>>() {
+        self.world.influences.pieces(account.given)
+    }
+
+    /// What can act by leaving something undone, in the functions of a slice: branches, and statements that do nothing.
+    pub fn omissions(&self, slice: &[Piece]) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        for &piece in slice {
+            let Piece::Part(routine, Body::HEAD) = piece else { continue };
             let body = &self.world.analysis.bodies[routine.index()];
             let mut steps = vec![0; body.parts.len()];
             body.steps.iter().filter_map(|it| it.part).for_each(|it| steps[it.index()] += 1);
