@@ -35,7 +35,19 @@ static inline void *glasstest_wire_list(size_t item_size, size_t *length) {
     unsigned long long number;
     int is_null = glasstest_wire_word(&number) == 'n';
     *length = number;
-    return is_null ? NULL : malloc(number * item_size);
+    return is_null ? NULL : calloc(number, item_size);
+}
+
+static inline void glasstest_wire_skip(void) {
+    if (fscanf(glasstest_wire_requests, "%*s") == EOF) exit(0);
+}
+
+/* Room for the struct that follows. NULL for a null. */
+static inline void *glasstest_wire_record(size_t size) {
+    char letter = 'n';
+    if (fscanf(glasstest_wire_requests, " %c", &letter) != 1 || letter == 'n') return NULL;
+    ungetc(letter, glasstest_wire_requests);
+    return calloc(1, size);
 }
 
 /* A text with `spare` bytes after its end. */
@@ -52,6 +64,16 @@ static inline void *glasstest_wire_text(size_t spare) {
     }
     text = calloc(length + 1 + spare, 1);
     return memcpy(text, bytes, length);
+}
+
+/* Reads a text into a field, which is an array if its value is its own address. Gives whether the text fits. */
+static inline int glasstest_wire_field(void *address, const void *value, size_t size) {
+    char *text = glasstest_wire_text(0);
+    if (address != value) {
+        memcpy(address, &text, sizeof text);
+        return 1;
+    }
+    return strlen(text) < size && strcpy(address, text);
 }
 
 static inline void glasstest_wire_write_float(double number) {

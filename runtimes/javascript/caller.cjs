@@ -7,6 +7,7 @@ const fs = require("node:fs");
 const Module = require("node:module");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
+const vm = require("node:vm");
 
 /** @typedef {{call: Function, precondition?: Function}} Target */
 /** @typedef {{functions: Target[], names: Record<string, any>}} Offer */
@@ -35,8 +36,11 @@ function read(words, names) {
       return bits.getFloat64(0);
     case "l":
       return Array.from({ length: Number(rest) }, next);
-    case "t":
-      return next() === "bigint" ? BigInt(next()[0]) : void next();
+    case "t": {
+      const [tag, [item]] = [next(), next()];
+      if (tag === "sample") return vm.runInThisContext(`(${item})`);
+      return tag === "bigint" ? BigInt(item) : undefined;
+    }
     case "r": {
       const maker = next();
       const fields = Array.from({ length: Number(rest) }, () => [next(), next()]);

@@ -41,6 +41,8 @@ def read(words: Iterator[str], module: Any) -> Any:
         return struct.unpack("d", struct.pack("Q", int(rest)))[0]
     if letter == "t":
         tag, items = read(words, module), read(words, module)
+        if tag == "sample":
+            return eval(items[0], {})
         return find(module, items[0]) if tag == "member" else MAKERS[tag](items)
     if letter == "r":
         maker = find(module, read(words, module))

@@ -11,7 +11,7 @@ use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
 use clang_sys::*;
-use glasstest_model::{Literal, Type};
+use glasstest_model::{Literal, Record, Type};
 
 use crate::preprocessed::Preprocessed;
 
@@ -81,6 +81,8 @@ pub struct Syntax {
     pub globals: Vec<Global>,
     /// The token at which each error lies, and its message.
     pub errors: Vec<(usize, String)>,
+    /// The structs that those functions take, return or are given pointers to.
+    pub records: Vec<Record>,
 }
 
 pub struct Global {
@@ -175,8 +177,18 @@ impl Reader<'_> {
             let top_level = children(clang_getTranslationUnitCursor(parsed));
             let globals = top_level.iter().filter(|it| it.kind == CXCursor_VarDecl).filter_map(global).collect();
             let functions = top_level.into_iter().filter(|it| it.kind == CXCursor_FunctionDecl).filter(is_measured);
+            let (functions, mut records) = (Vec::from_iter(functions), Vec::new());
+            for &function in &functions {
+                note_record(clang_getCursorResultType(function), &mut records);
+                for at in 0..clang_Cursor_getNumArguments(function) {
+                    let declared = clang_getCursorType(clang_Cursor_getArgument(function, at as u32));
+                    note_record(declared, &mut records);
+                    note_record(clang_getPointeeType(clang_getCanonicalType(declared)), &mut records);
+                }
+            }
             Syntax {
-                functions: functions.map(|it| self.node(it)).collect(),
+                functions: functions.into_iter().map(|it| self.node(it)).collect(),
+                records,
                 globals,
                 errors: (0..clang_getNumDiagnostics(parsed)).filter_map(error).collect(),
             }
@@ -326,6 +338,37 @@ fn role_of(cursor: CXCursor) -> Role {
             }
             _ => Role::None,
         }
+    }
+}
+
+/// Notes a struct, or the items of an array of them, with those inside it. Its fields must be whole, and have names.
+fn note_record(declared: CXType, records: &mut Vec<Record>) {
+    // SAFETY: see `Reader`.
+    unsafe {
+        let ty = clang_getCanonicalType(declared);
+        if clang_getArrayElementType(ty).kind != CXType_Invalid {
+            return note_record(clang_getArrayElementType(ty), records);
+        }
+        let declaration = clang_getCursorDefinition(clang_getTypeDeclaration(ty));
+        let (CXCursor_StructDecl, Type::Named(name)) = (declaration.kind, type_of(declared)) else { return };
+        if name.contains('(') || records.iter().any(|it| it.name == name) {
+            return;
+        }
+        let mut members = children(declaration);
+        let is_odd = |it: &CXCursor| clang_Cursor_isBitField(*it) + clang_Cursor_isAnonymousRecordDecl(*it) > 0;
+        let has_odd_ones = members.iter().any(is_odd);
+        members.retain(|it| it.kind == CXCursor_FieldDecl);
+        if has_odd_ones || members.is_empty() {
+            return;
+        }
+        let field = |&cursor: &CXCursor| {
+            let declared = clang_getCursorType(cursor);
+            note_record(declared, records);
+            let length = usize::try_from(clang_getArraySize(clang_getCanonicalType(declared))).ok();
+            (string(clang_getCursorSpelling(cursor)), type_of(declared), length)
+        };
+        let fields = members.iter().map(field).collect();
+        records.push(Record { name, fields });
     }
 }
 

@@ -144,8 +144,16 @@ fn lower_alone(source: &Source, project: &Path, header_folders: &BTreeSet<PathBu
     let sources = std::slice::from_ref(source);
     let unit = Preprocessed::read(&text, sources, Some(0), |_| None);
     let syntax = parse_guessing(&unit, &scratch.path().join("guesses.h")).map_err(failure)?;
-    let lowered = lower::lower(&unit, &syntax, sources, false).pop().ok_or_else(|| failure("it is empty".into()))?;
-    let headers = preprocessed::included_files(&text).into_iter().map(|it| project.join(it.0));
+    let mut lowered =
+        lower::lower(&unit, &syntax, sources, false).pop().ok_or_else(|| failure("it is empty".into()))?;
+    let included = preprocessed::included_files(&text);
+    let own = included.iter().filter_map(|(path, is_system)| match path.starts_with(scratch.path()) {
+        true => Some(None),
+        // The project's folders are searched last, so a header that is found there counts as the system's.
+        false => (path.is_relative() || !is_system).then(|| path.to_str().map(String::from)),
+    });
+    (lowered.module.links.included, lowered.module.records) = (own.collect(), syntax.records);
+    let headers = included.into_iter().map(|it| project.join(it.0));
     Ok((lowered, Inputs::of(headers.filter(|it| it.starts_with(project)))))
 }
 

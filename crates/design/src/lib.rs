@@ -25,7 +25,7 @@ use document::Item;
 use input::Input;
 pub use options::Options;
 pub use output::calls::Call;
-pub use sheet::read_table;
+pub use sheet::{read_table, read_verbatim};
 use suite::{Finding, Measure, Suite};
 
 #[derive(Default)]

@@ -12,6 +12,8 @@ use crate::input::Input;
 pub struct Cell {
     /// Without quotes, or space at either end.
     pub text: String,
+    /// With any quotes that are left when the file's own are taken away.
+    pub verbatim: String,
     pub offset: usize,
 }
 
@@ -37,7 +39,7 @@ impl Sheet {
         let is_used = |column: usize| rows.iter().any(|row| row.get(column).is_some_and(|it| !it.text.is_empty()));
         let used: Vec<usize> = (0..width).filter(|&it| is_used(it)).collect();
         let padded = |row: &Vec<Cell>| {
-            let blank = Cell { text: String::new(), offset: row[0].offset };
+            let blank = Cell { text: String::new(), verbatim: String::new(), offset: row[0].offset };
             used.iter().map(|&column| row.get(column).unwrap_or(&blank).clone()).collect()
         };
         Ok(Self { rows: rows.iter().map(padded).collect() })
@@ -83,6 +85,13 @@ pub fn read_table(path: &Path, names: Option<&[String]>) -> Result<Vec<(String, 
     };
     let text = |cell: Cell| if cell.text == EMPTY_TEXT { String::new() } else { cell.text };
     Ok(rows.into_iter().map(|row| (input.place(row[0].offset), row.into_iter().map(text).collect())).collect())
+}
+
+/// Every row, headings included, with its place. Quotes in cells are kept, for those to whom they mean something.
+pub fn read_verbatim(path: &Path) -> Result<Vec<(String, Vec<String>)>> {
+    let input = Input::read(path)?;
+    let row = |row: Vec<Cell>| (input.place(row[0].offset), row.into_iter().map(|it| it.verbatim).collect());
+    Ok(Sheet::read(&input)?.rows.into_iter().map(row).collect())
 }
 
 impl Records {
@@ -139,7 +148,11 @@ fn delimited(input: &Input) -> Result<Vec<Vec<Cell>>> {
         let mut offset = input.offset(input.text[start..].trim_start_matches(['\r', '\n']));
         let cell = |field: &str| {
             let quotes = if input.text.as_bytes().get(offset) == Some(&b'"') && separator != b'\t' { 2 } else { 0 };
-            let cell = Cell { text: unquoted(field), offset: offset.min(input.text.len()) };
+            // Between tabs, the reader leaves the quotes that a spreadsheet adds round a cell that has its own.
+            let is_still_quoted =
+                separator == b'\t' && field.starts_with('"') && serde_json::from_str::<String>(field).is_err();
+            let verbatim = if is_still_quoted { unquoted(field) } else { field.into() };
+            let cell = Cell { text: unquoted(field), verbatim, offset: offset.min(input.text.len()) };
             offset += field.len() + quotes + 1;
             cell
         };
@@ -189,7 +202,8 @@ fn markdown_row(input: &Input, line: &str) -> Vec<Cell> {
         while let Some(character) = characters.next() {
             text.push(characters.next_if(|it| character == '\\' && it.is_ascii_punctuation()).unwrap_or(character));
         }
-        Cell { text: text.replace("&lt;", "<").replace("&gt;", ">"), offset: input.offset(written.trim_start()) }
+        let text = text.replace("&lt;", "<").replace("&gt;", ">");
+        Cell { verbatim: text.clone(), text, offset: input.offset(written.trim_start()) }
     };
     line.strip_prefix('|').unwrap_or(line).split(ends_cell).map(cell).collect()
 }

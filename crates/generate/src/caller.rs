@@ -20,13 +20,18 @@ use glasstest_runner::sandbox::{Contents, Sandbox};
 /// For the harness's files, in the copy.
 const FOLDER: &str = "glasstest-calls";
 /// One call's budget. The clock only ends a call that waits.
-pub const PROCESSOR_TIME: Duration = Duration::from_millis(500);
+const PROCESSOR_TIME: Duration = Duration::from_millis(500);
 const WAITING_TIME: Duration = Duration::from_secs(10);
 const MOST_BYTES: u64 = 2 << 30;
 /// For loading the file, which for some languages includes compiling it.
 const TIME_TO_LOAD: Duration = Duration::from_secs(120);
+/// A script's budget includes the start of its runtime. It is also stopped if it prints this much.
+const SCRIPT_TIME: Duration = Duration::from_secs(3);
+const FLOOD: u64 = 1 << 16;
 /// Output past this is not kept, and the call is not used.
-const MOST_OUTPUT: u64 = 2000;
+const MOST_OUTPUT: usize = 2000;
+/// How the cause of a crash starts, if a sanitizer found it.
+pub const UNDEFINED: &str = "undefined behaviour";
 
 /// The place in the cache where a project's functions are called. It serves one command at a time.
 pub struct Workshop<'p> {
@@ -70,6 +75,8 @@ pub struct Caller<'w> {
     /// Harnesses pass it on to whatever their language does at random, such as the order of a set.
     seed: u32,
     pub checklist: Checklist,
+    /// For a script, each call of which is a process: what the last one wrote to standard error.
+    pub errors: Option<String>,
 }
 
 struct Process {
@@ -99,6 +106,7 @@ impl<'p> Workshop<'p> {
     }
 
     /// Builds and starts a program that calls these functions, each with its precondition. Its probes are for `criteria`.
+    /// The source need not be as it is in the project.
     pub fn caller(
         &self,
         calling: &dyn Calling,
@@ -111,7 +119,7 @@ impl<'p> Workshop<'p> {
         let harness = calling.harness(&HarnessRequest { root, folder: FOLDER, source, functions })?;
         fs::create_dir_all(root.join(FOLDER))?;
         harness.files.iter().try_for_each(|(name, text)| fs::write(root.join(FOLDER).join(name), text))?;
-        if !harness.appendix.is_empty() {
+        if !harness.appendix.is_empty() || self.project.has_changed(source) {
             // Through a link, the user's own file would be written.
             let path = root.join(&source.path);
             ensure!(
@@ -136,7 +144,9 @@ impl<'p> Workshop<'p> {
             self.build(&shell(&launch, line))
                 .with_context(|| format!("can't build {} with code that calls it", source.path))?;
         }
-        let launch = shell(&launch, &format!("exec >> \"$GLASSTEST_CALLS/output\"\n{}", harness.run));
+        let is_script = functions.iter().any(|it| it.0.script.is_some());
+        let input = if is_script { "< \"$GLASSTEST_CALLS/input\"" } else { "" };
+        let launch = shell(&launch, &format!("exec {input} >> \"$GLASSTEST_CALLS/output\"\n{}", harness.run));
         let mut caller = Caller {
             workshop: self,
             process: None,
@@ -145,8 +155,10 @@ impl<'p> Workshop<'p> {
             pipes,
             seed: 0,
             checklist: Checklist::empty(source.clone(), ""),
+            errors: is_script.then(String::new),
         };
-        caller.start().with_context(|| format!("can't load {}", source.path))?;
+        let loaded = if is_script { caller.run_script("").and_then(|_| caller.attach()) } else { caller.start() };
+        loaded.with_context(|| format!("can't load {}", source.path))?;
         Ok(caller)
     }
 
@@ -214,13 +226,62 @@ impl Caller<'_> {
             Err(None) => bail!("its top-level code doesn't end"),
         }
         process.output.set_len(0)?;
-        (self.checklist, self.process) = (self.probed.attach()?, Some(process));
+        self.process = Some(process);
+        self.attach()
+    }
+
+    fn attach(&mut self) -> Result<()> {
+        self.checklist = self.probed.attach()?;
         self.probed.take_hits().map(drop)
+    }
+
+    /// The flags that it raises are left to be taken.
+    fn run_script(&mut self, input: &str) -> Result<Reply> {
+        fs::create_dir_all(&self.pipes)?;
+        fs::write(self.pipes.join("input"), input)?;
+        let [mut output, mut errors] =
+            [fresh_file(&self.pipes.join("output"))?, fresh_file(&self.pipes.join("errors"))?];
+        self.launch.set("GLASSTEST_CALLS_SEED", self.seed.to_string());
+        let (mut running, started, mut waits) =
+            (Background::start(&self.launch, Some(&errors))?, Instant::now(), 0_u32);
+        let status = loop {
+            if let Some(status) = running.status()? {
+                break status;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+            waits += 1;
+            if output.metadata()?.len() + errors.metadata()?.len() > FLOOD {
+                return Ok(Reply::Rejected);
+            } else if waits % 64 == 0 {
+                self.workshop.check_interruption()?;
+                let usage = running.usage(None);
+                if usage.processor_time > SCRIPT_TIME
+                    || usage.resident_bytes > MOST_BYTES
+                    || started.elapsed() > 6 * WAITING_TIME
+                {
+                    return Ok(Reply::OverBudget);
+                }
+            }
+        };
+        let (printed, said) = (text_of(&mut output)?, self.errors.insert(text_of(&mut errors)?));
+        let is_a_signal = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGABRT, libc::SIGILL, libc::SIGKILL]
+            .contains(&(status - 128));
+        if is_a_signal || status != 0 && cause_of_death(status, said).starts_with(UNDEFINED) {
+            return Ok(Reply::Crashed(cause_of_death(status, said)));
+        }
+        let seen =
+            Observation { ending: Ending::Returned(Value::Integer(status.into())), changed: Vec::new(), printed };
+        Ok(Reply::Ran(seen, Hits::new()))
     }
 
     /// `function` is a position among those that it was made for.
     pub fn call(&mut self, function: usize, arguments: &[Value]) -> Result<Reply> {
         self.workshop.check_interruption()?;
+        if self.errors.is_some() {
+            let reply = self.run_script(&arguments.first().map(crate::script::text_of).unwrap_or_default())?;
+            let hits = self.probed.take_hits()?;
+            return Ok(if let Reply::Ran(seen, _) = reply { if_writable(Some(seen), hits) } else { reply });
+        }
         if self.process.is_none() {
             self.start()?;
         }
@@ -237,9 +298,12 @@ impl Caller<'_> {
         let printed = if size > 0 { text_of(&mut process.output)? } else { String::new() };
         process.errors.set_len(0)?;
         self.process = Some(process);
-        let observation = observation(&line, arguments, printed)
-            .filter(|it| size <= MOST_OUTPUT && !it.printed.contains(['\0', '\u{fffd}']));
-        Ok(observation.map_or(Reply::Rejected, |it| Reply::Ran(it, hits)))
+        Ok(if_writable(observation(&line, arguments, printed), hits))
+    }
+
+    /// The time that a call may take.
+    pub fn budget(&self) -> Duration {
+        if self.errors.is_some() { SCRIPT_TIME } else { PROCESSOR_TIME }
     }
 
     /// Says why the file's functions raise no flags.
@@ -281,6 +345,11 @@ impl Process {
     }
 }
 
+fn if_writable(seen: Option<Observation>, hits: Hits) -> Reply {
+    let seen = seen.filter(|it| it.printed.len() <= MOST_OUTPUT && !it.printed.contains(['\0', '\u{fffd}']));
+    seen.map_or(Reply::Rejected, |it| Reply::Ran(it, hits))
+}
+
 /// None for `rejected`.
 fn observation(line: &str, arguments: &[Value], printed: String) -> Option<Observation> {
     let mut words = line.split_ascii_whitespace();
@@ -305,7 +374,7 @@ fn cause_of_death(status: i32, said: &str) -> String {
     let after =
         |mark: &str| said.lines().find_map(|line| Some(line.split_once(mark)?.1.split(" on ").next()?.to_string()));
     let undefined =
-        after("runtime error: ").or_else(|| after("AddressSanitizer: ")).map(|it| format!("undefined behaviour: {it}"));
+        after("runtime error: ").or_else(|| after("AddressSanitizer: ")).map(|it| format!("{UNDEFINED}: {it}"));
     undefined.unwrap_or_else(|| match status - 128 {
         libc::SIGSEGV | libc::SIGBUS => "a segmentation fault".into(),
         libc::SIGFPE => "an arithmetic trap".into(),

@@ -9,7 +9,7 @@ use crate::ledger::{Goal, Ledger};
 use crate::search::{Rank, Run, Search};
 
 /// The most calls that are spent on simplifying one test.
-const MOST_SHRINKS: usize = 250;
+pub const MOST_SHRINKS: usize = 250;
 /// What a test is named for, from the first choice to the last.
 const NAMED_FOR: [&str; 7] = ["branch", "condition", "exception", "multiple-condition", "loop", "all-uses", "mcdc"];
 const LONGEST_NAME: usize = 70;
@@ -83,7 +83,7 @@ fn shrunk(search: &mut Search, mut best: Run, others: &Hits) -> Result<Run> {
     let mut tried = Vec::new();
     'simpler: loop {
         for arguments in shrink::simpler(&search.subject.signature.parameters, &best.arguments) {
-            if calls >= MOST_SHRINKS {
+            if calls >= MOST_SHRINKS.max(12 * search.cost_of_a_call() as usize) {
                 break;
             }
             if tried.contains(&arguments) {

@@ -3,12 +3,13 @@
 use glasstest_model::{Domain, Ending, Value};
 use serde_json::{Value as Json, json};
 
+use crate::mutants::Fate;
 use crate::{FunctionOutcome, Gap, Outcome};
 
 /// Tags that only say which type a value has.
 const WRAPPERS: [&str; 8] = ["Some", "String", "long", "short", "byte", "char", "float", "bigint"];
 
-/// What JSON has no form for is a string: `"NaN"`, `"Infinity"`, a character, an enum's member.
+/// What JSON has no form for is a string: `"NaN"`, `"Infinity"`, a character, an enum's member, a sample's expression.
 pub fn from_value(value: &Value) -> Json {
     let items = || value.parts().into_iter().map(from_value);
     match value {
@@ -22,7 +23,9 @@ pub fn from_value(value: &Value) -> Json {
         Value::Other(kind, shown) => json!(if shown.is_empty() { format!("<{kind}>") } else { shown.clone() }),
         Value::Record(_, fields) => fields.iter().map(|it| (it.0.clone(), from_value(&it.1))).collect(),
         Value::Tagged(tag, _) if tag == "undefined" => Json::Null,
-        Value::Tagged(tag, _) if tag == "member" || WRAPPERS.contains(&&**tag) => items().next().unwrap_or_default(),
+        Value::Tagged(tag, _) if ["member", "sample"].contains(&&**tag) || WRAPPERS.contains(&&**tag) => {
+            items().next().unwrap_or_default()
+        }
         Value::Tagged(tag, _) if tag == "Ok" || tag == "Err" => json!({ tag: items().next() }),
         Value::Tagged(tag, _) if tag == "map" && items().all(|it| it[0].is_string()) => {
             items().map(|it| (it[0].as_str().unwrap_or("").to_string(), it[1].clone())).collect()
@@ -135,6 +138,25 @@ pub fn report(outcome: &Outcome) -> Json {
     let [mut tests, mut infeasible, mut unsolved, mut crashes] = [const { Vec::new() }; 4];
     for file in &outcome.files {
         let has_doubles = file.calling.evaluation().numbers == glasstest_model::Numbers::Doubles;
+        for survivor in &file.survivors {
+            let mutant = &survivor.mutant;
+            let (scope, name) = mutant.function.rsplit_once('.').unwrap_or(("", &mutant.function));
+            let mut entry = json!({
+                "path": file.source.path, "function": name, "scope": scope, "line": mutant.line,
+                "criterion": crate::mutants::CRITERION, "id": mutant.id, "requirement": survivor.change,
+            });
+            match &survivor.fate {
+                Fate::Killed => {}
+                Fate::Equivalent(provisos) => {
+                    entry["assuming"] = json!(provisos);
+                    infeasible.push(entry);
+                }
+                Fate::Unsolved(reason) => {
+                    entry["reason"] = json!(reason);
+                    unsolved.push(entry);
+                }
+            }
+        }
         for function in &file.functions {
             let entry = |more: Json| entry(&file.source.path, function, more);
             let gap = |it: &Gap| {
@@ -148,6 +170,9 @@ pub fn report(outcome: &Outcome) -> Json {
                     Ending::Raised { kind, message } => {
                         test_entry["raises"] = json!({"type": kind.trim_start_matches('*'), "message": message})
                     }
+                }
+                if !file.survivors.is_empty() {
+                    test_entry["kills"] = json!(test.kills);
                 }
                 test_entry["prints"] = json!(test.expected.printed);
                 test_entry["changes"] = test

@@ -4,7 +4,11 @@ use glasstest_criteria::checklist::FunctionChecks;
 use glasstest_criteria::{Checklist, Criteria, Criterion, FileResult, Hits, Requirement, Status};
 use glasstest_model::Span;
 use glasstest_store::Results;
+use glasstest_symbolic::Program;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::script;
+use crate::target::Target;
 
 pub struct Goal {
     pub id: String,
@@ -19,8 +23,12 @@ pub struct Goal {
 }
 
 pub struct Ledger {
-    /// Of the function and those inside it, in that order.
+    /// Of the function and those inside it; or of a script and those that are tested through it.
     checklist: Checklist,
+    /// The position there of the function that is called.
+    entry: usize,
+    /// Tests of whether a script is being run as one, which it always is here.
+    guards: Vec<Span>,
     criteria: Criteria,
     pub goals: Vec<Goal>,
     /// All the flags of those functions, and the ones that the stored tests raise.
@@ -29,13 +37,26 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// For the function whose name is at `head`. None if it is not measured.
-    pub fn new(file: &Checklist, head: Span, criteria: Criteria, results: Option<&Results>) -> Option<Self> {
-        let at = file.functions.iter().rposition(|it| it.head == head)?;
+    /// None if it is not measured.
+    pub fn new(
+        file: &Checklist,
+        (program, target): (&Program, &Target),
+        criteria: Criteria,
+        results: Option<&Results>,
+    ) -> Option<Self> {
+        let function = program.function(target.signature.function);
+        let at = file.functions.iter().rposition(|it| it.head == function.head && it.name == function.name);
+        let at = at.or_else(|| file.functions.iter().rposition(|it| it.head == function.head))?;
         let (span, mut checklist) = (file.functions[at].span, Checklist::empty(file.source.clone(), &file.language));
-        checklist.functions = file.functions[at..].iter().take_while(|it| span.encloses(it.span)).cloned().collect();
+        checklist.functions = match target.signature.script {
+            Some(_) => file.functions.iter().filter(|it| target.reaches.contains(&it.head)).cloned().collect(),
+            None => file.functions[at..].iter().take_while(|it| span.encloses(it.span)).cloned().collect(),
+        };
+        let entry = checklist.functions.iter().position(|it| it.first_flag == file.functions[at].first_flag)?;
+        let guards = function.exprs().filter(|_| target.signature.script.is_some());
+        let guards = guards.filter_map(|it| script::guard_of(program, function, it.0)).collect();
         let own = checklist.functions.iter().flat_map(|it| it.first_flag..it.first_flag + it.flags).collect();
-        let mut ledger = Self { checklist, criteria, goals: Vec::new(), own, stored: Hits::new() };
+        let mut ledger = Self { checklist, entry, guards, criteria, goals: Vec::new(), own, stored: Hits::new() };
 
         let mut statuses = FxHashMap::default();
         let stored = results.and_then(|it| {
@@ -78,15 +99,18 @@ impl Ledger {
     }
 
     pub fn function(&self) -> &FunctionChecks {
-        &self.checklist.functions[0]
+        &self.checklist.functions[self.entry]
     }
 
     fn visit(&self, hits: &Hits, visit: &mut dyn FnMut(&FileResult, Criterion, Requirement)) {
         let result = FileResult::new(&self.checklist, hits);
         for criterion in self.criteria.iter() {
-            result
-                .functions()
-                .for_each(|function| function.requirements(criterion, &mut |it| visit(&result, criterion, it)));
+            let mut unless_a_guard = |it: Requirement| {
+                if !self.guards.iter().any(|guard| guard.encloses(it.span)) {
+                    visit(&result, criterion, it)
+                }
+            };
+            result.functions().for_each(|function| function.requirements(criterion, &mut unless_a_guard));
         }
     }
 
@@ -107,12 +131,10 @@ impl Ledger {
 
     /// Whether a run reached one of the function's own `throw`s.
     pub fn has_thrown(&self, hits: &Hits) -> bool {
-        let function = self.function();
-        function
-            .throws
-            .iter()
-            .flat_map(|it| &function.facts[it.began.index()])
-            .any(|it| hits.contains(function.first_flag + it))
+        self.checklist.functions.iter().any(|function| {
+            let mut flags = function.throws.iter().flat_map(|it| &function.facts[it.began.index()]);
+            flags.any(|it| hits.contains(function.first_flag + it))
+        })
     }
 
     /// The evidence for each of the function's own facts that these flags don't show.

@@ -7,15 +7,17 @@ mod choose;
 mod examples;
 pub mod json;
 mod ledger;
+pub mod mutants;
 pub mod paths;
 mod prove;
 mod safety;
+mod script;
 mod search;
 pub mod table;
 pub mod target;
 pub mod writing;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use glasstest_cover::Progress;
@@ -25,7 +27,7 @@ use glasstest_project::Project;
 use glasstest_store::{Proof, Results};
 use glasstest_symbolic::constants::Constants;
 use glasstest_symbolic::vary::Varier;
-use glasstest_symbolic::{Program, Subject, guess};
+use glasstest_symbolic::{Program, guess};
 
 use caller::{Caller, Interrupted, Workshop};
 pub use glasstest_symbolic::Solver;
@@ -37,6 +39,7 @@ use target::Target;
 
 /// How many calls may find nothing new before the search stops: before the proofs, and after them.
 const PATIENCE: [u32; 2] = [150, 4000];
+const PATIENCE_WITH_A_SCRIPT: [u32; 2] = [150, 1500];
 /// The search is guided by these, whatever it aims at.
 const GUIDES: [&str; 3] = ["branch", "condition", "exception"];
 
@@ -48,6 +51,10 @@ pub struct Options {
     /// What is not to be copied with the project.
     pub apart: Vec<PathBuf>,
     pub shows_progress: bool,
+    /// The mutants to aim at, by their file's path.
+    pub survivors: std::collections::BTreeMap<String, Vec<glasstest_mutants::Mutant>>,
+    /// Where the tests will be saved, relative to the project, if that is known.
+    pub destination: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -69,6 +76,24 @@ pub struct FileOutcome {
     pub functions: Vec<FunctionOutcome>,
     /// Those that hold for every caller, and so belong in the store.
     pub proofs: Vec<Proof>,
+    /// The project's files that it includes. None if one is missing, so that no proof can be relied on.
+    pub headers: Option<Vec<String>>,
+    pub survivors: Vec<mutants::Survivor>,
+}
+
+impl FileOutcome {
+    fn of(choice: &Choice) -> Self {
+        let (code, (functions, proofs, survivors)) = (&choice.code, Default::default());
+        let headers = code.module.links.included.iter().cloned().collect();
+        Self { source: code.source.clone(), calling: code.language.calling(), functions, proofs, headers, survivors }
+    }
+
+    /// Notes a proof that holds for every caller.
+    fn keep_proof(&mut self, id: &str, uses_others: bool) {
+        // In C, macros and types come from anywhere above.
+        let needs_the_file = uses_others || self.calling.evaluation().texts == glasstest_model::Texts::Terminated;
+        self.proofs.push(Proof { id: id.into(), needs_the_file });
+    }
 }
 
 pub struct FunctionOutcome {
@@ -83,11 +108,28 @@ pub struct FunctionOutcome {
     pub crashes: Vec<(Vec<Value>, String)>,
 }
 
+impl FunctionOutcome {
+    fn of(signature: &Signature) -> Self {
+        let (tests, infeasible, unsolved, crashes) = Default::default();
+        Self { signature: signature.clone(), tests, newly_met: 0, met_already: 0, infeasible, unsolved, crashes }
+    }
+}
+
 pub struct Test {
     pub arguments: Vec<Value>,
     pub expected: Observation,
     /// The requirement that it is there for.
     pub covers: String,
+    /// The ids of the mutants that it has been seen to tell from the original.
+    pub kills: Vec<String>,
+    /// Whether it asserts what is printed even if that is nothing.
+    pub listens: bool,
+}
+
+impl Test {
+    fn of(arguments: Vec<Value>, expected: Observation, covers: String) -> Self {
+        Self { arguments, expected, covers, kills: Vec::new(), listens: false }
+    }
 }
 
 pub struct Gap {
@@ -142,48 +184,30 @@ pub fn generate(
             &mut outcome.left_alone,
         )?;
         let (checklist, plan) = glasstest_criteria::plan(source, "", module, measured, None);
-        let mut job = Job {
-            program: &program,
-            calling,
-            checklist,
-            plan,
-            options,
-            results,
-            solver,
-            keeps_proofs: !includes_a_header(project, &program),
-            file: FileOutcome { source: source.clone(), calling, functions: Vec::new(), proofs: Vec::new() },
-        };
-
-        // One function that a harness can't call must not stop the rest, so a group that fails is halved.
-        let (mut groups, mut failures) = (vec![&targets[..]], Vec::new());
-        while let Some(group) = groups.pop().filter(|it| !it.is_empty()) {
-            let functions: Vec<_> = group
-                .iter()
-                .map(|it| (it.signature.clone(), it.precondition.as_ref().map(|it| it.0.clone())))
-                .collect();
-            let mut caller = match workshop.caller(calling, source, &functions, measured) {
-                Ok(caller) => caller,
-                Err(error) if error.is::<Interrupted>() || targets.len() == 1 => return Err(error),
-                Err(error) => {
-                    if group.len() == targets.len() {
-                        workshop.caller(calling, source, &[], measured)?;
-                    }
-                    match group {
-                        [only] => {
-                            failures.push((only, format!("{error:#}").lines().take(2).collect::<Vec<_>>().join(" ")))
-                        }
-                        _ => groups.extend([&group[group.len() / 2..], &group[..group.len() / 2]]),
-                    }
-                    continue;
+        let mut job =
+            Job { program: &program, checklist, plan, options, results, solver, file: FileOutcome::of(choice) };
+        let mut failures = Vec::new();
+        if options.criteria.iter().next().is_some() {
+            failures = in_groups(&workshop, choice, &targets, measured, &mut |caller, group| {
+                let (verdicts, mut failures) = (Verdicts::of(&caller.checklist), Vec::new());
+                for (position, target) in group.iter().enumerate() {
+                    failures.extend(job.work_on(target, caller, position, &verdicts)?.err().map(|it| (target, it)));
+                    bar.inc(1);
                 }
-            };
-            let verdicts = Verdicts::of(&caller.checklist);
-            for (position, target) in group.iter().enumerate() {
-                failures.extend(
-                    job.work_on(target, &mut caller, position, &verdicts)?.err().map(|reason| (target, reason)),
-                );
-                bar.inc(1);
-            }
+                Ok(failures)
+            })?;
+        }
+        bar.finish_and_clear();
+        let mut file = job.file;
+        if options.survivors.contains_key(&source.path) {
+            let hunt = mutants::Hunt { project, choice, program: &program, options, solver, file: &mut file };
+            let more = hunt.run(&workshop, &targets, &progress)?;
+            let is_new = |it: &(&Target, String)| !failures.iter().any(|known| std::ptr::eq(known.0, it.0));
+            failures.extend(Vec::from_iter(more.into_iter().filter(is_new)));
+        }
+        for FunctionOutcome { signature, tests, crashes, .. } in &mut file.functions {
+            let inputs = tests.iter_mut().map(|it| &mut it.arguments).chain(crashes.iter_mut().map(|it| &mut it.0));
+            inputs.for_each(|it| *it = script::as_given(signature, it));
         }
         for (target, reason) in failures {
             let function = program.function(target.signature.function);
@@ -195,35 +219,58 @@ pub fn generate(
                 reason,
             });
         }
-        outcome.files.push(job.file);
+        outcome.files.push(file);
     }
     Ok(outcome)
+}
+
+/// Targets that are left alone after all, each with the reason.
+type Failures<'t> = Vec<(&'t Target, String)>;
+
+/// Does the `work` with a caller for each group of targets. One function that a harness can't call must not stop the rest,
+/// so a group that fails is halved.
+fn in_groups<'t>(
+    workshop: &Workshop,
+    choice: &Choice,
+    targets: &'t [Target],
+    criteria: Criteria,
+    work: &mut dyn FnMut(&mut Caller, &'t [Target]) -> Result<Failures<'t>>,
+) -> Result<Failures<'t>> {
+    let (calling, source) = (choice.code.language.calling(), &choice.code.source);
+    let (mut groups, mut failures) = (Vec::from_iter(target::groups(targets).map(|it| (it, true))), Vec::new());
+    groups.reverse();
+    while let Some((group, is_whole)) = groups.pop() {
+        match workshop.caller(calling, source, &Vec::from_iter(group.iter().map(Target::for_a_harness)), criteria) {
+            Ok(mut caller) => failures.extend(work(&mut caller, group)?),
+            Err(error) if error.is::<Interrupted>() || targets.len() == 1 => return Err(error),
+            Err(error) => {
+                if is_whole && group[0].signature.script.is_none() {
+                    workshop.caller(calling, source, &[], criteria)?;
+                }
+                match group {
+                    [only] => failures.push((only, in_brief(&error))),
+                    _ => groups.extend([(&group[group.len() / 2..], false), (&group[..group.len() / 2], false)]),
+                }
+            }
+        }
+    }
+    Ok(failures)
+}
+
+fn in_brief(error: &anyhow::Error) -> String {
+    format!("{error:#}").lines().take(2).collect::<Vec<_>>().join(" ")
 }
 
 /// The work on one file.
 struct Job<'j> {
     program: &'j Program<'j>,
-    calling: &'static dyn Calling,
     /// For the model as it is here. A build may see the file differently.
     checklist: Checklist,
     plan: Plan,
     options: &'j Options,
     results: Option<&'j Results>,
     solver: &'j mut Solver,
-    keeps_proofs: bool,
     file: FileOutcome,
-}
-
-/// Whether the file takes in text from another of the project's, whose change would not end a stored proof.
-fn includes_a_header(project: &Project, program: &Program) -> bool {
-    let sources = project.sources(&[]).map(|it| it.by_language.concat()).unwrap_or_default();
-    let mut included =
-        program.text.lines().filter_map(|it| it.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include"));
-    let is_the_systems = |rest: &str| {
-        let name = rest.trim_start().strip_prefix('<').and_then(|it| it.split_once('>'));
-        name.is_some_and(|it| !sources.iter().any(|path| Path::new(path).ends_with(it.0)))
-    };
-    program.rules.texts == glasstest_model::Texts::Terminated && !included.all(is_the_systems)
 }
 
 impl Job<'_> {
@@ -237,29 +284,33 @@ impl Job<'_> {
     ) -> Result<Result<(), String>> {
         let (program, id) = (self.program, target.signature.function);
         let head = program.function(id).head;
-        let Some(ledger) = Ledger::new(&caller.checklist, head, self.options.criteria, self.results) else {
+        let Some(ledger) = Ledger::new(&caller.checklist, (program, target), self.options.criteria, self.results)
+        else {
             return Ok(Err("it is excluded, or is not measured".into()));
         };
-        let subject = Subject {
-            program,
-            signature: &target.signature,
-            precondition: target.precondition.as_ref().map(|it| &it.1),
-        };
+        let patience = if target.signature.script.is_some() { PATIENCE_WITH_A_SCRIPT } else { PATIENCE };
         let varier = Varier::new(Constants::of(program, program.family(id)));
         self.solver.begin_again();
         let mut search = Search {
-            subject,
+            subject: target.subject(program),
             ledger: &ledger,
             solver: self.solver,
             caller,
-            calling: self.calling,
+            calling: self.file.calling,
             position,
             verdicts,
             varier,
             state: State::default(),
         };
         search.begin(target.examples.clone())?;
-        search.go_on(PATIENCE[0])?;
+        search.go_on(patience[0])?;
+        let has_ended_well =
+            |it: &search::Run| it.observation.ending == glasstest_model::Ending::Returned(Value::Integer(0));
+        if let Some(problem) =
+            search.state.last_refusal.as_ref().filter(|_| !search.state.ways.iter().any(has_ended_well))
+        {
+            return Ok(Err(format!("it failed with every input that was tried: {problem}")));
+        }
         let (built, mut proofs) = (ledger.function(), Proofs::default());
         let is_as_built = |it: &&glasstest_criteria::checklist::FunctionChecks| {
             it.head == head && it.facts == built.facts && it.decisions == built.decisions
@@ -271,7 +322,7 @@ impl Job<'_> {
                 Probes(&self.plan.functions[id.index()], planned.first_flag),
             )?;
         }
-        search.go_on(PATIENCE[1])?;
+        search.go_on(patience[1])?;
         if !search.state.ways.is_empty() && search.state.raised().is_empty() {
             return Ok(Err(format!("{:#}", search.caller.failure())));
         }
@@ -311,21 +362,17 @@ impl Job<'_> {
                 if !certain.contains(&at) {
                     gap.provisos.extend(prove::provisos(&target.declared, &target.signature));
                 }
-                let needs_the_file = proofs.uses_others || program.rules.texts == glasstest_model::Texts::Terminated;
-                self.file.proofs.extend(
-                    (certain.contains(&at) && gap.provisos.is_empty() && self.keeps_proofs)
-                        .then(|| Proof { id: goal.id.clone(), needs_the_file }),
-                );
+                if certain.contains(&at) && gap.provisos.is_empty() {
+                    self.file.keep_proof(&goal.id, proofs.uses_others);
+                }
             }
             infeasible.push(gap);
         }
         let purposes = choose::purposes(&ledger, &chosen);
         let mut tests: Vec<_> = chosen.into_iter().zip(purposes).collect();
         tests.sort_by_key(|it| it.1.map(|it| it.line));
-        let test = |(run, purpose): (search::Run, Option<&ledger::Goal>)| Test {
-            arguments: run.arguments,
-            expected: run.observation,
-            covers: purpose.map_or(String::new(), |it| it.asks.clone()),
+        let test = |(run, purpose): (search::Run, Option<&ledger::Goal>)| {
+            Test::of(run.arguments, run.observation, purpose.map_or(String::new(), |it| it.asks.clone()))
         };
         let met_already = ledger.met(&Hits::new()).iter().filter(|it| **it).count();
         let newly_met = met.iter().filter(|it| **it).count() - met_already;

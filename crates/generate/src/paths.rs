@@ -49,18 +49,12 @@ pub fn solve(
     let program = target::program(code, &signatures);
     let can_run = apart.is_some() && !project.has_changed(&code.source);
     let criteria: Criteria = ["branch", "condition"].into_iter().filter_map(Criterion::named).collect();
-    let options = Options {
-        criteria,
-        assume: Vec::new(),
-        allows_effects: false,
-        apart: Vec::from_iter(apart),
-        shows_progress: false,
-    };
+    let options = Options { criteria, apart: Vec::from_iter(apart), ..Options::default() };
     let mut left_alone = Vec::new();
     let target = can_run.then(|| {
         target::prepare(project, code.language, &program, &code.source.path, (&[id], true), &options, &mut left_alone)
     });
-    let target = target.transpose()?.and_then(|mut it| it.pop());
+    let target = target.transpose()?.and_then(|mut it| it.pop()).filter(|it| it.signature.script.is_none());
     let declared =
         signatures.iter().find(|it| it.function == id).cloned().unwrap_or_else(|| bare_signature(id, function));
     let signature = target.as_ref().map(|it| it.signature.clone()).unwrap_or_else(|| {
@@ -118,12 +112,7 @@ pub fn solve(
     };
     let mut confirm = || -> Result<()> {
         let workshop = Workshop::open(project, &options.apart, 0)?;
-        let mut caller = workshop.caller(
-            calling,
-            &code.source,
-            &[(signature.clone(), target.precondition.as_ref().map(|it| it.0.clone()))],
-            criteria,
-        )?;
+        let mut caller = workshop.caller(calling, &code.source, &[target.for_a_harness()], criteria)?;
         let mut varier = Varier::new(Constants::of(&program, program.family(id)));
         // A set of outcomes shows a path only if it can't go round a loop. Otherwise the order must come from the model.
         let has_loops = !network.frames[0].graph.loops.is_empty();

@@ -33,13 +33,10 @@ impl<'p> Safety<'p> {
     /// The same for the calls that a file makes as it is loaded, apart from those that it makes only as a program.
     pub fn effect_of_loading(&mut self, program: &Program, path: &str) -> Option<String> {
         let top = program.module.functions.iter().find(|it| it.name == MODULE_FUNCTION)?;
-        let is_for_programs = |test: ExprId| {
-            ["__main__", "require.main", "import.meta"].iter().any(|it| top[test].span.text(program.text).contains(it))
-        };
         let (mut pending, mut seen) = (Vec::from_iter(top.body), FxHashSet::default());
         while let Some(id) = pending.pop() {
             match top[id].kind {
-                Kind::If { test, .. } if is_for_programs(test) => continue,
+                _ if crate::script::guard_of(program, top, id).is_some() => continue,
                 Kind::Call { callee, .. } => {
                     let own =
                         program.module.functions.iter().position(|it| it.name == top[callee].span.text(program.text));

@@ -10,12 +10,12 @@ use glasstest_symbolic::vary::{self, Varier};
 use glasstest_symbolic::{Solver, Subject, shrink};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::caller::{Caller, PROCESSOR_TIME, Reply};
+use crate::caller::{Caller, Reply};
 use crate::ledger::{Ledger, Verdicts};
 
 /// Work is counted in calls. A process that has to start again costs as much as many.
-const COST_OF_A_CRASH: u32 = 120;
-const COST_OF_A_HANG: u32 = 1500;
+pub const COST_OF_A_CRASH: u32 = 120;
+pub const COST_OF_A_HANG: u32 = 1500;
 const COST_OF_A_LONG_RUN: u32 = 20;
 const MOST_HANGS: u32 = 4;
 /// The most turns that are solved for, in all and at one place.
@@ -77,11 +77,15 @@ pub struct State {
     /// Steps to turn at: the place that has been tried least, then the earliest trail and step.
     turns: BinaryHeap<std::cmp::Reverse<(u32, usize, usize)>>,
     attempts: FxHashMap<Turn, u32>,
+    /// The turn that the latest solution was meant to avoid.
+    avoided: Option<Turn>,
     /// The most times that one run has taken each turn.
     records: FxHashMap<Turn, usize>,
     tried: FxHashSet<String>,
     /// The smallest input for each thing that went wrong, by its description without numbers.
     pub crashes: BTreeMap<String, (Vec<Value>, String)>,
+    /// The latest exception that ended a script.
+    pub last_refusal: Option<String>,
     /// Flags that no input can raise.
     pub impossible: Hits,
     pub is_complete: bool,
@@ -102,10 +106,14 @@ impl State {
 }
 
 impl Search<'_, '_> {
+    pub fn cost_of_a_call(&self) -> u32 {
+        self.subject.signature.script.map_or(1, |_| self.subject.program.rules.input.cost_of_a_run)
+    }
+
     /// Calls the function, unless the model or an earlier hang says not to.
     pub fn run(&mut self, arguments: &[Value]) -> Result<Option<Run>> {
         let forecast = trail::forecast(self.subject, arguments);
-        self.state.work += if forecast == Forecast::RunsLong { COST_OF_A_LONG_RUN } else { 1 };
+        self.state.work += if forecast == Forecast::RunsLong { COST_OF_A_LONG_RUN } else { self.cost_of_a_call() };
         if forecast == Forecast::BreaksThePrecondition || forecast == Forecast::RunsLong && self.state.hangs > 0 {
             return Ok(None);
         }
@@ -114,19 +122,27 @@ impl Search<'_, '_> {
             Reply::Crashed(cause) => (COST_OF_A_CRASH, cause),
             Reply::OverBudget => {
                 self.state.hangs += 1;
-                (COST_OF_A_HANG, format!("it doesn't end within {} s and 2 GB", PROCESSOR_TIME.as_secs_f64()))
+                (COST_OF_A_HANG, format!("it doesn't end within {} s and 2 GB", self.caller.budget().as_secs_f64()))
             }
             Reply::Ran(observation, hits) => {
                 let mut rank = if forecast == Forecast::Fine { Rank::Usual } else { Rank::Strained };
-                if let Ending::Raised { kind, message } = &observation.ending
-                    && self.calling.is_fault(kind, message)
-                    && !self.ledger.has_thrown(&hits)
-                {
-                    rank = Rank::Faulty;
-                    self.note_crash(
-                        arguments,
-                        format!("{}: {message}", kind.trim_start_matches('*')).trim_end_matches(": ").into(),
-                    );
+                let uncaught = self.caller.errors.as_ref().and_then(|it| self.calling.uncaught(it));
+                let raised = match &observation.ending {
+                    Ending::Raised { kind, message } => Some((kind.clone(), message.clone())),
+                    Ending::Returned(_) => uncaught.clone(),
+                };
+                if let Some((kind, message)) = raised.filter(|_| !self.ledger.has_thrown(&hits)) {
+                    let problem =
+                        format!("{}: {message}", kind.trim_start_matches('*')).trim_end_matches(": ").to_string();
+                    // An input that a script can't read makes a poor test, but shows no fault.
+                    if uncaught.is_some() {
+                        rank = Rank::Faulty;
+                        self.state.last_refusal = Some(problem.clone());
+                    }
+                    if self.calling.is_fault(&kind, &message) {
+                        rank = Rank::Faulty;
+                        self.note_crash(arguments, problem);
+                    }
                 }
                 return Ok(Some(Run { arguments: arguments.into(), observation, hits, rank }));
             }
@@ -190,9 +206,13 @@ impl Search<'_, '_> {
     pub fn begin(&mut self, examples: Vec<Vec<Value>>) -> Result<()> {
         self.take_stock();
         let simplest = self.subject.signature.parameters.iter().map(|it| vary::simplest(&it.domain)).collect();
-        for mut arguments in [simplest].into_iter().chain(examples) {
+        let is_script = self.subject.signature.script.is_some();
+        let mut all = [vec![simplest], examples].concat();
+        // A script's examples are guesses at what it reads, and it needs only one that is right.
+        all.rotate_left(is_script.into());
+        for mut arguments in all {
             vary::tidy(&self.subject.signature.parameters, &mut arguments);
-            if !self.state.is_complete {
+            if !self.state.is_complete && (!is_script || self.state.raised_usually().is_empty()) {
                 self.attempt(arguments, true)?;
             }
         }
@@ -225,7 +245,7 @@ impl Search<'_, '_> {
 
     /// An input that turns off the way of one that has been tried.
     fn next_solved(&mut self) -> Option<Vec<Value>> {
-        while self.state.turns_solved < MOST_TURNS {
+        while self.state.turns_solved < MOST_TURNS * 3 / self.cost_of_a_call().max(3) {
             std::mem::take(&mut self.state.unfollowed).into_iter().for_each(|run| self.follow(run));
             let state = &mut self.state;
             let std::cmp::Reverse((queued_at, trail, step)) = state.turns.pop()?;
@@ -242,6 +262,7 @@ impl Search<'_, '_> {
             state.turns_solved += 1;
             let found = state.trails[trail].leave_at(self.subject, step, self.solver, priority < 8);
             if found.is_some() {
+                state.avoided = Some(turn);
                 return found;
             }
         }
@@ -259,9 +280,11 @@ impl Search<'_, '_> {
             is_new |= count.min(12) > *record;
             *record = count.max(*record);
         }
-        if is_new {
-            let position = state.trails.len();
-            state.turns.extend(trail.turns().map(|it| std::cmp::Reverse((0, position, it.0))));
+        // A solution can fall short, as when a text has grown and its new characters had no symbols. It is solved again.
+        let again = state.avoided.take().filter(|it| !state.records.contains_key(&(it.0, it.1, !it.2)));
+        if is_new || again.is_some() {
+            let (position, turns) = (state.trails.len(), trail.turns().filter(|it| is_new || Some(it.1) == again));
+            state.turns.extend(turns.map(|it| std::cmp::Reverse((0, position, it.0))));
             state.trails.push(trail);
         }
     }

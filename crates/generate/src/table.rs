@@ -7,7 +7,7 @@ use glasstest_project::Project;
 use glasstest_symbolic::vary;
 
 use crate::caller::{Reply, Workshop};
-use crate::{Choice, FileOutcome, FunctionOutcome, Options, Outcome, Test, json, target};
+use crate::{Choice, FileOutcome, FunctionOutcome, Options, Outcome, Test, json, script, target};
 
 const OWN_COLUMNS: [&str; 3] = ["function", "covers", "expected"];
 const RAISES: &str = "raises ";
@@ -50,21 +50,15 @@ pub struct Row {
     pub expected: Option<String>,
 }
 
-/// The rows of a completed table.
-pub fn read(name: &str, text: &str) -> Result<Vec<Row>> {
-    // The reader counts lines rightly only when they end in a line feed alone.
-    let text = text.replace("\r\n", "\n");
-    let mut table = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
-    let (columns, mut rows) = (table.headers()?.clone(), Vec::new());
-    ensure!(
-        columns.iter().any(|it| it.trim() == "expected"),
-        "{name}:1: there is no column `expected`; start from the table that --format csv writes"
-    );
-    for record in table.records() {
-        let record = record.with_context(|| format!("can't read {name}"))?;
-        let place = format!("{name}:{}", record.position().map_or(0, |it| it.line()));
-        let cells = columns.iter().zip(&record).filter(|it| !it.1.trim().is_empty());
-        let mut arguments: Vec<(String, String)> = cells.map(|it| (it.0.trim().into(), it.1.into())).collect();
+/// The tests in a completed table, from the place and the cells of each of its rows.
+pub fn read(name: &str, table: &[(String, Vec<String>)]) -> Result<Vec<Row>> {
+    let header = table.iter().position(|it| it.1.iter().any(|it| it.trim() == "expected")).with_context(|| {
+        format!("{name}:1: there is no column `expected`; start from the table that --format csv writes")
+    })?;
+    let (columns, mut rows) = (&table[header].1, Vec::new());
+    for (place, record) in table[header + 1..].iter().cloned() {
+        let cells = columns.iter().zip(record).filter(|it| !it.1.trim().is_empty());
+        let mut arguments: Vec<(String, String)> = cells.map(|it| (it.0.trim().into(), it.1)).collect();
         if arguments.is_empty() {
             continue;
         }
@@ -144,35 +138,44 @@ pub fn tests(
     }
 
     let workshop = Workshop::open(project, &options.apart, 0)?;
-    let functions: Vec<_> = targets.iter().map(|it| (it.signature.clone(), None)).collect();
-    let mut caller = workshop.caller(calling, source, &functions, Criteria::default())?;
-    let blank = |it: &target::Target| FunctionOutcome {
-        signature: it.signature.clone(),
-        tests: Vec::new(),
-        newly_met: 0,
-        met_already: 0,
-        infeasible: Vec::new(),
-        unsolved: Vec::new(),
-        crashes: Vec::new(),
-    };
-    let (mut file, mut warnings) = (
-        FileOutcome {
-            source: source.clone(),
-            calling,
-            functions: targets.iter().map(blank).collect(),
-            proofs: Vec::new(),
-        },
-        Vec::new(),
-    );
-    for ((position, arguments), expected, covers, place) in rows {
-        let seen = if let Reply::Ran(it, _) = caller.call(position, &arguments)? { Some(it) } else { None };
+    let (mut file, mut warnings) = (FileOutcome::of(choice), Vec::new());
+    file.functions = targets.iter().map(|it| FunctionOutcome::of(&it.signature)).collect();
+    let (mut observed, mut first) = (vec![None; rows.len()], 0);
+    for group in target::groups(&targets) {
+        let functions: Vec<_> = group.iter().map(|it| (it.signature.clone(), None)).collect();
+        let mut caller = workshop.caller(calling, source, &functions, Criteria::default())?;
+        for (((position, arguments), ..), seen) in rows.iter().zip(&mut observed) {
+            if (first..first + group.len()).contains(position)
+                && let Reply::Ran(it, _) = caller.call(position - first, arguments)?
+            {
+                *seen = Some(it);
+            }
+        }
+        first += group.len();
+    }
+    for (((position, arguments), expected, covers, place), seen) in rows.into_iter().zip(observed) {
+        let signature = &targets[position].signature;
+        let arguments = script::as_given(signature, &arguments);
         let Some(expected) = expected else {
             match seen {
-                Some(expected) => file.functions[position].tests.push(Test { arguments, expected, covers }),
+                Some(expected) => file.functions[position].tests.push(Test::of(arguments, expected, covers)),
                 None => warnings.push(format!("{place}: this test is left out: the call crashes or doesn't end")),
             }
             continue;
         };
+        // What is expected of a script is what it prints. Its status is taken as it is.
+        if signature.script.is_some() {
+            let wanted = json::from_text(&expected).as_str().map_or(expected.clone(), String::from);
+            let mut seen =
+                seen.with_context(|| format!("{place}: with this input the program crashes or doesn't end"))?;
+            if seen.printed.trim_end() != wanted.trim_end() {
+                warnings
+                    .push(format!("{place}: this test will fail: the code prints {}", serde_json::json!(seen.printed)));
+                seen.printed = format!("{}\n", wanted.trim_end());
+            }
+            file.functions[position].tests.push(Test::of(arguments, seen, covers));
+            continue;
+        }
         let actual = seen.map(|it| it.ending);
         let ending = match (expected.trim().strip_prefix(RAISES), &actual) {
             (Some(wanted), Some(Ending::Raised { kind, .. })) if kind.ends_with(wanted.trim()) => {
@@ -196,7 +199,7 @@ pub fn tests(
             _ => {}
         }
         let expected = glasstest_model::Observation { ending, changed: Vec::new(), printed: String::new() };
-        file.functions[position].tests.push(Test { arguments, expected, covers });
+        file.functions[position].tests.push(Test::of(arguments, expected, covers));
     }
     Ok((file, warnings))
 }

@@ -1,12 +1,12 @@
 //! Works out how each chosen function of a file is to be called, or why it won't be.
 
 use anyhow::{Result, anyhow};
-use glasstest_model::{Domain, FunctionId, Language, Lines, MODULE_FUNCTION, Signature, Source, Value};
+use glasstest_model::{FunctionId, Language, Lines, MODULE_FUNCTION, Parameter, Signature, Source, Span, Value};
 use glasstest_project::{Code, Project};
-use glasstest_symbolic::{Precondition, Program, guess};
+use glasstest_symbolic::{Precondition, Program, Subject, guess};
 
 use crate::safety::Safety;
-use crate::{LeftAlone, Options, examples};
+use crate::{LeftAlone, Options, examples, script};
 
 /// A file, and the functions in it to work on.
 pub struct Choice {
@@ -21,11 +21,7 @@ impl Choice {
     pub fn parameter_names(&self) -> Vec<String> {
         let signatures = self.code.language.calling().signatures(&self.code.source, &self.code.module);
         let chosen = signatures.into_iter().filter(|it| self.functions.first() == Some(&it.function));
-        chosen
-            .flat_map(|it| it.parameters)
-            .filter(|it| !matches!(it.domain, Domain::LengthOf(_)))
-            .map(|it| it.name)
-            .collect()
+        chosen.flat_map(|it| it.parameters).filter(Parameter::is_chosen).map(|it| it.name).collect()
     }
 }
 
@@ -41,6 +37,45 @@ pub struct Target {
     pub examples: Vec<Vec<Value>>,
     /// As an expression, and lowered.
     pub precondition: Option<(String, Precondition)>,
+    /// For a script, the heads of the functions that are tested through it, with its own.
+    pub reaches: Vec<Span>,
+}
+
+impl Target {
+    pub fn subject<'s>(&'s self, program: &'s Program<'s>) -> Subject<'s> {
+        Subject { program, signature: &self.signature, precondition: self.precondition.as_ref().map(|it| &it.1) }
+    }
+
+    /// With its precondition, as an expression.
+    pub fn for_a_harness(&self) -> (Signature, Option<String>) {
+        (self.signature.clone(), self.precondition.as_ref().map(|it| it.0.clone()))
+    }
+}
+
+/// The targets that can share a harness. A script comes last, and has one to itself.
+pub fn groups(targets: &[Target]) -> impl Iterator<Item = &[Target]> {
+    targets.chunk_by(|_, next| next.signature.script.is_none())
+}
+
+/// Where the file is a script: its entry, and those of the `functions` that can be tested only by running it.
+fn through_a_script(
+    program: &Program,
+    functions: &[FunctionId],
+    is_named: bool,
+) -> Option<(FunctionId, Vec<FunctionId>)> {
+    let plot = script::plot(program)?;
+    // Python's `input` fails where there is none, so such a file can't be imported.
+    let takes_all = plot.reads_on_loading && (!is_named || program.rules.has_python_sequences);
+    let outermost = |mut id: FunctionId| {
+        while let Some(parent) = program.function(id).parent.filter(|it| Some(*it) != program.top_level()) {
+            id = parent;
+        }
+        id
+    };
+    let is_loose = |id: FunctionId| !program.rules.is_typed() && program.function(id).name.starts_with('<');
+    let goes_through = |id: FunctionId| takes_all || id == plot.entry || is_loose(id) || script::reads(program, id);
+    let through: Vec<FunctionId> = functions.iter().copied().filter(|&it| goes_through(outermost(it))).collect();
+    (!through.is_empty()).then_some((plot.entry, through))
 }
 
 pub fn prepare(
@@ -61,7 +96,10 @@ pub fn prepare(
         project.sources(&[]).ok().zip(project.language_of(path)).map(|(mut all, at)| all.by_language.swap_remove(at));
     let (mut safety, mut targets) = (Safety::new(project, &sources.unwrap_or_default()), Vec::new());
     let on_loading = (!options.allows_effects).then(|| safety.effect_of_loading(program, path)).flatten();
-    for &id in functions {
+    // TypeScript and C++ need more than one command to be run.
+    let script = through_a_script(program, functions, is_named).filter(|_| language.dialect(path) == language.name());
+    let is_called = |id: &&FunctionId| script.as_ref().is_none_or(|it| !it.1.contains(id));
+    for &id in functions.iter().filter(is_called).chain(script.as_ref().map(|it| &it.0)) {
         let function = program.function(id);
         let mut leave = |reason: String| {
             left_alone.push(LeftAlone {
@@ -71,6 +109,26 @@ pub fn prepare(
                 reason,
             });
         };
+        let mut effect = || {
+            let found = on_loading
+                .clone()
+                .or_else(|| (!options.allows_effects).then(|| safety.effect_of(program, path, id))?);
+            found.map(|it| format!("it can reach {it}; --allow-effects runs it all the same"))
+        };
+        if let Some((_, through)) = script.as_ref().filter(|it| it.0 == id) {
+            let signature = script::signature(program, id);
+            match function.unmeasured.clone().map(|it| it.1).or_else(effect) {
+                Some(reason) => leave(reason),
+                None => targets.push(Target {
+                    declared: signature.clone(),
+                    signature,
+                    examples: script::first_inputs(program, id),
+                    precondition: None,
+                    reaches: through.iter().chain([&id]).map(|it| program.function(*it).head).collect(),
+                }),
+            }
+            continue;
+        }
         // A constructor is tested through the methods.
         if !is_named
             && ["__init__", "constructor"]
@@ -90,14 +148,12 @@ pub fn prepare(
         };
         let calls = examples::calls_of(declared, tests.iter().map(|it| &it.module).chain([program.module]));
         let mut signature = declared.clone();
-        let mut effect =
-            || on_loading.clone().or_else(|| (!options.allows_effects).then(|| safety.effect_of(program, path, id))?);
         let obstacle = declared
             .obstacle
             .clone()
             .or_else(|| function.unmeasured.clone().map(|it| it.1))
             .or_else(|| guess::complete(program, &mut signature, &calls).err())
-            .or_else(|| effect().map(|it| format!("it can reach {it}; --allow-effects runs it all the same")));
+            .or_else(&mut effect);
         if let Some(reason) = obstacle {
             leave(reason);
             continue;
@@ -113,6 +169,7 @@ pub fn prepare(
             examples: examples::as_arguments(&signature, &calls),
             signature,
             precondition,
+            reaches: Vec::new(),
         });
     }
     Ok(targets)

@@ -4,9 +4,10 @@ use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use glasstest_model::{Suite, TestCase, listed};
+use glasstest_model::{MODULE_FUNCTION, Suite, TestCase, listed};
 use rustc_hash::FxHashMap;
 
+use crate::mutants::{self, Fate};
 use crate::{FileOutcome, Gap, Outcome, choose, json};
 
 pub const AS_OBSERVED: [&str; 2] = [
@@ -41,9 +42,13 @@ pub fn source(
         } else {
             &function.signature.name
         };
+        let name = if name == MODULE_FUNCTION { "script" } else { name };
         for test in &function.tests {
-            let mut title =
-                if test.covers.is_empty() { format!("{name} runs") } else { format!("{name} when {}", test.covers) };
+            let mut title = match &test.covers {
+                covers if covers.is_empty() => format!("{name} runs"),
+                covers if covers.starts_with(mutants::TELLS) => format!("{name} {covers}"),
+                covers => format!("{name} when {covers}"),
+            };
             let mut words = choose::identifier(&title);
             if let count @ 2.. = *counts.entry(words.clone()).and_modify(|it| *it += 1).or_insert(1) {
                 (title, words) = (format!("{title} ({count})"), format!("{words}_again_{count}"));
@@ -54,6 +59,7 @@ pub fn source(
                 title,
                 arguments: test.arguments.clone(),
                 expected: test.expected.clone(),
+                listens: test.listens,
             });
         }
     }
@@ -79,8 +85,44 @@ pub fn findings(outcome: &Outcome) -> Vec<String> {
 }
 
 pub fn summary(outcome: &Outcome) -> String {
+    outcome.files.iter().map(|it| of_requirements(it) + &of_survivors(it)).collect()
+}
+
+fn provided(provisos: &[String]) -> String {
+    if provisos.is_empty() { String::new() } else { format!(", if {}", provisos.join(" and ")) }
+}
+
+fn of_survivors(file: &FileOutcome) -> String {
+    let (mut equivalent, mut unsolved) = (Vec::new(), Vec::new());
+    for mutants::Survivor { mutant, change, fate } in &file.survivors {
+        let line = mutant.line;
+        match fate {
+            Fate::Killed => {}
+            Fate::Equivalent(provisos) => {
+                equivalent.push(format!("  line {line}: equivalent{}: {change}\n", provided(provisos)))
+            }
+            Fate::Unsolved(reason) => unsolved.push(format!("  line {line}: unsolved: {change}: {reason}\n")),
+        }
+    }
+    if file.survivors.is_empty() {
+        return String::new();
+    }
+    let tests = file.functions.iter().flat_map(|it| &it.tests).filter(|it| !it.kills.is_empty()).count();
+    let (all, tests) =
+        (file.survivors.len(), if tests == 1 { "1 test kills".into() } else { format!("{tests} tests kill") });
+    let counts = [(equivalent.len(), "equivalent"), (unsolved.len(), "unsolved")];
+    let rest: String = counts.iter().filter(|it| it.0 > 0).map(|it| format!(", {} {}", it.0, it.1)).collect();
+    let killed = all - equivalent.len() - unsolved.len();
+    let listed: String =
+        [equivalent, unsolved].iter().flat_map(|it| it.iter().take(2 * MOST_LISTED)).cloned().collect();
+    format!("{}: {tests} {killed} of {all} surviving mutants{rest}\n{listed}", file.source.path)
+}
+
+fn of_requirements(file: &FileOutcome) -> String {
     let mut text = String::new();
-    for (file, function) in outcome.files.iter().flat_map(|file| file.functions.iter().map(move |it| (file, it))) {
+    let has_any =
+        |it: &&crate::FunctionOutcome| it.newly_met + it.met_already + it.infeasible.len() + it.unsolved.len() > 0;
+    for function in file.functions.iter().filter(has_any) {
         let counts = [
             (function.met_already, "met already"),
             (function.infeasible.len(), "infeasible"),
@@ -106,11 +148,7 @@ pub fn summary(outcome: &Outcome) -> String {
             let shown: Vec<&Gap> =
                 gaps.iter().filter(|it| plainest.is_none_or(|name| it.criterion.name() == name)).collect();
             for gap in shown.iter().take(MOST_LISTED) {
-                let provisos = if gap.provisos.is_empty() {
-                    String::new()
-                } else {
-                    format!(", if {}", gap.provisos.join(" and "))
-                };
+                let provisos = provided(&gap.provisos);
                 _ = writeln!(text, "  line {}: {word}{provisos}: {}", gap.line, gap.asks);
             }
         }

@@ -83,11 +83,11 @@ fn attempt(project: &Project, common: &Common, options: &Options) -> Result<i32>
             let choice = choose(home, &[target.into()])?.remove(0);
             ensure!(choice.functions.len() == 1, "{target} names several functions; name one, with its class");
             let request = glasstest_generate::Options {
-                criteria: Default::default(),
                 assume: std::mem::take(&mut assume),
                 allows_effects: options.allow_effects,
                 apart: vec![project.root.join(&common.store)],
                 shows_progress: !common.quiet,
+                ..Default::default()
             };
             Ok(Side::Function(home, choice.into(), request))
         }

@@ -1,14 +1,16 @@
 //! `glasstest generate`.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use glasstest_criteria::Criteria;
 use glasstest_generate::caller::Interrupted;
-use glasstest_generate::{Choice, Outcome, Solver, json, table, writing};
+use glasstest_generate::{Choice, Outcome, Solver, json, mutants, table, writing};
+use glasstest_mutants::{Mutant, Verdict};
 use glasstest_project::Project;
 use glasstest_store::Store;
 
@@ -24,9 +26,9 @@ pub struct Options {
     /// The files or functions to write tests of
     #[arg(value_name = "FILE[::FUNCTION]", required = true)]
     targets: Vec<String>,
-    /// What the tests must meet, joined by commas [default: as for `cover`]
+    /// What the tests must meet, joined by commas; `mutants` are those that survived `mutate` [default: as for `cover`]
     #[arg(long, value_name = "LIST")]
-    criteria: Option<Criteria>,
+    criteria: Option<Aims>,
     /// A precondition on the parameters, in the source's language
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
     assume: Vec<String>,
@@ -47,6 +49,23 @@ pub struct Options {
     /// Also call functions that can write files, start processes or reach the network
     #[arg(long)]
     allow_effects: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Aims {
+    criteria: Criteria,
+    mutants: bool,
+}
+
+impl std::str::FromStr for Aims {
+    type Err = String;
+
+    fn from_str(list: &str) -> Result<Self, String> {
+        let is_for_mutants = |it: &&str| [mutants::CRITERION, "mutation"].contains(&&*it.trim().to_ascii_lowercase());
+        let (mutants, others): (Vec<&str>, Vec<&str>) = list.split(',').partition(is_for_mutants);
+        let criteria = if others.is_empty() { std::iter::empty().collect() } else { others.join(",").parse()? };
+        Ok(Self { criteria, mutants: !mutants.is_empty() })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -77,23 +96,24 @@ fn attempt(project: &Project, common: &Common, options: Options) -> Result<()> {
     } else {
         Store::open(&common.store)?.map(|mut it| it.load(false)).transpose()?.flatten()
     };
+    let destination =
+        options.output.as_deref().map(|it| project.relative(it).map_or(project.root.join(it), PathBuf::from));
+    let aims_at_mutants = options.criteria.is_some_and(|it| it.mutants);
     let request = glasstest_generate::Options {
-        criteria: glasstest_cover::choose_criteria(project, options.criteria, None)?,
+        criteria: glasstest_cover::choose_criteria(project, options.criteria.map(|it| it.criteria), None)?,
         assume: options.assume.clone(),
         allows_effects: options.allow_effects,
         apart: vec![project.root.join(&common.store)],
         shows_progress: !common.quiet,
+        survivors: if aims_at_mutants { survivors(project, common, &choices)? } else { BTreeMap::new() },
+        destination: destination.clone(),
     };
-    let destination =
-        options.output.as_deref().map(|it| project.relative(it).map_or(project.root.join(it), PathBuf::from));
     let source = |file, preface| {
         writing::source(&project.root, file, destination.as_deref(), options.framework.as_deref(), preface)
     };
     if let Some(path) = &options.table {
-        let (name, bytes) =
-            (path.display().to_string(), fs::read(path).with_context(|| format!("can't read {}", path.display()))?);
-        let text = glasstest_model::decode_utf8(bytes).map_err(|it| anyhow!("{name}:{}: {}", it.line, it.reason))?;
-        let (file, warnings) = table::tests(project, &choices[0], &request, table::read(&name, &text)?)?;
+        let rows = table::read(&path.display().to_string(), &glasstest_design::read_verbatim(path)?)?;
+        let (file, warnings) = table::tests(project, &choices[0], &request, rows)?;
         warnings.iter().for_each(|it| say(&format!("warning: {it}")));
         return write(options.output.as_deref(), &source(&file, &writing::AS_SPECIFIED)?);
     }
@@ -102,7 +122,13 @@ fn attempt(project: &Project, common: &Common, options: Options) -> Result<()> {
     warn_without_z3(&solver);
     let outcome = glasstest_generate::generate(project, &choices, &request, results.as_ref(), &mut solver)?;
     for file in outcome.files.iter().filter(|it| !it.proofs.is_empty()) {
-        Store::create(&common.store)?.add_proofs(&file.source, &file.proofs)?;
+        match &file.headers {
+            Some(headers) => Store::create(&common.store)?.add_proofs(&file.source, headers, &file.proofs)?,
+            None => say(&format!(
+                "the proofs for {} are not kept: a header that it includes was not found",
+                file.source.path
+            )),
+        }
     }
     if !common.quiet {
         write!(std::io::stderr(), "{}", writing::summary(&outcome)).ok();
@@ -119,11 +145,37 @@ fn attempt(project: &Project, common: &Common, options: Options) -> Result<()> {
     if !text.is_empty() {
         return write(options.output.as_deref(), &text);
     }
-    ensure!(!is_named || has_tried_any(&outcome), "no function could be called");
+    ensure!(
+        !is_named || has_tried_any(&outcome) || aims_at_mutants && outcome.left_alone.is_empty(),
+        "no function could be called"
+    );
     if !common.quiet {
         say("there are no tests to write");
     }
     Ok(())
+}
+
+/// For each file, the mutants that no test detected, apart from those that are justified or proved equivalent.
+fn survivors(project: &Project, common: &Common, choices: &[Choice]) -> Result<BTreeMap<String, Vec<Mutant>>> {
+    let missing = || format!("there are no mutants in {}; run `glasstest mutate` first", common.store.display());
+    let mut store = Store::open(&common.store)?.with_context(missing)?;
+    let (mutation, equivalent) = store.mutation_with_proofs()?;
+    let mutation = mutation.with_context(missing)?;
+    let is_open = |it: &&Mutant| {
+        let verdict = mutation.judgements.get(&it.id).map(|it| it.verdict);
+        matches!(verdict, Some(Verdict::Unnoticed | Verdict::NeverDiffered | Verdict::Unreached))
+            && equivalent.binary_search(&it.id).is_err()
+            && !project.settings.justify.iter().any(|known| known.id == it.id)
+    };
+    let of_file = |Choice { code, .. }: &Choice| {
+        let path = &code.source.path;
+        let file = mutation.files.iter().find(|it| it.source.path == *path);
+        let file =
+            file.with_context(|| format!("{path} was not in the latest mutation run; run `glasstest mutate {path}`"))?;
+        ensure!(file.source == code.source, "{path} has changed since it was mutated; run `glasstest mutate {path}`");
+        Ok((path.clone(), file.mutants.iter().filter(is_open).cloned().collect()))
+    };
+    choices.iter().map(of_file).collect()
 }
 
 pub fn warn_without_z3(solver: &Solver) {

@@ -36,8 +36,11 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
     merged.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
 
     let results = if has_coverage { store.load(false)? } else { None }.unwrap_or_default();
-    let mutation = if has_mutation { store.mutation()? } else { None };
-    let report = Report::select(&results, &Selection { mutation: mutation.as_ref(), ..standards.selection(project) })?;
+    let (mutation, equivalent) = if has_mutation { store.mutation_with_proofs()? } else { Default::default() };
+    let report = Report::select(
+        &results,
+        &Selection { mutation: mutation.as_ref(), equivalent: &equivalent, ..standards.selection(project) },
+    )?;
     if !common.quiet {
         glasstest_report::summary(&report, &mut BufWriter::new(anstream::stderr())).ok();
     }

@@ -110,9 +110,11 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
     } else {
         store.mutation()?.context("the results are gone")?
     };
-    let no_coverage = Results::default();
-    let report =
-        Report::select(&no_coverage, &Selection { mutation: Some(&mutation), ..standards.selection(project) })?;
+    let (no_coverage, equivalent) = (Results::default(), &store.equivalent_mutants(&mutation)?);
+    let report = Report::select(
+        &no_coverage,
+        &Selection { mutation: Some(&mutation), equivalent, ..standards.selection(project) },
+    )?;
     if is_a_look {
         let mut out = BufWriter::new(anstream::stdout());
         report.write_mutants(id.is_some(), &mut out)?;

@@ -13,7 +13,8 @@ use crate::arguments::{self, Common};
 use crate::standards::{self, Standards};
 
 pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Result<i32> {
-    let mutation = Store::open(&common.store)?.map(|mut store| store.mutation()).transpose()?.flatten();
+    let stored = Store::open(&common.store)?.map(|mut store| store.mutation_with_proofs());
+    let (mutation, equivalent) = stored.transpose()?.unwrap_or_default();
     let results = load(&common.store, options.by_test || options.format == Format::Html, mutation.is_some())?;
     let baseline = options.baseline.as_deref().map(|store| load(store, false, false)).transpose()?;
     let standards = Standards::new(project, options.standards, |it| {
@@ -30,6 +31,7 @@ pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Re
         criteria: options.criteria,
         baseline: baseline.as_ref(),
         mutation: mutation.as_ref(),
+        equivalent: &equivalent,
         ..standards.selection(project)
     };
     let report = Report::select(&results, &selection)?;

@@ -52,6 +52,7 @@ impl Standards {
             gates: &self.gates,
             baseline: None,
             mutation: None,
+            equivalent: &[],
             has_changed: Box::new(|source| project.has_changed(source)),
         }
     }

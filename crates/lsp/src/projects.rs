@@ -35,6 +35,7 @@ pub struct Snapshot {
     pub project: Project,
     results: Results,
     mutation: Option<Mutation>,
+    equivalent: Vec<String>,
 }
 
 /// What the latest runs found in one file.
@@ -71,19 +72,23 @@ impl Projects {
         });
         let store = stamp.root.join(&self.store);
         let stored = read(&store).inspect_err(|error| client.say_once(Severity::Error, &format!("{error:#}")));
-        if let Ok((None, None)) = stored {
+        if let Ok((None, (None, _))) = stored {
             let message = format!("there are no results in {}; run `glasstest cover` to see gaps", store.display());
             client.say_once(Severity::Information, &message);
         }
-        let (results, mutation) = stored.unwrap_or_default();
-        let snapshot = Rc::new(Snapshot { stamp, project, results: results.unwrap_or_default(), mutation });
+        let (results, (mutation, equivalent)) = stored.unwrap_or_default();
+        let snapshot = Rc::new(Snapshot { stamp, project, results: results.unwrap_or_default(), mutation, equivalent });
         self.loaded.insert(snapshot.stamp.root.clone(), Rc::downgrade(&snapshot));
         snapshot
     }
 }
 
-fn read(store: &Path) -> Result<(Option<Results>, Option<Mutation>)> {
-    Store::open(store)?.map_or(Ok((None, None)), |mut store| Ok((store.load(false)?, store.mutation()?)))
+/// The mutation run comes with the ids of its equivalent mutants.
+type Stored = (Option<Results>, (Option<Mutation>, Vec<String>));
+
+fn read(store: &Path) -> Result<Stored> {
+    Store::open(store)?
+        .map_or(Ok(Stored::default()), |mut store| Ok((store.load(false)?, store.mutation_with_proofs()?)))
 }
 
 impl Snapshot {
@@ -104,6 +109,7 @@ impl Snapshot {
                 gates: &[],
                 baseline: None,
                 mutation,
+                equivalent: &self.equivalent,
                 // The buffer counts, not the file.
                 has_changed: Box::new(|_| false),
             };

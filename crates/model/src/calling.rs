@@ -15,7 +15,8 @@ pub trait Calling: Sync {
     /// A file whose only function takes these parameters and returns the value of `expression`.
     fn predicate(&self, parameters: &[Parameter], expression: &str) -> String;
 
-    /// A program that calls these functions on request. docs/architecture.md gives the protocol.
+    /// A program that calls these functions on request. docs/architecture.md gives the protocol. For a
+    /// [`Script`], it is the file itself as a program.
     fn harness(&self, request: &HarnessRequest) -> Result<Harness>;
 
     /// The test frameworks that [`Self::write_tests`] knows, with the one that suits this project first.
@@ -30,6 +31,18 @@ pub trait Calling: Sync {
 
     /// Whether an exception is one that the language raises for a fault in the code, such as a bad index.
     fn is_fault(&self, kind: &str, message: &str) -> bool;
+
+    /// The type and message of the exception that ended a program, from what it wrote to standard error.
+    fn uncaught(&self, errors: &str) -> Option<(String, String)>;
+}
+
+/// A file that is run as a program. Its one parameter is its standard input, and its result is its exit status.
+#[derive(Clone, Copy, Debug)]
+pub struct Script {
+    /// Whether its `main` has parameters.
+    pub takes_arguments: bool,
+    /// Whether its `main` ends with a `return`.
+    pub ends_by_returning: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +63,9 @@ pub struct Signature {
     pub is_plain: bool,
     /// Why it can't be called, if it can't.
     pub obstacle: Option<String>,
+    /// The fields of what it returns, where a harness can't find them out for itself.
+    pub returned_record: Option<Domain>,
+    pub script: Option<Script>,
 }
 
 impl Signature {
@@ -66,6 +82,8 @@ impl Signature {
             exported_as: None,
             is_plain: true,
             obstacle: None,
+            returned_record: None,
+            script: None,
         }
     }
 
@@ -109,6 +127,13 @@ pub struct Parameter {
     pub is_keyword: bool,
 }
 
+impl Parameter {
+    /// Whether a value is chosen for it. The length of an array follows from that array.
+    pub fn is_chosen(&self) -> bool {
+        !matches!(self.domain, Domain::LengthOf(_))
+    }
+}
+
 pub struct HarnessRequest<'r> {
     /// The private copy of the project, where the commands run.
     pub root: &'r Path,
@@ -117,6 +142,13 @@ pub struct HarnessRequest<'r> {
     pub source: &'r Source,
     /// Requests name a function by its position here. Each has its precondition, if any, as an expression.
     pub functions: &'r [(Signature, Option<String>)],
+}
+
+impl HarnessRequest<'_> {
+    /// A script has a harness to itself.
+    pub fn script(&self) -> Option<&Signature> {
+        self.functions.first().map(|it| &it.0).filter(|it| it.script.is_some())
+    }
 }
 
 #[derive(Debug, Default)]
@@ -171,6 +203,22 @@ pub struct TestCase<'s> {
     pub title: String,
     pub arguments: Vec<Value>,
     pub expected: Observation,
+    /// Whether it asserts what is printed even if that is nothing.
+    pub listens: bool,
+}
+
+impl TestCase<'_> {
+    pub fn asserts_output(&self) -> bool {
+        self.listens || !self.expected.printed.is_empty()
+    }
+
+    /// For a script: its standard input, and the status that it ends with.
+    pub fn as_run(&self) -> Option<(&str, i128)> {
+        match (self.signature.script, &self.arguments[..], &self.expected.ending) {
+            (Some(_), [Value::Text(input)], Ending::Returned(Value::Integer(status))) => Some((input, *status)),
+            _ => None,
+        }
+    }
 }
 
 /// The folder of tests that is nearest to a source, relative to the project.
@@ -204,6 +252,10 @@ pub fn prefixed<S: AsRef<str>>(prefix: &str, lines: impl IntoIterator<Item = S>)
 }
 
 impl Suite<'_> {
+    pub fn script(&self) -> Option<&Signature> {
+        self.cases.iter().map(|it| it.signature).find(|it| it.script.is_some())
+    }
+
     /// The way to the source from the folder that the tests are in, which is the project's if that is not known.
     pub fn way_to_source(&self) -> String {
         let folder = self.destination.and_then(Path::parent).unwrap_or(Path::new(""));

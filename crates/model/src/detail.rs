@@ -16,6 +16,8 @@ pub enum Detail {
     Postfix,
     /// An opaque node that, as an index, takes a part of a sequence. The bounds are its children.
     Slice { start: Option<ExprId>, end: Option<ExprId> },
+    /// An opaque node that makes an array of zeros or nulls. Its one child is the length.
+    Blank,
     /// A call whose arguments are not simply the parameters in order, or that makes an object. A for-each over
     /// something other than the items, such as the keys.
     Irregular,

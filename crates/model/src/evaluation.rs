@@ -16,6 +16,37 @@ pub struct Evaluation {
     pub effects: &'static [&'static str],
     /// Functions that return twice, which no graph shows.
     pub returning_twice: &'static [&'static str],
+    /// An expression for a value of each built-in kind that has no [`crate::Domain`]. They are given to a parameter whose
+    /// type the code asks for.
+    pub samples: &'static [&'static str],
+    pub input: StandardInput,
+}
+
+/// How programs read their standard input.
+#[derive(Clone, Copy, Debug)]
+pub struct StandardInput {
+    /// The names that show that code reads it. One that isn't a name is looked for in the text of calls.
+    pub signs: &'static [&'static str],
+    /// By the last name of what is called.
+    pub readers: &'static [(&'static str, Reading)],
+    /// Starting a program takes about as long as so many calls of a function.
+    pub cost_of_a_run: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    Line,
+    Word,
+    /// All the lines that are left.
+    Rest,
+    HasMore,
+    /// A line, into the variable that is its first argument.
+    LineInto,
+    /// Words, into the variables whose addresses it is given.
+    WordsInto,
+    /// Trims, converts or gathers what has been read, and so leaves its meaning as it is.
+    Tidies,
+    Splits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +118,12 @@ pub enum Operation {
     IsUpper,
     IsLower,
     ToInteger,
+    /// Makes a list of an item and a count.
+    Repeat,
+    /// Makes a list of a length, with nothing in it yet.
+    Blank,
+    /// Gives a list with an item in every place.
+    Fill,
 }
 
 impl Evaluation {

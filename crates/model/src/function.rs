@@ -41,6 +41,16 @@ pub struct Module {
     pub top_level_is_private: bool,
     /// Where a function reads a name that nothing defines. None if names can come from where the file doesn't show.
     pub unknown_names: Option<Vec<(FunctionId, Span)>>,
+    /// The structs that its functions take or return, where the front end alone can see their fields.
+    pub records: Vec<Record>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// As a [`Type::Named`] has it.
+    pub name: Box<str>,
+    /// Each with its length, if it is an array.
+    pub fields: Vec<(String, Type, Option<usize>)>,
 }
 
 impl Module {

@@ -11,6 +11,8 @@ pub struct Links {
     pub declarations: Vec<Declaration>,
     /// Statements whose values the file offers under a name that it doesn't use itself.
     pub exported_values: Vec<(Span, Name)>,
+    /// The project's files whose text it takes in, relative to the project. One that wasn't found is None.
+    pub included: Vec<Option<String>>,
 }
 
 /// Makes a name stand for a module, or for a name in one. Renaming on export is an import from the file itself.

@@ -12,7 +12,8 @@ pub enum Value {
     Text(String),
     List(Vec<Value>),
     /// Items under a word that the language knows: `tuple`, `bytes`, `Ok`, `undefined`. Those of a `map` are tuples of a
-    /// key and a value, and that of a `member` is the text that names a member of an enum.
+    /// key and a value, and that of a `member` is the text that names a member of an enum. That of a `sample` is
+    /// one of the language's [samples](crate::Evaluation::samples).
     Tagged(String, Vec<Value>),
     /// An object of a class. As an argument, its fields are what its constructor is given.
     Record(String, Vec<(String, Value)>),
@@ -108,10 +109,22 @@ impl Value {
         Value::Tagged("member".into(), vec![Value::Text(name)])
     }
 
+    pub fn sample(expression: &str) -> Self {
+        Value::Tagged("sample".into(), vec![Value::Text(expression.into())])
+    }
+
     /// The name of the member of an enum that it is.
     pub fn as_member(&self) -> Option<&str> {
+        self.text_under("member")
+    }
+
+    pub fn as_sample(&self) -> Option<&str> {
+        self.text_under("sample")
+    }
+
+    fn text_under(&self, wanted: &str) -> Option<&str> {
         match self {
-            Value::Tagged(tag, items) if let ("member", [Value::Text(name)]) = (&**tag, &items[..]) => Some(name),
+            Value::Tagged(tag, items) if let (true, [Value::Text(text)]) = (tag == wanted, &items[..]) => Some(text),
             _ => None,
         }
     }

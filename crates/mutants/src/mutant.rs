@@ -56,6 +56,8 @@ pub struct Score {
     pub pending: u32,
     /// Part of those that survived or were not reached.
     pub justified: u32,
+    /// Proved to do what the original does. They count only in the total, and not in the score.
+    pub equivalent: u32,
 }
 
 impl Score {
@@ -71,9 +73,13 @@ impl Score {
         } += 1;
     }
 
+    pub fn add_equivalent(&mut self) {
+        (self.total, self.equivalent) = (self.total + 1, self.equivalent + 1);
+    }
+
     /// Mutants as requirements, which are met when they are detected.
     pub fn tally(self) -> glasstest_criteria::Tally {
         let (covered, total, justified) = (self.killed + self.runaway, self.total, self.justified);
-        glasstest_criteria::Tally { covered, total, infeasible: 0, justified }
+        glasstest_criteria::Tally { covered, total, infeasible: self.equivalent, justified }
     }
 }

@@ -32,6 +32,8 @@ pub struct Selection<'s> {
     pub gates: &'s [Gate],
     pub baseline: Option<&'s Results>,
     pub mutation: Option<&'s Mutation>,
+    /// The ids of the mutants that are proved equivalent, in order.
+    pub equivalent: &'s [String],
     /// Whether a file on disk is no longer the one that was measured.
     pub has_changed: Box<dyn Fn(&Source) -> bool + Sync + 's>,
 }

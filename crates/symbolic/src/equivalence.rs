@@ -44,11 +44,11 @@ pub fn decide(subjects: [Subject; 2], domains: &[Domain], failures_agree: bool, 
     let Some(inputs) = domains.iter().map(input).collect::<Option<Vec<Term>>>() else { return Verdict::Unknown };
     let [first, second] = subjects.map(|it| summarise(it, &inputs, &mut terms));
 
-    let mut agree = Term::FALSE;
+    let (mut agree, is_c) = (Term::FALSE, subjects.iter().any(|it| it.program.rules.numbers == Numbers::Undefined));
     for ((when, value), (other_when, other)) in
         first.returns.iter().flat_map(|a| second.returns.iter().map(move |b| (a, b)))
     {
-        let same = are_same(&mut terms, value, other, subjects).unwrap_or(Term::FALSE);
+        let same = are_same(&mut terms, value, other, is_c).unwrap_or(Term::FALSE);
         let both = terms.and(*when, *other_when);
         let here = terms.and(both, same);
         agree = terms.or(agree, here);
@@ -92,7 +92,7 @@ fn summarise(subject: Subject, inputs: &[Term], terms: &mut Terms) -> Summary {
 }
 
 /// None if that can't be told.
-fn are_same(terms: &mut Terms, a: &Sym, b: &Sym, subjects: [Subject; 2]) -> Option<Term> {
+pub(crate) fn are_same(terms: &mut Terms, a: &Sym, b: &Sym, has_numbers_for_truth: bool) -> Option<Term> {
     match (a, b) {
         (Sym::Bool(a), Sym::Bool(b)) | (Sym::Integer(a, _), Sym::Integer(b, _)) => {
             Some(terms.binary(Op::Equal, *a, *b))
@@ -101,10 +101,7 @@ fn are_same(terms: &mut Terms, a: &Sym, b: &Sym, subjects: [Subject; 2]) -> Opti
         (Sym::Bool(truth), Sym::Integer(number, _)) | (Sym::Integer(number, _), Sym::Bool(truth)) => {
             let (one, zero) = (terms.integer(1), terms.integer(0));
             let truth = terms.choose(*truth, one, zero);
-            subjects
-                .iter()
-                .any(|it| it.program.rules.numbers == Numbers::Undefined)
-                .then(|| terms.binary(Op::Equal, truth, *number))
+            has_numbers_for_truth.then(|| terms.binary(Op::Equal, truth, *number))
         }
         (Sym::Null, Sym::Null) | (Sym::Undefined, Sym::Undefined) => Some(Term::TRUE),
         (Sym::Sequence(a, None), Sym::Sequence(b, None)) if a.is_text && b.is_text => {

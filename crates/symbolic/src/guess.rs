@@ -282,14 +282,13 @@ impl Evidence {
         let list = || self.items.as_ref().map_or(Some(whole.clone()), |it| it.domain(program)).map(Domain::list);
         let has_characters = self.items.as_ref().is_some_and(|it| it.is_text);
         let domain = match () {
-            _ if self.is_examined => Domain::Either(vec![
-                whole.clone(),
-                Domain::Text,
-                Domain::Float { bits: 64 },
-                Domain::Bool,
-                list()?,
-                Domain::Exactly(Value::Null),
-            ]),
+            _ if self.is_examined => {
+                let plain = [whole.clone(), Domain::Text, Domain::Float { bits: 64 }, Domain::Bool, list()?];
+                let samples = program.rules.samples.iter().map(|it| Value::sample(it));
+                Domain::Either(
+                    plain.into_iter().chain([Value::Null].into_iter().chain(samples).map(Domain::Exactly)).collect(),
+                )
+            }
             _ if self.is_called => return None,
             _ if self.is_text && !self.is_list => Domain::Text,
             _ if self.is_sequence && has_characters => Domain::Either(vec![Domain::Text, list()?]),

@@ -18,6 +18,7 @@ mod solve;
 mod spell;
 mod term;
 pub mod trail;
+pub mod variant;
 pub mod vary;
 
 pub use program::{Precondition, Program, Subject};

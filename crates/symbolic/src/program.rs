@@ -1,6 +1,8 @@
 //! A file as the machine sees it: what its names stand for.
 
-use glasstest_model::{Evaluation, ExprId, Function, FunctionId, Kind, Module, Sharing, Signature, VariableId};
+use glasstest_model::{
+    Evaluation, ExprId, Function, FunctionId, Kind, MODULE_FUNCTION, Module, Reading, Sharing, Signature, VariableId,
+};
 
 pub struct Program<'p> {
     pub text: &'p str,
@@ -43,22 +45,37 @@ impl<'p> Program<'p> {
             .then(|| owner.exprs().find_map(|it| assigned(&it.1.kind)))?
     }
 
+    pub fn top_level(&self) -> Option<FunctionId> {
+        self.module.functions.iter().position(|it| it.name == MODULE_FUNCTION).map(FunctionId::new)
+    }
+
+    /// What a call of `callee` does with standard input, if that is what it is called on.
+    pub fn reading(&self, caller: &Function, callee: ExprId) -> Option<Reading> {
+        let name = caller[callee].span.text(self.text).split("::<").next()?.rsplit(['.', ':']).next()?.trim();
+        let name = if let Kind::Member { name, .. } = &caller[callee].kind { name } else { name };
+        self.rules.input.readers.iter().find(|it| it.0 == name).map(|it| it.1)
+    }
+
+    /// The function that a top-level variable holds, if it holds nothing else.
+    fn function_in(&self, function: FunctionId, variable: VariableId) -> Option<FunctionId> {
+        let (owner, value) = (self.function(function), self.sole_value(function, variable)?);
+        // Where a definition evaluates defaults or annotations, those come first.
+        let is_definition = |it: &Function| it.head == owner[variable].span;
+        match &owner[value].kind {
+            Kind::Function(id) => Some(*id),
+            Kind::Opaque(parts) if let Kind::Function(id) = owner[*parts.last()?].kind => {
+                is_definition(self.function(id)).then_some(id)
+            }
+            _ => None,
+        }
+    }
+
     /// The function of this file that `callee` names in `caller`, if that is certain.
     pub fn resolve(&self, caller: &Function, callee: ExprId, arguments: usize) -> Option<FunctionId> {
         match &caller[callee].kind {
             Kind::Function(id) => Some(*id),
-            Kind::Captured { function, variable } => {
-                let (owner, value) = (self.function(*function), self.sole_value(*function, *variable)?);
-                // Where a definition evaluates defaults or annotations, those come first.
-                let is_definition = |it: &Function| it.head == owner[*variable].span;
-                match &owner[value].kind {
-                    Kind::Function(id) => Some(*id),
-                    Kind::Opaque(parts) if let Kind::Function(id) = owner[*parts.last()?].kind => {
-                        is_definition(self.function(id)).then_some(id)
-                    }
-                    _ => None,
-                }
-            }
+            Kind::Captured { function, variable } => self.function_in(*function, *variable),
+            Kind::Read(variable) if caller.name == MODULE_FUNCTION => self.function_in(self.top_level()?, *variable),
             Kind::Name(name) if self.rules.is_typed() => {
                 let is_visible = |it: &Function| {
                     if self.rules.values_change_in_place { it.scope.is_empty() } else { it.scope == caller.scope }

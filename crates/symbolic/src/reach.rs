@@ -4,7 +4,7 @@ use glasstest_model::{FunctionPlan, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inputs::{self, Input};
-use crate::machine::{Hypothesis, Machine, Mode, Proving};
+use crate::machine::{Hypothesis, Machine, Mode, Proving, Twin};
 use crate::solve::Answer;
 use crate::term::{Scalar, Term, Terms};
 use crate::{Solver, Subject, vary};
@@ -49,9 +49,20 @@ impl Reach {
         refuted: &mut Refuted,
         solver: &mut Solver,
     ) -> Option<Self> {
+        Self::with_twin(subject, (plan, None), types, rounds, refuted, solver)
+    }
+
+    pub(crate) fn with_twin(
+        subject: Subject,
+        (plan, twin): (&FunctionPlan, Option<&Twin>),
+        types: &[Type],
+        rounds: u32,
+        refuted: &mut Refuted,
+        solver: &mut Solver,
+    ) -> Option<Self> {
         let precondition = subject.precondition_program();
         for _ in 0..MOST_ATTEMPTS {
-            let proving = Proving::new(plan, rounds, &refuted.0);
+            let proving = Proving { twin, ..Proving::new(plan, rounds, &refuted.0) };
             let mut machine = Machine::new(subject.program, subject.signature.function, Mode::Proving(proving), FUEL);
             let arguments = types.iter().enumerate().map(|(at, it)| machine.any_input(it, &[at])).collect();
             machine.run(subject, precondition.as_ref(), arguments);

@@ -84,7 +84,7 @@ fn variants(value: &Value) -> Vec<Value> {
                 .map(|it| Value::Text(it.parts().into_iter().map(character).collect()))
                 .collect()
         }
-        _ if value.as_member().is_some() => Vec::new(),
+        _ if value.as_member().or(value.as_sample()).is_some() => Vec::new(),
         _ => {
             let (count, mut all) = (value.parts().len(), Vec::new());
             let halves = [0..count / 2, count / 2..count].into_iter().filter(|_| count > 3);

@@ -1,6 +1,7 @@
 //! Evaluating and calling C functions, and writing tests of them.
 
 mod harness;
+mod records;
 mod signatures;
 mod tests;
 
@@ -9,8 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use glasstest_model::Operation::*;
 use glasstest_model::{
-    Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts, Type,
-    listed, nearest_tests_folder,
+    Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Reading, Signature, Source,
+    StandardInput, Suite, Texts, Type, listed, nearest_tests_folder,
 };
 
 use crate::C;
@@ -33,6 +34,15 @@ static EVALUATION: Evaluation = Evaluation {
         "getaddrinfo", "gethostbyname", "dlopen", "syscall", "ioctl", "curl_*", "sqlite3_open*",
     ],
     returning_twice: &["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "__builtin_setjmp", "getcontext", "vfork"],
+    samples: &[],
+    input: StandardInput {
+        signs: &["stdin", "scanf", "getchar", "gets"],
+        readers: &[
+            ("scanf", Reading::WordsInto), ("fscanf", Reading::WordsInto), ("fgets", Reading::LineInto),
+            ("atoi", Reading::Tidies), ("atol", Reading::Tidies), ("atof", Reading::Tidies), ("strtol", Reading::Tidies),
+        ],
+        cost_of_a_run: 5,
+    },
 };
 
 impl Calling for C {
@@ -45,7 +55,7 @@ impl Calling for C {
     }
 
     fn predicate(&self, parameters: &[Parameter], expression: &str) -> String {
-        let parameters = listed(parameters, |it| format!("{} {}", plain_spelling(&it.declared), it.name));
+        let parameters = listed(parameters, |it| format!("{} {}", records::anonymous(it), it.name));
         let headers = ["limits", "stdint", "stdlib", "string"].map(|it| format!("#include <{it}.h>\n")).concat();
         format!("{headers}_Bool holds({parameters}) {{ return ({expression}); }}\n")
     }
@@ -68,6 +78,10 @@ impl Calling for C {
 
     fn is_fault(&self, _kind: &str, _message: &str) -> bool {
         false
+    }
+
+    fn uncaught(&self, errors: &str) -> Option<(String, String)> {
+        errors.contains(harness::UNREAD).then(|| (harness::UNREAD.into(), String::new()))
     }
 }
 

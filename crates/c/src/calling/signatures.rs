@@ -2,6 +2,8 @@
 
 use glasstest_model::{Domain, Function, FunctionId, Kind, Module, Parameter, Signature, Source, Span, Type, Variable};
 
+use super::records;
+
 /// The items of an array whose length nothing gives.
 const USUAL_LENGTH: usize = 16;
 /// The bytes that a function may add to a text whose size it isn't told.
@@ -9,7 +11,7 @@ pub const SPARE_BYTES: usize = 256;
 
 pub fn of(source: &Source, module: &Module) -> Vec<Signature> {
     let readable = module.functions.iter().enumerate().filter(|it| it.1.body.is_some());
-    readable.map(|(at, function)| signature(FunctionId::new(at), function, &source.text)).collect()
+    readable.map(|(at, function)| signature(module, FunctionId::new(at), function, &source.text)).collect()
 }
 
 pub fn pointee(declared: &Type) -> Option<&Type> {
@@ -34,6 +36,7 @@ pub fn is_text(domain: &Domain) -> bool {
 pub fn item_spelling(parameter: &Parameter) -> String {
     let words = parameter.spelling.split(['*', '[']).next().unwrap_or("").split_whitespace();
     match (pointee(&parameter.declared), parameter.spelling.contains(['*', '['])) {
+        _ if let Some((name, _)) = records::of(&parameter.domain) => name.into(),
         (Some(Type::Nothing), _) => "unsigned char".into(),
         (Some(item), false) => super::plain_spelling(item),
         // As the second of `int *a, *b;` in an old-style definition.
@@ -42,7 +45,7 @@ pub fn item_spelling(parameter: &Parameter) -> String {
     }
 }
 
-fn number(declared: &Type) -> Option<Domain> {
+pub fn number(declared: &Type) -> Option<Domain> {
     match *declared {
         Type::Bool => Some(Domain::Bool),
         Type::Integer { bits: Some(bits @ ..=64), signed } => Some(Domain::integer(Some(bits), signed)),
@@ -58,7 +61,7 @@ fn is_a_length(variable: &Variable) -> bool {
             || ["len", "size", "count", "n_", "num_"].iter().any(|it| name.contains(it)))
 }
 
-fn signature(id: FunctionId, function: &Function, text: &str) -> Signature {
+fn signature(module: &Module, id: FunctionId, function: &Function, text: &str) -> Signature {
     let mut signature = Signature::of(id, function);
     let parameters: Vec<&Variable> = function.variables.iter().filter(|it| it.is_parameter).collect();
     let head = Span::new(function.head.end, function.body.map_or(0, |it| function[it].span.start)).text(text);
@@ -68,7 +71,10 @@ fn signature(id: FunctionId, function: &Function, text: &str) -> Signature {
     } else if !signature.is_plain || function.head.text(text) != function.name {
         signature.refuse("it takes any number of arguments, or a macro names it");
     } else if let Type::Named(name) = &function.returns {
-        signature.refuse(format!("the type of its result, `{name}`, is not supported"));
+        signature.returned_record = records::domain(module, &function.returns);
+        if signature.returned_record.is_none() {
+            signature.refuse(format!("the type of its result, `{name}`, is not supported"));
+        }
     }
     let mut lengths = vec![None; parameters.len()];
     for (at, variable) in parameters.iter().enumerate().filter(|it| pointee(&it.1.declared_type).is_some()) {
@@ -84,7 +90,11 @@ fn signature(id: FunctionId, function: &Function, text: &str) -> Signature {
         let has_length = lengths.contains(&Some(at));
         let domain = match (lengths[at], pointee(&variable.declared_type)) {
             (Some(of), _) => Some(Domain::LengthOf(of)),
-            (_, None) => number(&variable.declared_type),
+            (_, None) => number(&variable.declared_type).or_else(|| records::domain(module, &variable.declared_type)),
+            (_, Some(item @ Type::Named(_))) => records::domain(module, item).map(|record| {
+                let length = (!has_length).then_some(bound.unwrap_or(USUAL_LENGTH));
+                if is_indexed(function, variable) { Domain::List { item: record.into(), length } } else { record }
+            }),
             (_, Some(Type::Nothing)) => has_length.then(|| Domain::list(Domain::integer(Some(8), false))),
             (_, Some(item @ Type::Integer { signed, .. }))
                 if is_byte(item) && (*signed || !has_length && bound.is_none()) =>
@@ -138,7 +148,12 @@ fn is_tested(function: &Function, variable: &Variable) -> bool {
     uses(function, variable).any(is_test)
 }
 
-/// Whether anything is done with a pointer but to test it and to follow it.
+/// Whether anything is done with a pointer but to test it and to follow it. One to a struct may be passed on too.
 fn is_indexed(function: &Function, variable: &Variable) -> bool {
+    if let Some(Type::Named(_)) = pointee(&variable.declared_type) {
+        let moves =
+            |it: &Kind| matches!(it, Kind::Binary { .. } | Kind::Assign { operator: Some(_), .. }) && !is_test(it);
+        return uses(function, variable).any(|it| matches!(it, Kind::Index { .. }) || moves(it));
+    }
     uses(function, variable).any(|it| !is_test(it) && !matches!(it, Kind::Unary { .. }))
 }

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use glasstest_model::Operation::*;
 use glasstest_model::{
-    Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts, listed,
+    Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Reading, Signature, Source,
+    StandardInput, Suite, Texts, listed,
 };
 
 use crate::{Java, syntax};
@@ -38,6 +39,19 @@ static EVALUATION: Evaluation = Evaluation {
         "File",
     ],
     returning_twice: &[],
+    samples: &[],
+    input: StandardInput {
+        signs: &["System.in"],
+        readers: &[
+            ("nextLine", Reading::Line), ("readLine", Reading::Line), ("next", Reading::Word), ("nextInt", Reading::Word),
+            ("nextLong", Reading::Word), ("nextDouble", Reading::Word), ("nextFloat", Reading::Word),
+            ("hasNext", Reading::HasMore), ("hasNextInt", Reading::HasMore), ("hasNextLine", Reading::HasMore),
+            ("split", Reading::Splits), ("trim", Reading::Tidies), ("strip", Reading::Tidies),
+            ("toLowerCase", Reading::Tidies), ("parseInt", Reading::Tidies), ("parseLong", Reading::Tidies),
+            ("parseDouble", Reading::Tidies),
+        ],
+        cost_of_a_run: 40,
+    },
 };
 
 const FAULTS: [&str; 8] = [
@@ -73,8 +87,8 @@ impl Calling for Java {
             include_str!("../../../../runtimes/java/GlasstestCaller.java").into(),
         ));
         let mut words = Vec::new();
+        let in_package = |class: &str| glasstest_model::qualified_name(&package, class);
         for (at, (signature, expression)) in request.functions.iter().enumerate() {
-            let in_package = |class: &str| glasstest_model::qualified_name(&package, class);
             let own = &signature.parameters[usize::from(signature.has_receiver)..];
             let types: Vec<_> = own.iter().map(|it| signatures::erased(&it.spelling)).collect();
             let class = format!("GlasstestPrecondition{at}");
@@ -101,9 +115,13 @@ impl Calling for Java {
              {class_path} -sourcepath {} {} {folder}/*.java",
             root?, path?
         ));
+        let words = match request.script() {
+            Some(script) => vec![in_package(&script.owner.replace('.', "$"))],
+            None => [vec!["-ea".into(), "GlasstestCaller".into()], words].concat(),
+        };
         harness.run = format!(
-            "exec java -ea -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-OmitStackTraceInFastThrow \
-             -Dfile.encoding=UTF-8 {class_path} GlasstestCaller {}",
+            "exec java -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-OmitStackTraceInFastThrow \
+             -Dfile.encoding=UTF-8 {class_path} {}",
             shlex::try_join(words.iter().map(String::as_str))?
         );
         Ok(harness)
@@ -127,6 +145,12 @@ impl Calling for Java {
 
     fn is_fault(&self, kind: &str, _message: &str) -> bool {
         FAULTS.iter().any(|it| kind.ends_with(it))
+    }
+
+    fn uncaught(&self, errors: &str) -> Option<(String, String)> {
+        let line = errors.split_once("Exception in thread \"main\" ")?.1.lines().next()?;
+        let (kind, message) = line.split_once(": ").unwrap_or((line, ""));
+        Some((kind.into(), message.into()))
     }
 }
 

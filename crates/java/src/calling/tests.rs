@@ -29,13 +29,28 @@ const CAPTURE: &str = r#"private static String printedBy(org.junit.jupiter.api.f
     return printed.toString("UTF-8");
 }"#;
 
+const RUN_PROGRAM: &str = r#"private static void assertRuns(Class<?> program, String input, int status, String printed) throws Exception {
+    String runtime = System.getProperty("java.home") + "/bin/java";
+    String classes = java.nio.file.Paths.get(program.getProtectionDomain().getCodeSource().getLocation().toURI())
+        + java.io.File.pathSeparator + System.getProperty("java.class.path");
+    java.nio.file.Path given = java.nio.file.Files.writeString(java.nio.file.Files.createTempFile("input", ""), input);
+    try {
+        Process process = new ProcessBuilder(runtime, "-Dfile.encoding=UTF-8", "-cp", classes, program.getName())
+            .redirectInput(given.toFile()).redirectError(ProcessBuilder.Redirect.DISCARD).start();
+        assertEquals(printed, new String(process.getInputStream().readAllBytes(), "UTF-8"));
+        assertEquals(status, process.waitFor());
+    } finally {
+        java.nio.file.Files.delete(given);
+    }
+}"#;
+
 pub fn write(suite: &Suite) -> String {
     let package = syntax::package_of(&suite.source.text).replace('/', ".");
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let named = suite.destination.map(stem).filter(|it| it.chars().all(|it| it.is_alphanumeric() || it == '_'));
     let class = named.unwrap_or_else(|| stem(suite.source.path.as_ref()) + "GeneratedTest");
     let mut members: Vec<String> = suite.cases.iter().map(|case| test(case, &package)).collect();
-    for (name, helper) in [("callPrivate(", CALL_PRIVATE), ("printedBy(", CAPTURE)] {
+    for (name, helper) in [("callPrivate(", CALL_PRIVATE), ("printedBy(", CAPTURE), ("assertRuns(", RUN_PROGRAM)] {
         members.extend(members.iter().any(|it| it.contains(name)).then(|| helper.to_string() + "\n"));
     }
     let body = prefixed("    ", members.join("\n").lines());
@@ -55,6 +70,17 @@ pub fn write(suite: &Suite) -> String {
 }
 
 fn test(case: &TestCase, package: &str) -> String {
+    let lines = match case.as_run() {
+        Some((input, status)) => {
+            let (class, printed) = (&case.signature.owner, text(&case.expected.printed));
+            vec![format!("assertRuns({class}.class, {}, {status}, {printed});", text(input))]
+        }
+        None => call(case, package),
+    };
+    format!("@Test\nvoid {}() throws Throwable {{\n{}}}\n", case.name, prefixed("    ", lines))
+}
+
+fn call(case: &TestCase, package: &str) -> Vec<String> {
     let (signature, expected, mut lines) = (case.signature, &case.expected, Vec::new());
     let mut arguments = Vec::new();
     for (at, (parameter, value)) in signature.parameters.iter().zip(&case.arguments).enumerate() {
@@ -82,7 +108,7 @@ fn test(case: &TestCase, package: &str) -> String {
     };
     let local =
         |name: &str| name.trim_start_matches("java.lang.").trim_start_matches(&format!("{package}.")).to_string();
-    let has_more = !expected.changed.is_empty() || !expected.printed.is_empty();
+    let has_more = !expected.changed.is_empty() || case.asserts_output();
     let calling = match &expected.ending {
         Ending::Returned(_) if signature.returns == Type::Nothing && has_more => vec![format!("{call};")],
         Ending::Returned(_) if signature.returns == Type::Nothing => vec![format!("assertDoesNotThrow(() -> {call});")],
@@ -102,7 +128,7 @@ fn test(case: &TestCase, package: &str) -> String {
             }
         }
     };
-    if expected.printed.is_empty() {
+    if !case.asserts_output() {
         lines.extend(calling);
     } else {
         lines.push("String printed = printedBy(() -> {".into());
@@ -110,7 +136,7 @@ fn test(case: &TestCase, package: &str) -> String {
         lines.extend(["});".into(), format!("assertEquals({}, printed);", text(&expected.printed))]);
     }
     lines.extend(expected.changed.iter().map(|(at, value)| check(&arguments[*at], value, false, &local)));
-    format!("@Test\nvoid {}() throws Throwable {{\n{}}}\n", case.name, prefixed("    ", lines))
+    lines
 }
 
 /// `is_boxed` says that the compiler may not know the type of `actual`.

@@ -108,8 +108,11 @@ impl<'t> Lowerer<'t> {
             return self.initial_value(items, &ty);
         }
         let sizes = node.parts().into_iter().filter(|it| it.kind() == "dimensions_expr");
-        let sizes = sizes.map(|size| self.required(size.parts().pop(), size).id).collect();
-        self.value(Kind::Opaque(sizes), node.span(), true, ty)
+        let sizes: Vec<_> = sizes.map(|size| self.required(size.parts().pop(), size).id).collect();
+        let detail = (sizes.len() == 1).then_some(Detail::Blank);
+        let array = self.value(Kind::Opaque(sizes), node.span(), true, ty);
+        self.function().explain(array.id, detail);
+        array
     }
 
     fn unary(&mut self, node: Node<'t>) -> Value {

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use glasstest_model::Operation::*;
 use glasstest_model::{
-    Calling, Domain, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts,
-    listed, nearest_tests_folder,
+    Calling, Domain, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Reading, Signature, Source,
+    StandardInput, Suite, Texts, listed, nearest_tests_folder,
 };
 
 use crate::{JavaScript, project};
@@ -27,7 +27,7 @@ static EVALUATION: Evaluation = Evaluation {
         ("Math.trunc", Truncate), (".push", Append), (".charAt", Item), (".charCodeAt", Code), (".codePointAt", Code),
         (".slice", Part), (".substring", Part), (".startsWith", StartsWith), (".endsWith", EndsWith),
         (".includes", Contains), (".indexOf", IndexOf), (".split", Split), (".entries", Enumerate),
-        ("parseInt", ToInteger), ("Number.parseInt", ToInteger), ("Number", ToInteger),
+        ("parseInt", ToInteger), ("Number.parseInt", ToInteger), ("Number", ToInteger), ("Array", Blank), (".fill", Fill),
     ],
     effects: &[
         "child_process", "cluster", "net", "tls", "http", "https", "http2", "dgram", "dns", "worker_threads", "fetch",
@@ -37,6 +37,20 @@ static EVALUATION: Evaluation = Evaluation {
         ".writeFile*", ".appendFile*", ".unlink*", ".rmSync", ".rmdir*", ".mkdir*", ".execSync", ".execFile*", ".spawn*",
     ],
     returning_twice: &[],
+    samples: &[
+        "undefined", "{}", "{ a: 0 }", "{ a: {}, b: [] }", "[[], {}]", "() => 0", "1n", "Symbol()", "new Date(0)", "/a/",
+        "new Map([[0, 0]])", "new Set([0])", "new Error()", "Promise.resolve()", "new Uint8Array(1)", "Object.create(null)",
+        "Array(3).fill({})",
+    ],
+    input: StandardInput {
+        signs: &["stdin", "process.stdin", "readFileSync(0", "/dev/stdin"],
+        readers: &[
+            ("readFileSync", Reading::Rest), ("split", Reading::Splits), ("trim", Reading::Tidies),
+            ("toString", Reading::Tidies), ("toLowerCase", Reading::Tidies), ("map", Reading::Tidies),
+            ("parseFloat", Reading::Tidies), ("Number", Reading::Tidies), ("parseInt", Reading::Tidies),
+        ],
+        cost_of_a_run: 15,
+    },
 };
 
 impl Calling for JavaScript {
@@ -53,6 +67,10 @@ impl Calling for JavaScript {
     }
 
     fn harness(&self, request: &HarnessRequest) -> Result<Harness> {
+        let path = shlex::try_quote(&request.source.path)?;
+        if request.script().is_some() {
+            return Ok(Harness { run: format!("exec node ./{path}"), ..Harness::default() });
+        }
         let mut classes = BTreeSet::new();
         let describe = |(signature, precondition): &(Signature, Option<String>)| {
             signature.parameters.iter().for_each(|it| classes_in(&it.domain, &mut classes));
@@ -70,7 +88,7 @@ impl Calling for JavaScript {
             appendix: format!("\n;globalThis[Symbol.for(\"glasstest.calls\")] = {offer};\n"),
             files: vec![("caller.cjs".into(), include_str!("../../../../runtimes/javascript/caller.cjs").into())],
             build: None,
-            run: format!("exec node {}/caller.cjs {}", request.folder, shlex::try_quote(&request.source.path)?),
+            run: format!("exec node {}/caller.cjs {path}", request.folder),
         })
     }
 
@@ -95,6 +113,12 @@ impl Calling for JavaScript {
         let phrases =
             ["Cannot read prop", "Cannot set prop", "is not a function", "is not iterable", "call stack size"];
         kind == "ReferenceError" || phrases.iter().any(|it| message.contains(it))
+    }
+
+    fn uncaught(&self, errors: &str) -> Option<(String, String)> {
+        let line = errors.split_once("\n    at ")?.0.lines().last()?;
+        let (kind, message) = line.split_once(": ").unwrap_or((line, ""));
+        Some((kind.into(), message.into()))
     }
 }
 

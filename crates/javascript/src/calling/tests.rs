@@ -24,6 +24,13 @@ const CAPTURE: &str = r#"function printedBy(action) {
 }
 "#;
 
+const RUN_SCRIPT: &str = r#"// Gives the exit status, and what was printed.
+function runScript(input) {
+  const ended = spawnSync(process.execPath, [SCRIPT], { input, encoding: "utf8", timeout: 60000 });
+  return [ended.status, ended.stdout];
+}
+"#;
+
 struct Writer {
     /// Jest and Vitest have it; the others use Node's `assert`.
     has_expect: bool,
@@ -45,19 +52,30 @@ pub fn write(suite: &Suite) -> Result<String> {
         "vitest" => import("{ expect, test }", "vitest"),
         _ => String::new(),
     };
-    let prints = suite.cases.iter().any(|it| !it.expected.printed.is_empty());
+    let calls = || suite.cases.iter().filter(|it| it.signature.script.is_none());
+    let prints = calls().any(TestCase::asserts_output);
     if prints {
         head += &import("{ format }", "node:util");
     }
 
     let way = suite.way_to_source();
     let way = if way.starts_with("..") { way } else { format!("./{way}") };
+    let mut runner = String::new();
+    if suite.script().is_some() {
+        head += &import("{ spawnSync }", "node:child_process");
+        let mut place = format!("require.resolve({})", text(&way));
+        if imports {
+            head += &import("{ fileURLToPath }", "node:url");
+            place = format!("fileURLToPath(new URL({}, import.meta.url))", text(&way));
+        }
+        runner = format!("\n{}", RUN_SCRIPT.replace("SCRIPT", &place));
+    }
     let mut exported: BTreeMap<&str, Option<&str>> =
-        suite.cases.iter().map(|it| (local_name(it.signature), it.signature.exported_as.as_deref())).collect();
+        calls().map(|it| (local_name(it.signature), it.signature.exported_as.as_deref())).collect();
     let hidden = listed(exported.iter().filter(|it| it.1.is_none()), |it| it.0.to_string());
     if !hidden.is_empty() && (is_module || imports) {
         exported.retain(|_, export| export.is_some());
-        if exported.is_empty() {
+        if exported.is_empty() && runner.is_empty() {
             bail!(
                 "{} doesn't export {hidden}, so no test could import that; export it, or use --format json",
                 suite.source.path
@@ -93,10 +111,11 @@ pub fn write(suite: &Suite) -> Result<String> {
         (true, false) => format!("\n{CAPTURE}"),
         (true, true) => format!("\n{}", CAPTURE.replace("(action)", "(action: () => void)")),
     };
+    let is_written = |it: &&TestCase| it.signature.script.is_some() || exported.contains_key(local_name(it.signature));
     Ok(format!(
-        "{}\n{head}{capture}{}",
+        "{}\n{head}{capture}{runner}{}",
         prefixed("// ", suite.preface),
-        suite.cases.iter().filter(|it| exported.contains_key(local_name(it.signature))).map(test).collect::<String>()
+        suite.cases.iter().filter(is_written).map(test).collect::<String>()
     ))
 }
 
@@ -146,6 +165,7 @@ fn spell(value: &Value) -> String {
         Value::Character(value) => text(&value.to_string()),
         Value::Text(value) => text(value),
         Value::List(_) => format!("[{}]", items()),
+        _ if let Some(expression) = value.as_sample() => expression.into(),
         Value::Tagged(tag, _) => match tag.as_str() {
             "bigint" => items() + "n",
             "set" => format!("new Set([{}])", items()),
@@ -163,6 +183,10 @@ fn spell(value: &Value) -> String {
 impl Writer {
     fn test(&self, case: &TestCase) -> Vec<String> {
         let (signature, expected, mut lines) = (case.signature, &case.expected, Vec::new());
+        if let Some((input, status)) = case.as_run() {
+            let ended = Value::List(vec![Value::Integer(status), Value::Text(expected.printed.clone())]);
+            return vec![self.equal(&format!("runScript({})", text(input)), &ended)];
+        }
         let mut arguments: Vec<String> = case.arguments.iter().map(spell).collect();
         for (at, parameter) in signature.parameters.iter().enumerate() {
             if signature.has_receiver && at == 0 || expected.changed.iter().any(|it| it.0 == at) {
@@ -195,7 +219,7 @@ impl Writer {
                 }
             }],
         };
-        if expected.printed.is_empty() {
+        if !case.asserts_output() {
             lines.extend(calling);
         } else {
             lines.push("const printed = printedBy(() => {".into());

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use glasstest_model::Operation::*;
 use glasstest_model::{
-    Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts, listed,
-    nearest_tests_folder,
+    Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Reading, Signature, Source,
+    StandardInput, Suite, Texts, listed, nearest_tests_folder,
 };
 
 use crate::{Python, project};
@@ -41,6 +41,16 @@ static EVALUATION: Evaluation = Evaluation {
         ".savefig", ".sendall",
     ],
     returning_twice: &[],
+    samples: &["(0, 1)", "{'a': 0}", "{0}", "b'a'", "1j", "len", "int"],
+    input: StandardInput {
+        signs: &["input", "stdin", "sys.stdin", "fileinput.input"],
+        readers: &[
+            ("input", Reading::Line), ("readline", Reading::Line), ("read", Reading::Rest), ("readlines", Reading::Rest),
+            ("split", Reading::Splits), ("splitlines", Reading::Tidies), ("strip", Reading::Tidies),
+            ("rstrip", Reading::Tidies), ("lower", Reading::Tidies), ("float", Reading::Tidies), ("map", Reading::Tidies),
+        ],
+        cost_of_a_run: 10,
+    },
 };
 
 const FAULTS: [&str; 7] = [
@@ -67,6 +77,10 @@ impl Calling for Python {
     }
 
     fn harness(&self, request: &HarnessRequest) -> Result<Harness> {
+        if request.script().is_some() {
+            let words = [project::interpreter(request.root), format!("./{}", request.source.path)];
+            return Ok(Harness { run: started(&words)?, ..Harness::default() });
+        }
         let (root, module) = import_place(request.root, &request.source.path);
         let mut words = vec![project::interpreter(request.root), format!("{}/caller.py", request.folder), root, module];
         for (signature, precondition) in request.functions {
@@ -80,10 +94,7 @@ impl Calling for Python {
         }
         Ok(Harness {
             files: vec![("caller.py".into(), include_str!("../../../../runtimes/python/caller.py").into())],
-            run: format!(
-                "PYTHONHASHSEED=$GLASSTEST_CALLS_SEED PYTHONIOENCODING=utf-8 exec {}",
-                shlex::try_join(words.iter().map(String::as_str))?
-            ),
+            run: started(&words)?,
             ..Harness::default()
         })
     }
@@ -104,6 +115,18 @@ impl Calling for Python {
     fn is_fault(&self, kind: &str, _message: &str) -> bool {
         FAULTS.contains(&kind.trim_start_matches('*'))
     }
+
+    fn uncaught(&self, errors: &str) -> Option<(String, String)> {
+        let traceback = errors.rsplit_once("Traceback (most recent call last):\n")?.1;
+        let line = traceback.lines().find(|it| !it.starts_with(' '))?;
+        let (kind, message) = line.split_once(": ").unwrap_or((line, ""));
+        Some((kind.into(), message.into()))
+    }
+}
+
+fn started(words: &[String]) -> Result<String> {
+    let command = shlex::try_join(words.iter().map(String::as_str))?;
+    Ok(format!("PYTHONHASHSEED=$GLASSTEST_CALLS_SEED PYTHONIOENCODING=utf-8 exec {command}"))
 }
 
 /// The folder from which a source is imported, relative to the project, and its name from there.

@@ -7,6 +7,15 @@ use glasstest_model::{Ending, Suite, TestCase, Value, listed, prefixed, quoted};
 
 use super::import_place;
 
+const RUN_SCRIPT: &str = r#"def run_script(given):
+    """Gives the exit status, and what was printed."""
+    command = [sys.executable, "-X", "utf8", pathlib.Path(__file__).parent / SCRIPT]
+    ended = subprocess.run(command, input=given.encode(), capture_output=True, timeout=60)
+    return ended.returncode, ended.stdout.decode()
+
+
+"#;
+
 struct Writer {
     is_pytest: bool,
     home: String,
@@ -28,12 +37,20 @@ pub fn write(suite: &Suite) -> String {
     // Tests find a project that isn't installed only if they stand where it is imported from.
     let is_installable = ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|it| suite.project.join(it).exists());
     let (way, mut path) = (suite.way_to_source(), String::new());
+    let imports_it = suite.cases.iter().any(|it| it.signature.script.is_none());
     let depth =
         Path::new(&suite.source.path).strip_prefix(&root).map_or(suite.source.path.as_ref(), |it| it).iter().count();
-    if let Some(way) = Path::new(&way).ancestors().nth(depth).filter(|it| !is_installable && *it != Path::new("")) {
+    if let Some(way) =
+        Path::new(&way).ancestors().nth(depth).filter(|it| !is_installable && *it != Path::new("") && imports_it)
+    {
         writer.import("pathlib", "");
         writer.import("sys", "");
         path = format!("sys.path.insert(0, str(pathlib.Path(__file__).parent / {}))\n\n", text(&way.to_string_lossy()));
+    }
+    let mut helper = String::new();
+    if suite.script().is_some() {
+        ["pathlib", "subprocess", "sys"].into_iter().for_each(|it| writer.import(it, ""));
+        helper = RUN_SCRIPT.replace("SCRIPT", &text(&way));
     }
     let (mut modules, mut names) = (String::new(), String::new());
     for (module, imported) in &mut writer.imports {
@@ -45,7 +62,8 @@ pub fn write(suite: &Suite) -> String {
         }
     }
     let gap = if modules.is_empty() { "" } else { "\n" };
-    format!("{}\n{modules}{gap}{path}{names}\n\n{tests}", prefixed("# ", suite.preface))
+    let head = format!("{}\n{modules}{gap}{path}{names}", prefixed("# ", suite.preface));
+    format!("{}\n\n\n{helper}{tests}", head.trim_end())
 }
 
 fn text(value: &str) -> String {
@@ -74,6 +92,22 @@ impl Writer {
     }
 
     fn test(&mut self, case: &TestCase) -> String {
+        let lines = match case.as_run() {
+            Some((input, status)) => {
+                let expected = format!("({status}, {})", text(&case.expected.printed));
+                vec![self.equal(&format!("run_script({})", text(input)), &expected)]
+            }
+            None => self.call(case),
+        };
+        let fixture = match self.is_pytest {
+            false => "self",
+            true if case.asserts_output() && case.signature.script.is_none() => "capsys",
+            true => "",
+        };
+        format!("def test_{}({fixture}):\n{}", case.name, prefixed("    ", lines))
+    }
+
+    fn call(&mut self, case: &TestCase) -> Vec<String> {
         let (signature, expected, mut lines) = (case.signature, &case.expected, Vec::new());
         let (mut arguments, mut names) = (Vec::new(), Vec::new());
         for (at, (parameter, value)) in signature.parameters.iter().zip(&case.arguments).enumerate() {
@@ -98,7 +132,7 @@ impl Writer {
             self.own(&signature.qualified_name())
         };
         let mut calling = self.ending(format!("{callee}({})", arguments.join(", ")), &expected.ending);
-        let prints = !expected.printed.is_empty();
+        let prints = case.asserts_output();
         if prints && !self.is_pytest {
             self.import("contextlib", "");
             self.import("io", "");
@@ -113,14 +147,7 @@ impl Writer {
             let output = if self.is_pytest { "capsys.readouterr().out" } else { "output.getvalue()" };
             lines.push(self.equal(output, &text(&expected.printed)));
         }
-        let fixture = if !self.is_pytest {
-            "self"
-        } else if prints {
-            "capsys"
-        } else {
-            ""
-        };
-        format!("def test_{}({fixture}):\n{}", case.name, prefixed("    ", lines))
+        lines
     }
 
     fn ending(&mut self, call: String, ending: &Ending) -> Vec<String> {
@@ -201,6 +228,7 @@ impl Writer {
             Value::Text(value) => text(value),
             Value::List(_) => format!("[{}]", items()),
             _ if let Some(name) = value.as_member() => self.own(name),
+            _ if let Some(expression) = value.as_sample() => expression.into(),
             Value::Tagged(tag, parts) => match tag.as_str() {
                 "tuple" => format!("({}{})", items(), if parts.len() == 1 { "," } else { "" }),
                 "set" if !parts.is_empty() => format!("{{{}}}", items()),

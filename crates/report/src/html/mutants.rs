@@ -54,13 +54,14 @@ struct Mutant<'r> {
 
 impl<'r> Mutant<'r> {
     fn of(file: &FileMutants, entry: &Entry<'r>) -> Self {
-        let Entry { mutant, judgement, justification } = *entry;
+        let Entry { mutant, judgement, justification, is_equivalent } = *entry;
         Self {
             id: &mutant.id,
             line: mutant.line,
             operator: &mutant.operator,
             state: match entry.verdict() {
                 None => "pending",
+                _ if is_equivalent => "equivalent",
                 _ if justification.is_some() => "justified",
                 Some(Verdict::Killed | Verdict::Runaway) => "detected",
                 Some(_) => "survived",

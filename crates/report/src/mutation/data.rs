@@ -36,11 +36,12 @@ struct Mutant<'r> {
     verdict: Option<Verdict>,
     tests: &'r [String],
     justification: Option<&'r str>,
+    equivalent: bool,
 }
 
 pub fn of<'r>(report: &'r MutationReport) -> Document<'r> {
     let file = |file: &'r FileMutants| {
-        let mutant = |&Entry { mutant, judgement, justification }: &'r Entry| Mutant {
+        let mutant = |&Entry { mutant, judgement, justification, is_equivalent }: &'r Entry| Mutant {
             id: &mutant.id,
             line: mutant.line,
             function: &mutant.function,
@@ -50,6 +51,7 @@ pub fn of<'r>(report: &'r MutationReport) -> Document<'r> {
             verdict: judgement.map(|it| it.verdict),
             tests: judgement.map_or(&[], |it| &it.tests),
             justification,
+            equivalent: is_equivalent,
         };
         let mutants = file.mutants.iter().map(mutant).collect();
         File { path: file.path(), changed: file.has_changed, score: file.score, mutants, skipped: &file.stored.skipped }

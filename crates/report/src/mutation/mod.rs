@@ -37,6 +37,8 @@ pub struct Entry<'r> {
     pub judgement: Option<&'r Judgement>,
     /// Why it is allowed to survive.
     pub justification: Option<&'r str>,
+    /// Whether it survived, and is proved to do what the original does.
+    pub is_equivalent: bool,
 }
 
 impl<'r> MutationReport<'r> {
@@ -69,6 +71,8 @@ impl<'r> MutationReport<'r> {
                 mutant,
                 judgement: results.judgements.get(&mutant.id),
                 justification: None,
+                is_equivalent: selection.equivalent.binary_search(&mutant.id).is_ok()
+                    && results.judgements.get(&mutant.id).is_some_and(|it| !it.verdict.is_detected()),
             };
             let mut mutants: Vec<_> = stored.mutants.iter().map(entry).collect();
             justify(stored, &mut mutants, justifications);
@@ -142,7 +146,12 @@ impl<'r> MutationReport<'r> {
 
 pub fn score<'e>(entries: impl IntoIterator<Item = &'e Entry<'e>>) -> Score {
     let mut score = Score::default();
-    entries.into_iter().for_each(|it| score.add(it.verdict(), it.justification.is_some()));
+    for entry in entries {
+        match entry.is_equivalent {
+            true => score.add_equivalent(),
+            false => score.add(entry.verdict(), entry.justification.is_some()),
+        }
+    }
     score
 }
 
@@ -150,7 +159,7 @@ fn justify<'r>(file: &MutatedFile, entries: &mut [Entry<'r>], justifications: &m
     for justification in justifications.iter_mut().filter(|it| it.is_for_a_mutant() && it.is_in(&file.source.path)) {
         let function = justification.id.rsplit_once('#').map_or("", |it| it.0);
         justification.state = match entries.iter_mut().find(|it| it.mutant.id == justification.id) {
-            Some(entry) if entry.verdict().is_some_and(Verdict::is_detected) => State::NotNeeded,
+            Some(entry) if entry.is_equivalent || entry.verdict().is_some_and(Verdict::is_detected) => State::NotNeeded,
             Some(entry) => {
                 entry.justification = entry.judgement.and(Some(justification.reason));
                 State::Applies
@@ -197,9 +206,9 @@ impl Entry<'_> {
         self.judgement.map(|it| it.verdict)
     }
 
-    /// Whether it survived, and is not justified.
+    /// Whether it survived, and is neither justified nor equivalent.
     pub fn is_open(&self) -> bool {
-        self.verdict().is_some_and(|it| !it.is_detected()) && self.justification.is_none()
+        self.verdict().is_some_and(|it| !it.is_detected()) && self.justification.is_none() && !self.is_equivalent
     }
 
     pub fn reason(&self) -> String {
@@ -212,6 +221,7 @@ impl Entry<'_> {
             [first, ..] => format!("{lead}{first}"),
         };
         match verdict {
+            _ if self.is_equivalent => "proved equivalent: no input tells it from the original".to_string(),
             Verdict::Unreached => "no test reached it".to_string(),
             Verdict::NeverDiffered => {
                 "reached, but the value never differed".to_string()

@@ -27,7 +27,7 @@ pub fn write(report: &MutationReport, project: &Path, out: &mut dyn Write) -> Re
 
 fn mutant(file: &FileMutants, entry: &Entry, tests: &[String]) -> Value {
     let status = match entry.verdict() {
-        _ if entry.justification.is_some() => "Ignored",
+        _ if entry.justification.is_some() || entry.is_equivalent => "Ignored",
         None => "Pending",
         Some(Verdict::Killed) => "Killed",
         Some(Verdict::Runaway) => "Timeout",

@@ -36,9 +36,14 @@ pub fn write(report: &MutationReport, most_files: usize, most_survivors: usize, 
         writeln!(out, "{DIM}{more}{DIM:#}")?;
     }
     row(out, "Total", report.score)?;
-    let Score { killed, runaway, justified, pending, .. } = report.score;
-    let counts =
-        [(killed, "killed"), (runaway, "stopped as runaways"), (justified, "justified"), (pending, "not judged yet")];
+    let Score { killed, runaway, justified, equivalent, pending, .. } = report.score;
+    let counts = [
+        (killed, "killed"),
+        (runaway, "stopped as runaways"),
+        (justified, "justified"),
+        (equivalent, "proved equivalent"),
+        (pending, "not judged yet"),
+    ];
     let counts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|(count, what)| format!("{count} {what}")).collect();
     writeln!(out, "{}", counts.join(", "))?;
 

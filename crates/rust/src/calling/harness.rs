@@ -42,17 +42,35 @@ pub fn of(request: &HarnessRequest) -> Result<Harness> {
             );
             (format!("{cargo} --no-run"), format!("exec {cargo} {TEST} -- {options}"))
         }
-        None => {
-            let (source, program) = (shlex::try_quote(&request.source.path)?, format!("{}/caller", request.folder));
-            let compile = |edition| {
-                format!(
-                    "rustc --test --crate-name subject --cap-lints allow --edition {edition} ./{source} -o {program}"
-                )
-            };
-            (format!("{} 2> /dev/null || {}", compile(2021), compile(2024)), format!("exec {program} {TEST} {options}"))
-        }
+        None => (compiled_alone(request, "--test")?, format!("exec {}/caller {TEST} {options}", request.folder)),
     };
     Ok(Harness { appendix, files: Vec::new(), build: Some(build), run })
+}
+
+pub fn of_script(request: &HarnessRequest) -> Result<Harness> {
+    let (path, folder) = (Path::new(&request.source.path), request.folder);
+    let build = match package_of(request.root, path) {
+        Some(package) => {
+            let manifest = shlex::try_quote(&package.join("Cargo.toml").to_string_lossy())?.into_owned();
+            let source = shlex::try_quote(&format!("/{}\"", request.source.path))?.into_owned();
+            // Cargo says which program it has made of each source.
+            format!(
+                r#"cargo build --quiet --bins --manifest-path {manifest} --message-format json-render-diagnostics > {folder}/built &&
+cp "$(grep -F {source} {folder}/built | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p')" {folder}/caller"#
+            )
+        }
+        None => compiled_alone(request, "")?,
+    };
+    Ok(Harness { build: Some(build), run: format!("exec {folder}/caller"), ..Harness::default() })
+}
+
+/// A shell line that builds a file which is in no package.
+fn compiled_alone(request: &HarnessRequest, mode: &str) -> Result<String> {
+    let (source, folder) = (shlex::try_quote(&request.source.path)?, request.folder);
+    let compile = |edition| {
+        format!("rustc {mode} --crate-name subject --cap-lints allow --edition {edition} ./{source} -o {folder}/caller")
+    };
+    Ok(format!("{} 2> /dev/null || {}", compile(2021), compile(2024)))
 }
 
 /// The folder of the Cargo package that a source is in.

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use glasstest_model::Operation::*;
 use glasstest_model::{
-    Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Signature, Source, Suite, Texts, listed,
+    Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Reading, Signature, Source,
+    StandardInput, Suite, Texts, listed,
 };
 
 use crate::Rust;
@@ -31,7 +32,7 @@ static EVALUATION: Evaluation = Evaluation {
         (".starts_with", StartsWith), (".ends_with", EndsWith), (".contains", Contains), (".split", Split),
         (".is_ascii_digit", IsDigit), (".is_numeric", IsDigit), (".is_alphabetic", IsLetter), (".is_ascii_alphabetic", IsLetter),
         (".is_whitespace", IsSpace), (".is_uppercase", IsUpper), (".is_ascii_uppercase", IsUpper), (".is_lowercase", IsLower),
-        (".is_ascii_lowercase", IsLower),
+        (".is_ascii_lowercase", IsLower), ("vec!", Repeat),
     ],
     effects: &[
         "fs.write", "fs.remove_*", "fs.create_*", "fs.rename", "fs.copy", "fs.hard_link", "fs.set_permissions", "fs.symlink",
@@ -39,6 +40,17 @@ static EVALUATION: Evaluation = Evaluation {
         "UnixStream", "UnixListener", "libc", "nix", "reqwest", "ureq", "hyper", "tempfile", ".to_socket_addrs",
     ],
     returning_twice: &[],
+    samples: &[],
+    input: StandardInput {
+        signs: &["stdin"],
+        readers: &[
+            ("read_line", Reading::LineInto), ("lines", Reading::Rest), ("split_whitespace", Reading::Splits),
+            ("trim", Reading::Tidies), ("trim_end", Reading::Tidies), ("parse", Reading::Tidies),
+            ("unwrap", Reading::Tidies), ("expect", Reading::Tidies), ("unwrap_or", Reading::Tidies),
+            ("map", Reading::Tidies),
+        ],
+        cost_of_a_run: 3,
+    },
 };
 
 impl Calling for Rust {
@@ -56,7 +68,7 @@ impl Calling for Rust {
     }
 
     fn harness(&self, request: &HarnessRequest) -> Result<Harness> {
-        harness::of(request)
+        if request.script().is_some() { harness::of_script(request) } else { harness::of(request) }
     }
 
     fn frameworks(&self, _project: &Path) -> Vec<&'static str> {
@@ -76,5 +88,9 @@ impl Calling for Rust {
         ["attempt to ", "out of bounds", "out of range", "char boundary", "called `", "slice index"]
             .iter()
             .any(|it| message.contains(it))
+    }
+
+    fn uncaught(&self, errors: &str) -> Option<(String, String)> {
+        Some(("panic".into(), errors.split_once(" panicked at ")?.1.lines().nth(1)?.into()))
     }
 }

@@ -11,14 +11,44 @@ use super::forms::{Declarations, literal, text};
 use super::harness::package_of;
 use super::signatures::callee;
 
+/// A test program has no other way to give `main` an input than to start itself again.
+const RUN_MAIN: &str = r#"/// Gives the exit status, and what was printed.
+fn run_main(input: &str) -> (i32, String) {
+    use std::process::{Command, Stdio};
+    let test = format!("{}::main_as_a_program", module_path!().split_once("::").unwrap().1);
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", &test, "--nocapture"]).env("RUN_AS_A_PROGRAM", "1");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    std::io::Write::write_all(&mut child.stdin.take().unwrap(), input.as_bytes()).ok();
+    let ended = child.wait_with_output().unwrap();
+    let printed = String::from_utf8(ended.stdout).unwrap();
+    (ended.status.code().unwrap(), printed.split_once('\0').unwrap().1.to_string())
+}
+
+/// `run_main` starts this, and takes what it prints after a null character.
+#[test]
+fn main_as_a_program() {
+    use std::process::{ExitCode, Termination};
+    if std::env::var_os("RUN_AS_A_PROGRAM").is_some() {
+        print!("\0");
+        let code = std::panic::catch_unwind(|| super::main().report()).unwrap_or(ExitCode::from(101));
+        std::io::Write::flush(&mut std::io::stdout()).unwrap();
+        std::process::exit((0..=255).find(|&it| ExitCode::from(it) == code).unwrap().into());
+    }
+}
+"#;
+
 pub fn write(suite: &Suite) -> Result<String> {
     let (file, module) = (Declarations::of(suite.source)?, integration_path(suite));
     let (hidden, cases): (Vec<_>, Vec<_>) =
         suite.cases.iter().partition(|it| it.signature.is_private && module.is_some());
-    let tests = cases.iter().map(|case| test(&file, case)).collect::<Result<Vec<_>>>()?.join("\n");
+    let mut tests = cases.iter().map(|case| test(&file, case)).collect::<Result<Vec<_>>>()?;
+    tests.extend(cases.iter().any(|it| it.signature.script.is_some()).then(|| RUN_MAIN.into()));
+    let tests = tests.join("\n");
     let (preface, path) = (prefixed("// ", suite.preface), &suite.source.path);
     let Some(module) = module else {
-        let body = prefixed("    ", format!("use super::*;\n\n{tests}").lines());
+        let import = if cases.iter().all(|it| it.signature.script.is_some()) { "" } else { "use super::*;\n\n" };
+        let body = prefixed("    ", format!("{import}{tests}").lines());
         let mut names =
             (1..).map(|it| if it == 1 { "generated_tests".into() } else { format!("generated_tests_{it}") });
         let name: String = names.find(|it| !suite.source.text.contains(&format!("mod {it} "))).unwrap_or_default();
@@ -56,6 +86,10 @@ fn integration_path(suite: &Suite) -> Option<String> {
 
 fn test(file: &Declarations, case: &TestCase) -> Result<String> {
     let (signature, expected) = (case.signature, &case.expected);
+    if let Some((input, status)) = case.as_run() {
+        let check = format!("assert_eq!(run_main({}), ({status}, {}.into()));", text(input), text(&expected.printed));
+        return Ok(format!("#[test]\nfn {}() {{\n    {check}\n}}\n", case.name));
+    }
     let (mut lines, mut arguments, mut names) = (Vec::new(), Vec::new(), Vec::new());
     for (at, (parameter, value)) in signature.parameters.iter().zip(&case.arguments).enumerate() {
         let (form, is_receiver) = (file.form(&parameter.spelling)?, signature.has_receiver && at == 0);

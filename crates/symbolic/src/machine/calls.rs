@@ -1,8 +1,11 @@
 //! Calls: of the file's own functions, of the library, and of anything else.
 
-use glasstest_model::{Detail, ExprId, FunctionId, Kind, Operation, Point, Signature, UnaryOperator, VariableId};
+use glasstest_model::{
+    Detail, ExprId, FunctionId, Kind, Operation, Point, Reading, Signature, UnaryOperator, VariableId,
+};
 
-use super::{Exit, Frame, Machine, Mode, Sym};
+use super::input::Unread;
+use super::{Exit, Frame, Machine, Mode, Opening, Sym};
 use crate::term::Term;
 use crate::{Program, Subject};
 
@@ -36,6 +39,11 @@ impl<'m> Machine<'m> {
         });
         self.entered = self.state.guard;
         self.gave_up |= has_unseen_jumps && self.is_proving();
+        if let (Some(_), [Sym::Sequence(lines, _)], false) =
+            (subject.signature.script, &arguments[..], self.is_proving())
+        {
+            self.unread = Some(Unread::of(lines.clone()));
+        }
         let mut frame = Frame::new(subject.program, subject.signature.function, true);
         frame.receiver = arguments.first().filter(|_| subject.signature.has_receiver).cloned().unwrap_or_default();
         self.enter(frame, subject.signature.parameters.iter().map(|it| it.variable).zip(arguments));
@@ -53,6 +61,7 @@ impl<'m> Machine<'m> {
         arguments.filter_map(|(variable, value)| Some((variable?, value))).for_each(|it| _ = self.write(it.0, it.1));
         self.depth += 1;
         self.fire(Point::Entry);
+        self.weigh_twins(Opening::Body);
         let jumps_back = |this: &Self| this.frame.exits.iter().any(|it| matches!(it.0, Exit::Goto(_)));
         let mut last = function.body.map(|body| self.eval(body)).unwrap_or_default();
         while jumps_back(self) {
@@ -133,6 +142,10 @@ impl<'m> Machine<'m> {
         let (program, function) = (self.frame.program, self.frame.function);
         let is_regular = !matches!(function.detail(id), Some(Detail::Irregular));
         let own = program.resolve(function, callee, arguments.len());
+        let reading = self.reading(callee).filter(|_| own.is_none());
+        if let Some(value) = reading.and_then(|it| self.take_input(it, arguments)) {
+            return value;
+        }
         let (operation, receiver) = match &function[callee].kind {
             _ if own.is_some() => (None, None),
             Kind::Name(name) => (self.rules.operation(name), None),
@@ -144,22 +157,30 @@ impl<'m> Machine<'m> {
             },
             _ => (None, Some(self.eval(callee))),
         };
-        self.maybe_throw();
+        let followed = own.filter(|_| is_regular).and_then(|it| self.callable(it, arguments.len()));
+        if followed.is_none() {
+            self.maybe_throw();
+        }
         let values: Vec<Sym> = receiver.into_iter().chain(self.eval_all(arguments)).collect();
         self.site = id;
         if !self.is_alive() {
             return Sym::Unknown;
         }
-        if let Some(signature) = own.filter(|_| is_regular).and_then(|it| self.callable(it, arguments.len())) {
+        if let Some(signature) = followed {
             if let Mode::Proving(proving) = &mut self.mode {
                 proving.used_others = true;
             }
-            return self.enter(
+            let value = self.enter(
                 Frame::new(program, signature.function, false),
                 signature.parameters.iter().map(|it| it.variable).zip(values),
             );
+            self.understood = value.is_whole().then_some(id);
+            return value;
         }
-        operation.filter(|_| is_regular).and_then(|it| self.perform(it, values)).unwrap_or_else(|| {
+        let is_of_a_text = matches!(values.first(), Some(Sym::Sequence(it, _)) if it.is_text);
+        let operation = operation.filter(|_| is_regular && (reading != Some(Reading::Splits) || is_of_a_text));
+        let known = operation.and_then(|it| self.perform(it, values.clone()));
+        known.or_else(|| self.pass_on(reading?, id, callee, &values)).unwrap_or_else(|| {
             if matches!(function[callee].kind, Kind::Member { .. }) {
                 self.forget_lent(&[callee]);
             }

@@ -4,7 +4,7 @@ use glasstest_model::{
     BinaryOperator, Detail, ExprId, Jump, Kind, Match, Numbers, Point, PresenceForm, Span, Switch, Try,
 };
 
-use super::{Exit, Machine, State, Sym, Way};
+use super::{Exit, Machine, Opening, State, Sym, Way};
 use crate::term::Term;
 
 impl Machine<'_> {
@@ -89,6 +89,7 @@ impl Machine<'_> {
 
     /// Goes on where a test is true, and gives the state where it is false.
     pub(super) fn test(&mut self, id: ExprId) -> State {
+        self.weigh_twins(Opening::Test(id));
         let [when_false, when_true] = self.operand(id, false);
         self.state = when_true.0;
         when_false.0
@@ -126,7 +127,7 @@ impl Machine<'_> {
                     Kind::Literal(literal) => Term::of(literal.is_truthy()),
                     _ => self.truth(&value).unwrap_or_else(|| self.guess(function[id].span)),
                 };
-                if self.frame.program.module.semantics.truth_may_throw {
+                if self.frame.program.module.semantics.truth_may_throw && !value.is_whole() {
                     self.maybe_throw();
                 }
                 let failed = self.split(truth);

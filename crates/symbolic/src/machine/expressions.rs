@@ -3,7 +3,7 @@
 use glasstest_model::{BinaryOperator, Detail, ExprId, Kind, Literal, Point, Sharing, Type, UnaryOperator, VariableId};
 
 use super::value::width_of;
-use super::{Exit, Frame, Machine, Sym};
+use super::{Exit, Frame, Machine, Opening, Sym};
 use crate::term::{Op, Term, Width};
 
 impl Machine<'_> {
@@ -15,7 +15,7 @@ impl Machine<'_> {
         (self.fuel, self.site) = (fuel, id);
         let value = self.evaluated(id);
         self.has_met_the_unknown |= matches!(value, Sym::Unknown) && self.is_alive() && !self.is_only_control(id);
-        if self.frame.function[id].may_throw {
+        if self.understood.take() != Some(id) && self.frame.function[id].may_throw {
             self.maybe_throw();
         }
         value
@@ -66,7 +66,11 @@ impl Machine<'_> {
             },
             Kind::Constant => Sym::Unknown,
             Kind::Name(name) => self.named(name),
-            Kind::Read(variable) => self.read(*variable),
+            Kind::Read(variable) => {
+                let value = self.read(*variable);
+                self.understood = value.is_whole().then_some(id);
+                value
+            }
             Kind::Bind(variable) => self.write(*variable, Sym::Unknown),
             Kind::Unset(variable) => {
                 self.state.variables[variable.index()] = if self.has_doubles() { Sym::Undefined } else { Sym::Unknown };
@@ -75,6 +79,12 @@ impl Machine<'_> {
             Kind::Captured { function, variable } => self.captured(*function, *variable),
             Kind::Subject => std::mem::take(&mut self.frame.subject),
             Kind::Function(_) => Sym::Function,
+            Kind::Member { name, .. }
+                if &**name == "stdin"
+                    && let Some(rest) = self.rest_of_input() =>
+            {
+                rest
+            }
             Kind::Member { object, name } => {
                 let object = self.eval(*object);
                 self.member(object, name)
@@ -95,7 +105,10 @@ impl Machine<'_> {
                 self.fire_edge(id, [&left, &right]);
                 (self.site, self.frame.subject) =
                     (id, if self.rules.has_python_sequences { right.clone() } else { Sym::Unknown });
-                self.binary(*operator, left, right)
+                let are_whole = left.is_whole() && right.is_whole();
+                let value = self.binary(*operator, left, right);
+                self.understood = (are_whole && value.is_whole()).then_some(id);
+                value
             }
             Kind::Cast { value, to } => {
                 let value = self.eval(*value);
@@ -128,6 +141,10 @@ impl Machine<'_> {
                 self.matches(*pattern, &value).map_or(Sym::Unknown, Sym::Bool)
             }
             Kind::Assign { target, operator, value } => self.assign(id, *target, *operator, *value),
+            Kind::Opaque(parts) if let (Some(Detail::Blank), [length]) = (function.detail(id), &parts[..]) => {
+                let (length, zero) = (self.eval(*length), self.number(0));
+                self.repeated(zero, length).unwrap_or_default()
+            }
             Kind::Opaque(parts) => {
                 let values = self.eval_all(parts);
                 self.forget_lent(parts);
@@ -144,7 +161,10 @@ impl Machine<'_> {
                 value
             }
             Kind::WithoutRegisters { body, .. } => self.eval(*body),
-            Kind::Block(items) => items.iter().fold(Sym::Unknown, |_, &item| self.eval(item)),
+            Kind::Block(items) => items.iter().enumerate().fold(Sym::Unknown, |_, (at, &item)| {
+                self.weigh_twins(Opening::Item(id, at));
+                self.eval(item)
+            }),
             _ => self.control(id),
         }
     }
@@ -194,7 +214,7 @@ impl Machine<'_> {
         let value = match value {
             // Using an iterator changes it.
             Sym::Walk(..) | Sym::Range(..) if self.is_proving() => Sym::Unknown,
-            value => value,
+            value => value.held(),
         };
         let value = if self.rules.is_typed() {
             self.converted(value, &self.frame.function[variable].declared_type)
@@ -284,12 +304,17 @@ impl Machine<'_> {
         let (old, operand) = (self.load(&place), self.eval(value));
         self.site = id;
         let is_scalar = matches!(old, Sym::Integer(..) | Sym::Float(..) | Sym::Bool(_));
+        let are_whole = old.is_whole() && operand.is_whole();
         let new = self.binary(operator, old.clone(), operand);
+        let is_understood = are_whole && new.is_whole() && matches!(place, Place::Variable(_));
         if !is_scalar {
             self.disturb();
         }
-        self.maybe_throw();
+        if !is_understood {
+            self.maybe_throw();
+        }
         let new = self.store(&place, new);
+        self.understood = is_understood.then_some(id);
         match function.detail(id) {
             Some(Detail::Postfix) if is_scalar || !self.is_proving() => old,
             Some(Detail::Postfix) => Sym::Unknown,
@@ -301,6 +326,7 @@ impl Machine<'_> {
     pub(super) fn bind(&mut self, target: ExprId, value: Sym) -> Sym {
         if let Kind::Pattern(_) = self.frame.function[target].kind {
             self.maybe_throw();
+            self.has_met_the_unknown |= self.failures.is_some();
             self.matches(target, &value).filter(|_| !self.is_proving()).into_iter().for_each(|it| self.require(it));
             return value;
         }

@@ -10,7 +10,14 @@ impl Machine<'_> {
     pub(super) fn perform(&mut self, operation: Operation, mut operands: Vec<Sym>) -> Option<Sym> {
         use Operation::*;
         match (operation, operands.as_slice()) {
-            (Present, [value]) => return Some(Sym::Optional(Term::FALSE, value.clone().into())),
+            (Present, [value]) => return Some(Sym::Optional(Term::FALSE, value.clone().held().into())),
+            (Repeat, [item, count]) => return self.repeated(item.clone(), count.clone()),
+            (Blank, [count]) => return self.repeated(Sym::Undefined, count.clone()),
+            (Fill, [fresh @ Sym::Fresh(_), _]) => return Some(fresh.clone()),
+            (Fill, [list @ Sym::Sequence(it, None), item]) if !self.is_proving() => {
+                it.items.borrow_mut().fill(item.clone());
+                return Some(list.clone());
+            }
             (IsPresent | IsAbsent, [value @ (Sym::Null | Sym::Optional(..))]) => {
                 let operator = if operation == IsAbsent { BinaryOperator::Equal } else { BinaryOperator::NotEqual };
                 return Some(self.binary(operator, value.clone(), Sym::Null));
@@ -61,6 +68,10 @@ impl Machine<'_> {
                 )
             }
             (ToInteger, [number @ Sym::Integer(..)]) if self.rules.has_python_sequences => Some(number.clone()),
+            (ToInteger, [Sym::Unknown]) if self.rules.has_python_sequences && self.is_proving() => {
+                self.disturb();
+                Some(Sym::integer(self.any_integer(crate::bounds::Bounds::ANY)))
+            }
             _ if !self.is_proving() => self.approximate(operation, operands),
             (Same | Enumerate, [Sym::Sequence(it, None)])
                 if !it.is_text && self.rules.values_change_in_place == (operation == Same) =>

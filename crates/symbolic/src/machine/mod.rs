@@ -7,12 +7,14 @@
 mod calls;
 mod control;
 mod expressions;
+mod input;
 mod library;
 mod loops;
 mod numbers;
 mod patterns;
 mod probes;
 mod sequences;
+mod twin;
 mod value;
 
 use glasstest_model::{Evaluation, ExprId, Function, FunctionId, FunctionPlan, Name, Numbers, Point, Span};
@@ -21,6 +23,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Program;
 use crate::term::{Scalar, Term, Terms};
 pub use loops::Hypothesis;
+pub use twin::{Opening, TWINS_DIFFER, Twin};
 pub use value::{Sequence, Sym, width_of};
 
 /// Whether the real run found the condition at a span false, and true; or didn't take the arm with that label, and did.
@@ -61,6 +64,8 @@ pub struct Proving<'m> {
     /// Whether some loop was not unrolled to its end.
     pub has_open_loops: bool,
     pub itinerary: Option<Itinerary<'m>>,
+    /// Another version of a part of the function, to set against the original.
+    pub twin: Option<&'m Twin<'m>>,
 }
 
 /// Keeps runs to one path from the entry. The first register counts the points that a run has passed.
@@ -78,8 +83,19 @@ pub struct Itinerary<'m> {
 
 impl<'m> Proving<'m> {
     pub fn new(plan: &'m FunctionPlan, rounds: u32, refuted: &'m FxHashSet<Hypothesis>) -> Self {
-        let (flags, obligations, used_others, has_open_loops, itinerary) = Default::default();
-        Self { plan, flags, rounds, refuted, obligations, inexact: Term::FALSE, used_others, has_open_loops, itinerary }
+        let (flags, obligations, used_others, has_open_loops, itinerary, twin) = Default::default();
+        Self {
+            plan,
+            flags,
+            rounds,
+            refuted,
+            obligations,
+            inexact: Term::FALSE,
+            used_others,
+            has_open_loops,
+            itinerary,
+            twin,
+        }
     }
 }
 
@@ -143,6 +159,12 @@ pub struct Machine<'m> {
     /// When the function under study is entered, and when it returns each value.
     pub entered: Term,
     pub returns: Vec<(Term, Sym)>,
+    /// A script's standard input.
+    unread: Option<input::Unread>,
+    /// Kept only while a [`Twin`] is tried out.
+    failures: Option<Vec<twin::Failure<'m>>>,
+    /// The node that has just been evaluated, if [`Self::require`] has said all about how it can throw.
+    understood: Option<ExprId>,
     has_met_the_unknown: bool,
     era: u32,
     depth: u32,
@@ -185,6 +207,9 @@ impl<'m> Machine<'m> {
             overflowed: false,
             entered: Term::FALSE,
             returns: Vec::new(),
+            unread: None,
+            failures: None,
+            understood: None,
             has_met_the_unknown: false,
             era: 0,
             depth: 0,
@@ -337,6 +362,7 @@ impl<'m> Machine<'m> {
     /// The operation throws, or is undefined, unless `condition` holds.
     fn require(&mut self, condition: Term) {
         let failed = self.part_ways(condition);
+        self.note_failure(failed.guard, condition);
         self.exit(Exit::Throw, failed, Sym::Unknown);
     }
 

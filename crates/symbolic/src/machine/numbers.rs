@@ -48,7 +48,7 @@ impl Machine<'_> {
                 match value {
                     // The items of an array take its type, and so does what an option holds.
                     Sym::Sequence(ref it, _) if self.is_proving() && !it.is_text && it.origin.is_none() => Sym::Unknown,
-                    Sym::Sequence(..) | Sym::Optional(..) | Sym::Null => value,
+                    Sym::Sequence(..) | Sym::Optional(..) | Sym::Null | Sym::Fresh(_) => value,
                     _ => stand_in(self, value),
                 }
             }
@@ -267,6 +267,11 @@ impl Machine<'_> {
         let (left, right, is_python) =
             (self.present(left), self.present(right), self.rules.numbers == Numbers::Unbounded);
         let op = match (operator, &left, &right) {
+            (Multiply, Sym::Sequence(it, None), _) if is_python && !it.is_text => {
+                let length = self.length(it);
+                let item = (self.terms.fixed(length) == Some(1)).then(|| self.item_at(it, 0))?;
+                return self.repeated(item, right);
+            }
             (_, Sym::Sequence(..), _) => return self.on_sequence(operator, left, right),
             (BitAnd | BitOr, Sym::Bool(a), Sym::Bool(b)) if !self.has_doubles() => {
                 return Some(Sym::Bool(self.terms.binary(if operator == BitAnd { Op::And } else { Op::Or }, *a, *b)));

@@ -112,7 +112,7 @@ impl Machine<'_> {
             (self.terms.and(guard, goes_on), self.terms.with(Op::Add, passed, 1));
     }
 
-    fn raise(&mut self, flag: u32, condition: Term) {
+    pub(super) fn raise(&mut self, flag: u32, condition: Term) {
         if let Mode::Proving(proving) = &mut self.mode {
             let (here, earlier) =
                 (self.terms.and(self.state.guard, condition), proving.flags.entry(flag).or_insert(Term::FALSE));

@@ -10,6 +10,8 @@ use crate::term::{Op, Scalar, Term, Width};
 
 /// A proof tells apart no more items of one parameter.
 const MOST_ITEMS: usize = 64;
+/// When one input is followed, no longer list is made of one item.
+const MOST_REPEATS: i128 = 300;
 
 impl Machine<'_> {
     fn is_intact(&self, sequence: &Sequence) -> bool {
@@ -144,6 +146,7 @@ impl Machine<'_> {
                 self.length(it)
             }
             Sym::Walk(it, _) => self.length(it),
+            Sym::Fresh(length) => *length,
             _ => return None,
         };
         Some(self.terms.binary(Op::Less, taken, count))
@@ -164,6 +167,26 @@ impl Machine<'_> {
             _ => Sym::Unknown,
         };
         if is_numbered { self.sequence(false, vec![self.as_position(taken), item], None) } else { item }
+    }
+
+    /// A new list with `count` of one item.
+    pub(super) fn repeated(&mut self, item: Sym, count: Sym) -> Option<Sym> {
+        let (Sym::Integer(count, _), zero) = (count, self.terms.integer(0)) else { return None };
+        let is_natural = self.terms.binary(Op::LessOrEqual, zero, count);
+        if !self.rules.has_python_sequences {
+            self.require(is_natural);
+        }
+        // Only items that take no room can be more, and those aren't numbers.
+        if self.rules.numbers == Numbers::Checked && item.is_whole() {
+            let fits = self.terms.with(Op::LessOrEqual, count, i64::MAX.into());
+            self.require(fits);
+        }
+        let length = self.terms.choose(is_natural, count, zero);
+        if self.is_proving() {
+            return Some(Sym::Fresh(length));
+        }
+        let Some(Scalar::Integer(count @ 0..=MOST_REPEATS)) = self.terms[length].value else { return None };
+        Some(self.sequence(false, vec![item; count as usize], Some(length)))
     }
 
     /// When two sequences are equal.

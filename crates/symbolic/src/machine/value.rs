@@ -29,6 +29,8 @@ pub enum Sym {
     Range(Term, Term, Option<Width>),
     /// An iterator over a list, with whether it numbers the items.
     Walk(Rc<Sequence>, bool),
+    /// In a proof, a list of this length that has just been made. Nothing else refers to it, so nothing can change it.
+    Fresh(Term),
     Object(Rc<RefCell<Vec<(String, Sym)>>>),
     Function,
 }
@@ -48,6 +50,16 @@ pub struct Sequence {
 impl Sym {
     pub fn integer(term: Term) -> Self {
         Sym::Integer(term, None)
+    }
+
+    /// As it is once something refers to it.
+    pub fn held(self) -> Self {
+        if let Sym::Fresh(_) = self { Sym::Unknown } else { self }
+    }
+
+    /// Whether no operator or test on it runs other code.
+    pub fn is_whole(&self) -> bool {
+        matches!(self, Sym::Integer(..) | Sym::Bool(_))
     }
 
     /// Whether both are of one kind of scalar, which a value that is made up for one would do for the other.
@@ -109,7 +121,16 @@ impl Machine<'_> {
 
     pub fn sequence(&mut self, is_text: bool, items: Vec<Sym>, length: Option<Term>) -> Sym {
         let length = Cell::new(length.unwrap_or_else(|| self.terms.integer(items.len() as i128)));
-        Sym::Sequence(Rc::new(Sequence { is_text, items: items.into(), length, origin: None, era: self.era }), None)
+        Sym::Sequence(
+            Rc::new(Sequence {
+                is_text,
+                items: RefCell::new(items.into_iter().map(Sym::held).collect()),
+                length,
+                origin: None,
+                era: self.era,
+            }),
+            None,
+        )
     }
 
     /// Languages count the length of other texts in different ways.
@@ -136,7 +157,7 @@ impl Machine<'_> {
                 let parts = |value: &Sym| match value {
                     Sym::Null => Some((Term::TRUE, None)),
                     Sym::Optional(absent, inner) => Some((*absent, Some((**inner).clone()))),
-                    Sym::Unknown | Sym::Undefined => None,
+                    Sym::Unknown | Sym::Undefined | Sym::Fresh(_) => None,
                     other => Some((Term::FALSE, Some(other.clone()))),
                 };
                 let Some(((x, a), (y, b))) = parts(a).zip(parts(b)) else { return Sym::Unknown };
@@ -157,7 +178,13 @@ impl Machine<'_> {
             Some(true) => Sym::Null,
             Some(false) => (*inner).clone(),
             None if self.has_doubles() => Sym::Unknown,
-            None => (*inner).clone(),
+            None => {
+                if self.failures.is_some() {
+                    let is_there = self.terms.not(absent);
+                    self.require(is_there);
+                }
+                (*inner).clone()
+            }
         }
     }
 
@@ -186,7 +213,7 @@ impl Machine<'_> {
                 let is_false = self.terms.not(is_true);
                 self.terms.or(*absent, is_false)
             }
-            Sym::Unknown | Sym::Range(..) | Sym::Walk(..) => return None,
+            Sym::Unknown | Sym::Range(..) | Sym::Walk(..) | Sym::Fresh(_) => return None,
         };
         Some(self.terms.not(is_zero))
     }

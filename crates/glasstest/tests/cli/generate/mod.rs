@@ -1,9 +1,11 @@
 //! `glasstest generate`.
 
 mod arithmetic;
+mod mutants;
 mod options;
 mod paths;
 mod proofs;
+mod scripts;
 mod subjects;
 mod writers;
 
@@ -24,7 +26,7 @@ pub fn gaps(report: &Value, list: &str, criterion: &str) -> Vec<String> {
 }
 
 /// Runs a command that tries many inputs. Nothing that was proved infeasible may be met, and at least 98% of the
-/// conditions' outcomes must have been met or proved.
+/// conditions' outcomes must have been met or proved, in the functions whose names end in a number.
 #[track_caller]
 pub fn assert_brute_force_agrees(project: &Project, report: &Value, command: &str, context: &str) {
     project.cover(&["sh", "-c", command]);
@@ -35,7 +37,11 @@ pub fn assert_brute_force_agrees(project: &Project, report: &Value, command: &st
         let requirement = requirements.iter().find(|it| it["id"] == proof["id"]).unwrap_or_else(|| panic!("{proof}"));
         assert_ne!(requirement["status"], "covered", "{proof} is refuted; {context}");
     }
-    let outcomes = requirements.iter().filter(|it| it["id"].as_str().unwrap().contains("#condition:")).count();
+    let is_counted = |id: &str| {
+        id.contains("#condition:")
+            && id.split("::").nth(1).unwrap().split('@').next().unwrap().ends_with(char::is_numeric)
+    };
+    let outcomes = requirements.iter().filter(|it| is_counted(it["id"].as_str().unwrap())).count();
     let (unsolved, proved) = (gaps(report, "unsolved", "condition"), gaps(report, "infeasible", "condition"));
     println!("{outcomes} outcomes, {} proved, {} unsolved", proved.len(), unsolved.len());
     assert!(

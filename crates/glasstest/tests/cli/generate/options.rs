@@ -67,8 +67,14 @@ fn a_completed_table_becomes_tests() {
     project.write("table.csv", format!("\u{feff}{}", filled.collect::<String>().replace("true,7", "TRUE,7")));
     let output =
         project.glasstest(&["generate", "fee.py", "--table", "table.csv", "--output", "test_fee.py"]).succeeded();
-    assert_says(&output.stderr, &["table.csv:5: this test will fail: the code gives 5"]);
+    assert_says(&output.stderr, &["table.csv:5:1: this test will fail: the code gives 5"]);
     assert_says(&run(&project, "pytest -q; true"), &["1 failed, 3 passed", "assert 5 == 7"]);
+
+    // As a spreadsheet may save it. The quotes of JSON must outlast those of the file.
+    project.write("same.py", "def same(it: int | str):\n    return it\n");
+    project.write("saved.csv", "My tests;\nit;expected\n\"\"\" 5\"\"\";\"\"\" 5\"\"\"\n5;5\n");
+    let tests = project.glasstest(&["generate", "same.py", "--table", "saved.csv"]).succeeded().stdout;
+    assert_says(&tests, &["same(\" 5\") == \" 5\"", "same(5) == 5"]);
 }
 
 #[test]

@@ -190,14 +190,18 @@ fn proofs_count_in_reports_until_the_code_changes() {
 }
 
 #[test]
-fn a_proof_is_not_kept_if_a_header_could_undo_it() {
-    let code = "int small(unsigned char n) { return n > MOST ? 0 : 1; }\nint main(void) { return !small(0); }\n";
-    for (start, kept) in [("#define MOST 255\n", 1), ("#include \"most.h\"\n", 0)] {
-        let project = Project::new(&[("app.c", &format!("{start}{code}")), ("most.h", "#define MOST 255\n")]);
-        project.glasstest(&["cover", "--", "sh", "-c", "gcc app.c && ./a.out"]).succeeded();
-        assert_says(&project.glasstest(&["generate", "app.c::small"]).succeeded().stderr, &["infeasible"]);
-        assert_eq!(project.report().function("small")["coverage"]["branch"]["infeasible"], kept);
-    }
+fn a_proof_lasts_until_a_header_changes() {
+    let code = "#include \"app.h\"\nint small(unsigned char n) { return n > MOST ? 0 : 1; }\nint main(void) { return !small(0); }\n";
+    let project =
+        Project::new(&[("app.c", code), ("app.h", "#include <most.h>\n"), ("include/most.h", "#define MOST 255\n")]);
+    let infeasible = || {
+        project.glasstest(&["cover", "app.c", "--", "sh", "-c", "gcc -Iinclude app.c && ./a.out"]).succeeded();
+        project.report().function("small")["coverage"]["branch"]["infeasible"].clone()
+    };
+    assert_says(&project.glasstest(&["generate", "app.c::small"]).succeeded().stderr, &["infeasible"]);
+    assert_eq!(infeasible(), 1);
+    project.write("include/most.h", "#define MOST 9\n");
+    assert_eq!(infeasible(), 0);
 }
 
 #[test]

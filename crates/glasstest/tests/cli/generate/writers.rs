@@ -194,3 +194,28 @@ fn an_old_style_c_definition_gets_tests_that_compile() {
     project.glasstest(&["generate", "old.c", "--output", "check.c"]).succeeded();
     project.plain(&["sh", "-c", "gcc -std=gnu11 check.c && ./a.out"]).succeeded();
 }
+
+#[test]
+fn c_structs() {
+    let header = "typedef struct { int x, y; } Point;\n\
+        struct shape { Point corner; char name[8]; const char *note; unsigned char sides[2]; double share; };\n";
+    let text = r#"#include <string.h>
+#include "shape.h"
+Point moved(Point from, int by) { if (from.x - from.y == 777) from.y += by + 1; return from; }
+int grow(struct shape *it) {
+    if (!it) return -1;
+    if (strcmp(it->name, "box") == 0 && it->corner.y > 40) it->sides[1] = 9;
+    return it->note[0] == '!' && it->share > 0.5;
+}
+int inside(const Point points[], int count) {
+    int found = 0;
+    for (int i = 0; i < count; i++) if (points[i].x == 12) found += 2;
+    return found;
+}
+"#;
+    let project = Project::new(&[("shape.c", text), ("shape.h", header)]);
+    let faults = [["by + 1", "by + 2"], ["= 9", "= 8"], ["+= 2", "+= 3"]];
+    let command = "cc -Wall -Werror check.c -o check && ./check";
+    let tests = check(&project, "shape.c", &["check.c", "--assume", "from.y >= 0"], command, &faults);
+    assert_says(&tests, &["Point from = {.x = 777, .y = 0};", ".name = \"box\"", "assert(it.sides[1] == 9);"]);
+}

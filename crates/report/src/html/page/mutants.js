@@ -1,15 +1,21 @@
 // The views of mutants: the score with the most useful survivors, and one file's source with its mutants.
 
 /** @type {Record<Mutant["state"], keyof typeof SIGNS>} */
-const MUTANT_SIGNS = { detected: "covered", survived: "missed", justified: "justified", pending: "partial" };
+const MUTANT_SIGNS = {
+  detected: "covered",
+  survived: "missed",
+  justified: "justified",
+  equivalent: "infeasible",
+  pending: "partial",
+};
 const LINES_OF_A_DIFF = 8;
 
 /**
  * @param {Score} score
  * @returns {Tally}
  */
-function tallyOfScore({ killed, runaway, total, justified }) {
-  return [killed + runaway, total, 0, justified];
+function tallyOfScore({ killed, runaway, total, justified, equivalent }) {
+  return [killed + runaway, total - equivalent, equivalent, justified];
 }
 
 /** @param {Mutant} mutant */
@@ -38,6 +44,7 @@ function scoreCards(score) {
     counting("Survived", score.survived, "reached, and missed"),
     counting("Unreached", score.unreached, "no test runs them"),
     score.justified > 0 && counting("Justified", score.justified, "allowed to survive"),
+    score.equivalent > 0 && counting("Equivalent", score.equivalent, "proved, so left out"),
     score.pending > 0 && counting("Not judged", score.pending, "the run was interrupted"),
   ].filter(Boolean);
   return html("div", { class: "cards", style: `--columns: ${all.length}` }, all);
@@ -128,7 +135,8 @@ function listingOfMutants({ language, text, mutants, skipped }, byLine) {
   /** @type {SourceFile["lines"]} */
   const lines = Array.from(byLine, ([line, all]) => {
     const detected = all.filter((it) => it.state === "detected").length;
-    return [line, detected === all.length ? "covered" : detected ? "partial" : "missed", 0];
+    const equivalent = all.filter((it) => it.state === "equivalent").length;
+    return [line, detected + equivalent === all.length ? "covered" : detected ? "partial" : "missed", 0];
   });
   const survivors = mutants.filter((it) => it.state === "survived");
   return new Listing({

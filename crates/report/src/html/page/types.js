@@ -34,7 +34,7 @@
  * @property {Mutation | null} mutation
  */
 
-/** @typedef {Record<"total" | "killed" | "runaway" | "survived" | "unreached" | "pending" | "justified", number>} Score */
+/** @typedef {Record<"total" | "killed" | "runaway" | "survived" | "unreached" | "pending" | "justified" | "equivalent", number>} Score */
 /** @typedef {{language: string, text: string, mutants: Mutant[], skipped: [line: number, reason: string][]}} MutatedFile */
 
 /**
@@ -51,7 +51,7 @@
  * @property {string} id
  * @property {number} line
  * @property {string} operator
- * @property {"detected" | "survived" | "justified" | "pending"} state
+ * @property {"detected" | "survived" | "justified" | "equivalent" | "pending"} state
  * @property {string} change
  * @property {[before: string[], after: string[]]} diff
  * @property {string} reason
