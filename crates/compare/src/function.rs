@@ -5,7 +5,7 @@ use glasstest_criteria::Criteria;
 use glasstest_generate::caller::{Caller, Workshop};
 use glasstest_generate::target::{self, Target};
 use glasstest_generate::{Choice, Options, json};
-use glasstest_model::{Domain, Numbers, Parameter, Signature, Value};
+use glasstest_model::{Numbers, Parameter, Signature, Value};
 use glasstest_project::Project;
 use glasstest_symbolic::{Program, SAFE_INTEGER, guess, vary};
 use serde_json::Value as Json;
@@ -23,6 +23,15 @@ pub struct Function<'f> {
 
 pub fn criteria() -> Criteria {
     CRITERIA.parse().unwrap_or_default()
+}
+
+/// Those whose word on types counts. A declared type outweighs a guess.
+pub fn deciding<'d, 'f>(
+    functions: &[&'d Function<'f>],
+    is_declared: impl Fn(&Function) -> bool,
+) -> Vec<&'d Function<'f>> {
+    let is_any_declared = functions.iter().any(|it| is_declared(it));
+    functions.iter().copied().filter(|it| is_declared(it) || !is_any_declared).collect()
 }
 
 impl<'f> Function<'f> {
@@ -54,7 +63,7 @@ impl<'f> Function<'f> {
 
     /// With their types guessed where none is declared.
     pub fn parameters(&self) -> impl Iterator<Item = &Parameter> {
-        self.target.signature.parameters.iter().filter(|it| !matches!(it.domain, Domain::LengthOf(_)))
+        self.target.signature.parameters.iter().filter(|it| it.is_chosen())
     }
 
     /// Whether the source gives the type of every parameter.
@@ -64,8 +73,7 @@ impl<'f> Function<'f> {
 
     pub fn to_shared(&self, arguments: &[Value]) -> Vec<Json> {
         let given = arguments.iter().zip(&self.target.signature.parameters);
-        let values: Vec<Value> =
-            given.filter(|it| !matches!(it.1.domain, Domain::LengthOf(_))).map(|it| it.0.clone()).collect();
+        let values: Vec<Value> = given.filter(|it| it.1.is_chosen()).map(|it| it.0.clone()).collect();
         json::arguments(&values, self.numbers() == Numbers::Doubles).as_array().cloned().unwrap_or_default()
     }
 
@@ -73,7 +81,7 @@ impl<'f> Function<'f> {
     pub fn to_own(&self, shared: &[Json]) -> Option<Vec<Value>> {
         let (Target { declared, signature, .. }, mut shared) = (&self.target, shared.iter());
         let value = |(declared, guessed): (&Parameter, &Parameter)| {
-            if let Domain::LengthOf(_) = guessed.domain {
+            if !guessed.is_chosen() {
                 return Some(Value::Integer(0));
             }
             let given = shared.next()?;
@@ -113,8 +121,7 @@ impl<'f> Function<'f> {
     }
 
     pub fn caller<'w>(&self, workshop: &'w Workshop) -> Result<Caller<'w>> {
-        let (code, Target { signature, precondition, .. }) = (&self.choice.code, &self.target);
-        let functions = [(signature.clone(), precondition.as_ref().map(|it| it.0.clone()))];
-        workshop.caller(code.language.calling(), &code.source, &functions, criteria())
+        let code = &self.choice.code;
+        workshop.caller(code.language.calling(), &code.source, &[self.target.for_a_harness()], criteria())
     }
 }

@@ -7,7 +7,7 @@ use glasstest_symbolic::constants::Constants;
 use glasstest_symbolic::vary::{self, Varier};
 use serde_json::{Value as Json, json};
 
-use crate::function::Function;
+use crate::function::{Function, deciding};
 use crate::search::Search;
 
 /// The work that goes into random inputs, in calls of a function.
@@ -34,9 +34,7 @@ pub fn from_table(search: &mut Search, functions: &[&Function], rows: &[(String,
 }
 
 pub fn explore(search: &mut Search, functions: &[&Function], mut seeds: Vec<Vec<Json>>) -> Result<()> {
-    // Where only one side declares its types, they decide.
-    let leaders: Vec<_> =
-        functions.iter().filter(|it| it.is_declared() || !functions.iter().any(|it| it.is_declared())).collect();
+    let leaders = deciding(functions, |it| it.is_declared());
     for function in &leaders {
         let simplest: Vec<_> =
             function.target.signature.parameters.iter().map(|it| vary::simplest(&it.domain)).collect();

@@ -9,6 +9,7 @@ mod search;
 pub mod writing;
 
 use anyhow::{Result, ensure};
+use glasstest_generate::caller::Workshop;
 use glasstest_generate::{Choice, Options};
 use glasstest_project::Project;
 use serde_json::Value as Json;
@@ -45,13 +46,38 @@ pub struct Difference {
     pub outcomes: [Outcome; 2],
 }
 
+/// A side whose function, if it is one, has been looked into.
+enum Prepared<'s> {
+    Function(Box<Function<'s>>),
+    Command(&'s Project, &'s str),
+}
+
+impl<'s> Prepared<'s> {
+    fn of(side: &'s Side) -> Result<Self> {
+        Ok(match side {
+            Side::Function(project, choice, options) => {
+                Self::Function(Function::prepare(project, choice, options)?.into())
+            }
+            Side::Command(project, line) => Self::Command(project, line),
+        })
+    }
+
+    fn function(&self) -> Option<&Function<'s>> {
+        if let Self::Function(function) = self { Some(function) } else { None }
+    }
+
+    /// A function is called in a workshop with this `number`, which is left in `room`.
+    fn runner<'r>(&'r self, number: usize, room: &'r mut Option<Workshop<'s>>) -> Result<Runner<'r>> {
+        Ok(match self {
+            Self::Function(it) => Runner::Function(it, it.caller(room.insert(it.workshop(number)?))?.into()),
+            Self::Command(project, line) => Runner::Command(command::Command::new(project, line)?),
+        })
+    }
+}
+
 pub fn compare(sides: [Side; 2], table: Option<Table>) -> Result<Comparison> {
-    let [first, second] = sides.each_ref().map(|side| match side {
-        Side::Function(project, choice, options) => Function::prepare(project, choice, options).map(Some),
-        Side::Command(..) => Ok(None),
-    });
-    let functions = [first?, second?];
-    let known: Vec<&Function> = functions.iter().flatten().collect();
+    let sides = [Prepared::of(&sides[0])?, Prepared::of(&sides[1])?];
+    let known: Vec<&Function> = sides.iter().filter_map(Prepared::function).collect();
     if let [first, second] = known[..] {
         let [a, b] = [first, second].map(|it| it.parameters().count());
         ensure!(a == b, "one function takes {a} values and the other {b}; compare a wrapper that takes the same");
@@ -73,14 +99,8 @@ pub fn compare(sides: [Side; 2], table: Option<Table>) -> Result<Comparison> {
         }
     }
 
-    let [first, second] = [0, 1].map(|at| functions[at].as_ref().map(|it| it.workshop(at)).transpose());
-    let workshops = [first?, second?];
-    let [first, second] = [0, 1].map(|at| match (&sides[at], functions[at].as_ref().zip(workshops[at].as_ref())) {
-        (_, Some((function, workshop))) => Ok(Runner::Function(function, function.caller(workshop)?.into())),
-        (Side::Command(project, line), None) => command::Command::new(project, line).map(Runner::Command),
-        (Side::Function(..), None) => unreachable!("each function has been prepared"),
-    });
-    let mut search = Search::new([first?, second?]);
+    let [mut first, mut second] = [None, None];
+    let mut search = Search::new([sides[0].runner(0, &mut first)?, sides[1].runner(1, &mut second)?]);
     match &rows {
         Some(rows) => inputs::from_table(&mut search, &known, rows)?,
         None => inputs::explore(&mut search, &known, seeds)?,

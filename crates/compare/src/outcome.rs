@@ -1,7 +1,7 @@
 //! What one side did with an input, and when two such outcomes count as the same.
 
 use glasstest_generate::json;
-use glasstest_model::{Domain, Ending, Numbers, Observation, Value};
+use glasstest_model::{Ending, Numbers, Observation, Value};
 use serde_json::{Value as Json, json};
 
 use crate::function::Function;
@@ -84,8 +84,7 @@ impl Likeness {
 impl Outcome {
     pub(crate) fn of(function: &Function, Observation { ending, changed, printed }: Observation) -> Self {
         let parameters = &function.target.signature.parameters;
-        let position =
-            |at: usize| parameters[..at].iter().filter(|it| !matches!(it.domain, Domain::LengthOf(_))).count();
+        let position = |at: usize| parameters[..at].iter().filter(|it| it.is_chosen()).count();
         let shown = |value: Value| json::arguments(&[value], function.numbers() == Numbers::Doubles)[0].take();
         match ending {
             Ending::Returned(value) => {

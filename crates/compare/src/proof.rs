@@ -4,10 +4,10 @@ use anyhow::Result;
 use glasstest_generate::json;
 use glasstest_model::{Domain, Numbers};
 use glasstest_symbolic::equivalence::{self, Verdict};
-use glasstest_symbolic::{SAFE_INTEGER, Subject, guess};
+use glasstest_symbolic::{SAFE_INTEGER, guess};
 use serde_json::Value as Json;
 
-use crate::function::Function;
+use crate::function::{Function, deciding};
 use crate::outcome::Likeness;
 
 /// For each parameter, the values that a proof covers; or else any input on which they may differ.
@@ -22,14 +22,7 @@ pub fn attempt(functions: [&Function; 2]) -> Result<Answer> {
         return Ok(Answer::default());
     };
     let programs = functions.map(Function::program);
-    let subjects = [0, 1].map(|at| {
-        let target = &functions[at].target;
-        Subject {
-            program: &programs[at],
-            signature: &target.signature,
-            precondition: target.precondition.as_ref().map(|it| &it.1),
-        }
-    });
+    let subjects = [0, 1].map(|at| functions[at].target.subject(&programs[at]));
     let (failures_agree, mut solver) =
         (!Likeness::of(functions.map(Some)).is_one_language, glasstest_generate::solver(functions[0].project)?);
     Ok(match equivalence::decide(subjects, &domains, failures_agree, &mut solver) {
@@ -39,10 +32,10 @@ pub fn attempt(functions: [&Function; 2]) -> Result<Answer> {
     })
 }
 
-/// The integers or truth values that both functions take for a parameter. A declared type outweighs a guess.
+/// The integers or truth values that both functions take for a parameter.
 fn shared_domain(functions: [&Function; 2], at: usize) -> Option<Domain> {
     let is_declared = |it: &Function| !guess::is_open(&it.target.declared.parameters[at].domain);
-    let deciding = functions.into_iter().filter(|it| is_declared(it) || !functions.iter().any(|it| is_declared(it)));
+    let deciding = deciding(&functions, is_declared).into_iter();
     let exact = Domain::Integer { least: -SAFE_INTEGER, most: SAFE_INTEGER };
     let has_doubles = functions.iter().any(|it| it.numbers() == Numbers::Doubles);
     let domains = deciding.map(|it| match &it.target.signature.parameters[at].domain {

@@ -46,20 +46,23 @@ impl<'s> Runner<'s> {
         if let Runner::Function(function, _) = self { Some(function) } else { None }
     }
 
+    /// The input as a function's own values; a command needs none. None if its types have no such values.
+    fn own_values(&self, arguments: &[Json]) -> Option<Vec<Value>> {
+        self.function().map_or(Some(Vec::new()), |it| it.to_own(arguments))
+    }
+
     /// With the flags that it raised. None if it doesn't take the input.
-    fn run(&mut self, arguments: &[Json], work: &mut u32) -> Result<Option<(Outcome, Vec<u32>)>> {
+    fn run(&mut self, arguments: &[Json], own: &[Value], work: &mut u32) -> Result<Option<(Outcome, Vec<u32>)>> {
         let (outcome, flags, cost) = match self {
             Runner::Command(command) => (command.run(arguments)?, Vec::new(), COST_OF_A_PROCESS),
-            Runner::Function(function, caller) => {
-                match function.to_own(arguments).map(|it| caller.call(0, &it)).transpose()? {
-                    None | Some(Reply::Rejected) => (None, Vec::new(), 0),
-                    Some(Reply::Ran(seen, hits)) => (Some(Outcome::of(function, seen)), hits.iter().collect(), 0),
-                    Some(Reply::OverBudget) => (Some(Outcome::Endless), Vec::new(), 0),
-                    Some(Reply::Crashed(message)) => {
-                        (Some(Outcome::Failed { kind: "crash".into(), message }), Vec::new(), COST_OF_A_PROCESS)
-                    }
+            Runner::Function(function, caller) => match caller.call(0, own)? {
+                Reply::Rejected => (None, Vec::new(), 0),
+                Reply::Ran(seen, hits) => (Some(Outcome::of(function, seen)), hits.iter().collect(), 0),
+                Reply::OverBudget => (Some(Outcome::Endless), Vec::new(), 0),
+                Reply::Crashed(message) => {
+                    (Some(Outcome::Failed { kind: "crash".into(), message }), Vec::new(), COST_OF_A_PROCESS)
                 }
-            }
+            },
         };
         *work += if let Some(Outcome::Endless) = outcome { COST_OF_A_HANG } else { cost };
         Ok(outcome.map(|it| (it, flags)))
@@ -80,11 +83,11 @@ impl<'s> Search<'s> {
     /// None unless both sides take the input.
     fn run(&mut self, arguments: &[Json]) -> Result<Option<(Way, [Outcome; 2])>> {
         self.work += 1;
-        if self.runners.iter().filter_map(Runner::function).any(|it| it.to_own(arguments).is_none()) {
+        let [Some(first), Some(second)] = self.runners.each_ref().map(|it| it.own_values(arguments)) else {
             return Ok(None);
-        }
-        let Some(first) = self.runners[0].run(arguments, &mut self.work)? else { return Ok(None) };
-        let Some(second) = self.runners[1].run(arguments, &mut self.work)? else { return Ok(None) };
+        };
+        let Some(first) = self.runners[0].run(arguments, &first, &mut self.work)? else { return Ok(None) };
+        let Some(second) = self.runners[1].run(arguments, &second, &mut self.work)? else { return Ok(None) };
         let kind = |it: &Outcome| {
             u8::from(matches!(it, Outcome::Failed { .. })) + 2 * u8::from(matches!(it, Outcome::Endless))
         };
