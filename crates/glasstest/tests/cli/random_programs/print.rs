@@ -58,14 +58,37 @@ impl Language {
     }
 
     pub fn program(self, program: &Program) -> String {
-        let functions: String = (0..program.functions.len()).map(|index| self.function(program, index)).collect();
-        let owner = if self == Java { "Main::" } else { "" };
-        let call = |&(function, [a, b, c, fuel]): &(usize, [i64; 4])| {
-            format!("show({owner}f{function}, {a}, {b}, {c}, {fuel});\n")
+        let calls =
+            program.calls.iter().map(|(function, arguments)| self.call(*function, arguments.map(|it| it.to_string())));
+        self.framed(program, &calls.collect::<Vec<_>>().join("\n"))
+    }
+
+    /// It calls each function with every input from 0 to 5, and only when it is run as a program.
+    pub fn exhaustive_program(self, program: &Program) -> String {
+        let digit = |unit| {
+            self.pick(["n // UNIT % 6", "Math.trunc(n / UNIT) % 6", "n / UNIT % 6", "n / UNIT % 6", "n / UNIT % 6"])
+                .replace("UNIT", unit)
         };
-        self.pick(FRAMES)
-            .replace("FUNCTIONS", &functions)
-            .replace("CALLS", &String::from_iter(program.calls.iter().map(call)))
+        let calls: String =
+            (0..program.functions.len()).map(|it| self.call(it, ["1", "6", "36", "216"].map(digit))).collect();
+        let counted = "for (int n = 0; n < 1296; n++) { CALLS }";
+        let repeated = self.pick([
+            "if __name__ == '__main__':\n    for n in range(1296): CALLS",
+            "if (require.main === module) for (let n = 0; n < 1296; n++) { CALLS }",
+            counted,
+            counted,
+            "for n in 0..1296 { CALLS }",
+        ]);
+        self.framed(program, &repeated.replace("CALLS", &calls))
+    }
+
+    fn call(self, function: usize, arguments: [String; 4]) -> String {
+        format!("show({}f{function}, {});", if self == Java { "Main::" } else { "" }, arguments.join(", "))
+    }
+
+    fn framed(self, program: &Program, calls: &str) -> String {
+        let functions: String = (0..program.functions.len()).map(|index| self.function(program, index)).collect();
+        self.pick(FRAMES).replace("FUNCTIONS", &functions).replace("CALLS", &format!("{calls}\n"))
     }
 
     pub fn function(self, program: &Program, index: usize) -> String {

@@ -1,25 +1,45 @@
 //! What `generate` proves of random programs, against running them on every small input.
 
-use super::generate::{Extras, MODULUS, Program};
+use super::generate::{Extras, Program};
 use super::print::Language::{self, *};
 use crate::generate::{assert_brute_force_agrees, generated};
 use crate::support::Project;
 
-const FUNCTIONS: usize = 4;
-
+/// Set `GLASSTEST_SEED` to try other programs, and `GLASSTEST_FUNCTIONS` to try more of them.
 fn check(seed: u64, extras: Extras, language: Language) {
-    let seed = seed + std::env::var("GLASSTEST_SEED").map_or(0, |it| 10 * it.parse::<u64>().unwrap());
-    let mut program = Program::random(seed, extras, FUNCTIONS);
-    let inputs = || (0..MODULUS.pow(4)).map(|number| [0, 1, 2, 3].map(|digit| number / MODULUS.pow(digit) % MODULUS));
-    program.calls = (0..FUNCTIONS).flat_map(|function| inputs().map(move |it| (function, it))).collect();
-    let text = language.program(&program);
-    let project = Project::new(&[(language.file(), &text)]);
-    let report = generated(&project, &[language.file(), "--criteria", "default,all-uses"]);
-    let functions: String = (0..FUNCTIONS).map(|it| language.function(&program, it)).collect();
+    let setting = |name: &str| std::env::var(name).ok().map(|it| it.parse::<usize>().unwrap());
+    let (seed, count) =
+        (seed + 10 * setting("GLASSTEST_SEED").unwrap_or(0) as u64, setting("GLASSTEST_FUNCTIONS").unwrap_or(4));
+    let program = Program::random(seed, extras, count);
+    let functions: String = (0..count).map(|it| language.function(&program, it)).collect();
+    let project = Project::new(&[(language.file(), &language.exhaustive_program(&program))]);
+    let targets: Vec<String> = (0..count).map(|it| format!("{}::f{it}", language.file())).collect();
+    let arguments: Vec<&str> = targets.iter().map(String::as_str).chain(["--criteria", "default,all-uses"]).collect();
+    let report = generated(&project, &arguments);
     assert_brute_force_agrees(&project, &report, language.command(), &format!("seed {seed}, in\n{functions}"));
 }
 
 #[test]
 fn the_statements_of_c() {
     check(7, Extras::CStatements, C);
+}
+
+#[test]
+fn nested_loops_and_exceptions_in_python() {
+    check(1, Extras::Exceptions, Python);
+}
+
+#[test]
+fn nested_loops_and_exceptions_in_javascript() {
+    check(2, Extras::Exceptions, JavaScript);
+}
+
+#[test]
+fn nested_loops_and_exceptions_in_java() {
+    check(3, Extras::Exceptions, Java);
+}
+
+#[test]
+fn nested_loops_in_rust() {
+    check(4, Extras::ForEach, Rust);
 }
