@@ -17,6 +17,7 @@ mod prebuild;
 mod preprocessed;
 mod project;
 mod records;
+mod selecting;
 mod shims;
 mod spell;
 mod syntax;
@@ -63,6 +64,10 @@ impl Language for C {
 
     fn private_copy(&self, request: &CopyRequest) -> Result<Option<Box<dyn BuildRules>>> {
         launch::private_copy(request)
+    }
+
+    fn selecting(&self) -> &'static dyn glasstest_model::selecting::Selecting {
+        &selecting::Runners
     }
 
     fn calling(&self) -> &'static dyn Calling {

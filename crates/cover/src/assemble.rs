@@ -8,11 +8,12 @@ use glasstest_model::{Skip, SkipKind, Source, TestOutcome};
 use glasstest_project::Project;
 use glasstest_runner::recording::Recording;
 use glasstest_runner::run_folder::RunFolder;
-use glasstest_store::{MeasuredFile, Results, Run, Test};
+use glasstest_store::{Footing, MeasuredFile, Results, Run, Test, hash_of_text};
 use rayon::prelude::*;
 
+use crate::footing::Files;
 use crate::session::{Method, Setup};
-use crate::{replay, unit_cache};
+use crate::{Rest, replay, unit_cache};
 
 /// Each file's views, with flags numbered as in the run's lanes. Earlier results' flags follow those.
 #[derive(Default)]
@@ -115,11 +116,32 @@ impl Measured {
         })
     }
 
+    /// Adds what a run of only some tests left out. A test that ran all the same has only its new results.
+    pub fn add_left_out(&mut self, mut earlier: Results, rest: &Rest) {
+        // Some runners report the tests that they were told to leave out as skipped.
+        self.tests.retain(|name, it| it.0 != TestOutcome::Skipped || !rest.tests.contains(name));
+        earlier.tests.retain(|it| rest.tests.contains(&it.name) && !self.tests.contains_key(&it.name));
+        earlier.outside_tests = rest.outside_tests.clone();
+        let raised = earlier.tests.iter().fold(earlier.outside_tests.clone(), |all, test| all | &test.flags);
+        for file in &mut earlier.files {
+            file.hits = raised.range(file.base..file.base + file.checklist.flags).map(|it| it - file.base).collect();
+        }
+        self.add(earlier, |latest, _| latest);
+    }
+
+    pub fn footing(&self, files: Files, setup: &Setup) -> Footing {
+        let hash = |path| self.views.get(path).map_or(0, |views| hash_of_text(&views[0].checklist.source.text));
+        let mut sources: Vec<_> = setup.sources.values().flatten().map(|path| (path.clone(), hash(path))).collect();
+        sources.sort();
+        Footing { files, sources, tests: self.tests.keys().cloned().collect() }
+    }
+
     /// `settle` gives the outcome of a test that is in both, from the one here and the other.
     pub fn add(&mut self, other: Results, settle: fn(TestOutcome, TestOutcome) -> TestOutcome) {
         let offset = self.extent;
         let end = other.tests.iter().filter_map(|it| it.flags.max()).max().map_or(0, |last| last + 1);
-        self.extent += end;
+        self.extent += end.max(other.outside_tests.max().map_or(0, |last| last + 1));
+        self.outside_tests.extend(other.outside_tests.iter().map(|flag| flag + offset));
         for mut file in other.files {
             file.base += offset;
             self.extent = self.extent.max(file.base + file.checklist.flags);
@@ -139,12 +161,13 @@ impl Measured {
             let base = files.last().map_or(0, |last| last.base + last.checklist.flags);
             files.push(merge(views, base, &mut numbers));
         }
-        let renumber = |(name, (outcome, flags)): (String, (TestOutcome, Hits))| {
+        let renumbered = |flags: Hits| {
             let mut flags: Vec<u32> = flags.iter().filter_map(|flag| *numbers.get(flag as usize)?).collect();
             flags.sort_unstable();
-            Test { name, outcome, flags: flags.into_iter().collect() }
+            flags.into_iter().collect()
         };
-        Results { criteria, runs, files, tests: self.tests.into_par_iter().map(renumber).collect() }
+        let tests = self.tests.into_par_iter().map(|(name, it)| Test { name, outcome: it.0, flags: renumbered(it.1) });
+        Results { criteria, runs, files, tests: tests.collect(), outside_tests: renumbered(self.outside_tests) }
     }
 }
 

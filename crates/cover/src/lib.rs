@@ -3,6 +3,7 @@
 mod assemble;
 mod diagnose;
 mod following;
+pub mod footing;
 mod limits;
 mod probed;
 mod progress;
@@ -10,12 +11,13 @@ mod replay;
 mod session;
 mod unit_cache;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result, anyhow, bail};
-use glasstest_criteria::Criteria;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use glasstest_criteria::{Criteria, Hits};
 use glasstest_model::{CopyRequest, Language, Launch};
 use glasstest_project::{Project, Sources};
 use glasstest_runner::cache::ProjectCache;
@@ -34,6 +36,7 @@ pub use progress::Progress;
 pub use session::build_id;
 use session::{LanguageSession, Method, Setup};
 
+#[derive(Clone)]
 pub struct Request {
     pub sources: Sources,
     pub command: Vec<OsString>,
@@ -44,6 +47,17 @@ pub struct Request {
     pub show_progress: bool,
 }
 
+/// What stays of the stored results when only some tests run again.
+pub struct Rest {
+    /// Runs those tests, in place of the request's command.
+    pub command: Vec<OsString>,
+    /// The stored run that the choice was made from.
+    pub run: Run,
+    /// Those that are left out.
+    pub tests: BTreeSet<String>,
+    pub outside_tests: Hits,
+}
+
 pub struct Outcome {
     /// As they were stored. The last run is this one.
     pub results: Results,
@@ -52,24 +66,45 @@ pub struct Outcome {
     pub measured_anything: bool,
 }
 
-pub fn cover(project: &Project, store: &mut Store, request: Request) -> Result<Outcome> {
+/// Given a `rest`, only some tests run.
+pub fn cover(project: &Project, store: &mut Store, request: Request, rest: Option<&Rest>) -> Result<Outcome> {
     let criteria = request.criteria;
     let cache = ProjectCache::open(&project.root)?;
     let folder = RunFolder::create(&cache)?;
     let method = if request.traced { Method::Trace } else { Method::Flags };
     let mut setup = Setup::new(project, cache.folder(), criteria, method, request.sources)?;
     let progress = Progress::new(request.show_progress);
-    let run = describe_run(project, &request.command);
-    let ending =
-        execute(project, &cache, &folder, &mut setup, &request.command, &progress, process::run_in_foreground)?;
+    let (run, tracked) = rayon::join(|| describe_run(project, &request.command), || project.tracked_files());
+    let began = SystemTime::now();
+    let command = rest.map_or(&request.command, |it| &it.command);
+    let ending = execute(project, &cache, &folder, &mut setup, command, &progress, process::run_in_foreground)?;
 
     let _shown = progress.spinner("Saving the results");
-    let mut measured = assemble::Measured::read(&setup, &folder, project)?;
-    let measured_anything = measured.raised_any_flag();
-    let warnings = diagnose::warnings(&measured, ending, request.append);
-    let mut run = Run { status: ending.status, interrupted: ending.interrupted, warnings, ..run };
-    measured.count_as_one_test_if_none(&run);
-    let results = store.save(request.append, |earlier| {
+    let (earlier_files, store_folder) = (store.footing().unwrap_or_default().files, store.folder());
+    let (measured, files) = rayon::join(
+        || assemble::Measured::read(&setup, &folder, project),
+        || footing::look(project, project.every_file(&tracked, store_folder), &earlier_files, Some(began)),
+    );
+    let mut measured = measured?;
+    let measured_anything = measured.raised_any_flag() || rest.is_some();
+    let mut run = Run { status: ending.status, interrupted: ending.interrupted, ..run };
+    if let Some(rest) = rest {
+        run.warnings =
+            BTreeSet::from_iter(rest.run.warnings.iter().chain(&measured.warnings).cloned()).into_iter().collect();
+    } else {
+        run.warnings = diagnose::warnings(&measured, ending, request.append);
+        measured.count_as_one_test_if_none(&run);
+    }
+    let results = store.save(request.append || rest.is_some(), |mut earlier| {
+        if let Some(rest) = rest {
+            let earlier = earlier.take().unwrap_or_default();
+            ensure!(
+                earlier.runs.last() == Some(&rest.run),
+                "another run has replaced the results meanwhile; run again"
+            );
+            measured.add_left_out(earlier, rest);
+        }
+        run.footing = Some(measured.footing(files, &setup));
         let mut runs = Vec::new();
         if let Some(mut earlier) = earlier {
             ensure_same_criteria(earlier.criteria, criteria)?;
@@ -152,6 +187,7 @@ pub fn describe_run(project: &Project, command: &[OsString]) -> Run {
         version: env!("CARGO_PKG_VERSION").to_string(),
         excluded: project.settings.exclude.clone(),
         warnings: Vec::new(),
+        footing: None,
     }
 }
 

@@ -73,6 +73,8 @@ pub enum Command {
     Compare(crate::compare::Options),
     /// List the paths through a function
     Paths(crate::paths::Options),
+    /// List or run the tests that a change can affect
+    Affected(crate::affected::Options),
     /// Join the results of shards, platforms or separate test jobs
     Merge(crate::merge::Options),
 }
@@ -87,6 +89,9 @@ pub struct Cover {
     /// Add this run to the latest results
     #[arg(long)]
     pub append: bool,
+    /// Run only the tests that the changes since this git reference can affect, and keep the others' results
+    #[arg(long, value_name = "REF", conflicts_with_all = ["append", "trace"])]
+    pub affected: Option<String>,
     /// Work the figures out from a full trace, to check those from flags
     #[arg(long, hide = true)]
     pub trace: bool,

@@ -12,9 +12,14 @@ use crate::standards::{self, Standards};
 
 pub fn run(project: &Project, common: &Common, options: Cover) -> Result<i32> {
     let sources = project.sources(&options.paths)?;
-    let command = crate::test_command(project, common, options.command, &sources)?;
+    let stored = options.affected.as_ref().and_then(|_| Store::open(&common.store).ok()??.only_command());
+    let given = stored
+        .filter(|_| options.command.is_empty())
+        .map_or(options.command, |it| it.into_iter().map(Into::into).collect());
+    let command = crate::test_command(project, common, given, &sources)?;
     let mut store = Store::create(&common.store)?;
-    let criteria = glasstest_cover::choose_criteria(project, options.criteria, options.append.then_some(&store))?;
+    let continues = options.append || options.affected.is_some() && options.criteria.is_none();
+    let criteria = glasstest_cover::choose_criteria(project, options.criteria, continues.then_some(&store))?;
     let standards = Standards::new(project, options.standards, |it| !it.is_for_mutation())?;
     ensure!(
         !standards.gates.iter().any(Gate::is_for_mutation),
@@ -29,7 +34,10 @@ pub fn run(project: &Project, common: &Common, options: Cover) -> Result<i32> {
         traced: options.trace,
         show_progress: !common.quiet,
     };
-    let outcome = glasstest_cover::cover(project, &mut store, request)?;
+    let outcome = match &options.affected {
+        Some(reference) => crate::affected::cover(project, common, &mut store, request, reference)?,
+        None => glasstest_cover::cover(project, &mut store, request, None)?,
+    };
 
     let report = Report::select(&outcome.results, &standards.selection(project))?;
     if outcome.measured_anything && !common.quiet {

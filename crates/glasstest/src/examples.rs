@@ -27,6 +27,14 @@ const ALL: &[(&str, Examples)] = &[
         ],
     ),
     (
+        "affected",
+        &[
+            ("Run the tests that your edits since the last `cover` can affect", "--run"),
+            ("List those that a branch can affect", "--since main"),
+            ("The runner's own command line for them", "--since main --format command"),
+        ],
+    ),
+    (
         "merge",
         &[
             ("Join the results of two test jobs", "unit/.glasstest browser/.glasstest"),

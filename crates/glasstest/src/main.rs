@@ -1,5 +1,6 @@
 //! The command line, and the wiring between the crates.
 
+mod affected;
 mod arguments;
 mod check;
 mod compare;
@@ -72,6 +73,7 @@ fn run() -> Result<i32> {
     let project = Project::open(folder, languages::ALL)?;
     std::env::set_current_dir(&project.root).with_context(|| format!("can't enter {}", project.root.display()))?;
     match command {
+        Command::Affected(options) => affected::run(&project, &common, options),
         Command::Check(options) => check::run(&project, &common, options),
         Command::Compare(options) => compare::run(&project, &common, options),
         Command::Cover(options) => cover::run(&project, &common, options),

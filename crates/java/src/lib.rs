@@ -12,6 +12,7 @@ mod layout;
 mod lower;
 #[path = "../../../runtimes/java/agent/protocol.rs"]
 mod protocol;
+mod selecting;
 mod side;
 mod sites;
 mod spell;
@@ -54,6 +55,10 @@ impl Language for Java {
 
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
         &[["void fragment() {", "\n}"], ["class Fragment {", "\n}"]]
+    }
+
+    fn selecting(&self) -> &'static dyn glasstest_model::selecting::Selecting {
+        &selecting::Runners
     }
 
     fn calling(&self) -> &'static dyn Calling {

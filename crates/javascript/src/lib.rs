@@ -13,6 +13,7 @@ mod notation;
 mod parse;
 mod project;
 mod runtime;
+mod selecting;
 mod sites;
 mod spell;
 mod twin;
@@ -70,6 +71,10 @@ impl Language for JavaScript {
 
     fn notation(&self) -> Option<&'static Notation> {
         Some(&notation::NOTATION)
+    }
+
+    fn selecting(&self) -> &'static dyn glasstest_model::selecting::Selecting {
+        &selecting::Runners
     }
 
     fn calling(&self) -> &'static dyn Calling {

@@ -1,6 +1,6 @@
 //! Refuses results that were made from different source.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -10,6 +10,8 @@ use crate::Named;
 use crate::mutation::Judged;
 
 const MOST_NAMED: usize = 20;
+/// In place of a hash.
+const ABSENT: u64 = 0;
 
 pub fn ensure_same_in_coverage(all: &[Named<Results>]) -> Result<()> {
     let mut versions = Versions::default();
@@ -17,6 +19,14 @@ pub fn ensure_same_in_coverage(all: &[Named<Results>]) -> Result<()> {
         let sources = results.files.iter().map(|it| &it.checklist.source);
         // A file that couldn't be read is stored with no text.
         sources.filter(|it| !it.text.is_empty()).for_each(|it| versions.add(&it.path, hash_of_text(&it.text), store));
+    }
+    // A file that one job measured, and another's checkout didn't have at all, though it isn't ignored.
+    let footings = || all.iter().filter_map(|(store, results)| Some((*store, results.runs.last()?.footing.as_ref()?)));
+    let checked_in = footings().flat_map(|(_, it)| {
+        it.sources.iter().map(|it| &it.0).filter(|path| it.files.get(*path).is_some_and(|it| !it.is_output))
+    });
+    for path in checked_in.collect::<BTreeSet<_>>() {
+        footings().filter(|it| !it.1.files.contains_key(path)).for_each(|it| versions.add(path, ABSENT, it.0));
     }
     versions.ensure_one_of_each()
 }

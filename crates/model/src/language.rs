@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::conventions::Conventions;
+use crate::selecting::Selecting;
 use crate::{Calling, Lines, Module, Notation, Plan, Skip, Source};
 
 pub trait Language: Sync {
@@ -60,6 +61,9 @@ pub trait Language: Sync {
 
     /// How to evaluate and call its functions, and to write tests of them.
     fn calling(&self) -> &'static dyn Calling;
+
+    /// How its test runners are told to run only some tests.
+    fn selecting(&self) -> &'static dyn Selecting;
 
     /// Gets the session's sources measured when `launch` runs: registers a unit for each, here or from a hook, and
     /// changes `launch` to load them. It is called whatever the command is, so it must be harmless to one that never

@@ -18,6 +18,7 @@ mod language;
 mod links;
 mod mutation;
 mod probe;
+pub mod selecting;
 mod source;
 mod tree;
 mod value;

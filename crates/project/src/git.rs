@@ -1,6 +1,6 @@
 //! What git knows about the project.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -41,6 +41,31 @@ impl Project {
         Ok(changes)
     }
 
+    /// The files that git tracks, if there is a git.
+    pub fn tracked_files(&self) -> BTreeSet<String> {
+        let listed = self.is_in_git().then(|| self.git(&["ls-files", "-z"]).ok()).flatten().unwrap_or_default();
+        listed.split_terminator('\0').map(String::from).collect()
+    }
+
+    /// The tracked files that differ from a commit's in any way, or have come or gone. Those elsewhere in the repository
+    /// start with `../`.
+    pub fn files_changed_since(&self, commit: &str) -> Result<BTreeSet<String>> {
+        let is_top = self.root.join(".git").exists();
+        let prefix = if is_top { String::new() } else { self.git(&["rev-parse", "--show-prefix"])? };
+        let prefix = prefix.trim_end_matches('\n');
+        let listed = self.git(&["diff", "--name-only", "--no-renames", "--no-relative", "-z", commit, "--"])?;
+        let relative = |path: &str| match path.strip_prefix(prefix) {
+            Some(inside) => inside.to_string(),
+            None => "../".repeat(prefix.matches('/').count()) + path,
+        };
+        Ok(listed.split_terminator('\0').map(relative).collect())
+    }
+
+    /// What a checkout of a commit would hold at a path.
+    pub fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
+        self.git_bytes(&["cat-file", "--filters", &format!("{commit}:./{path}")]).ok()
+    }
+
     /// Writes the project as it was at a revision into a folder under `home`, and gives that folder.
     pub fn export(&self, reference: &str, home: &Path) -> Result<PathBuf> {
         let commit = self.resolve(reference)?;
@@ -64,13 +89,17 @@ impl Project {
 
     fn resolve(&self, reference: &str) -> Result<String> {
         let commit = self.git(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")]);
-        let unknown = || format!("git knows no `{reference}`; check the name, or fetch that branch first");
+        let unknown = || {
+            let is_shallow = self.git(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|it| it.trim() == "true");
+            let deepen = if is_shallow { ". This clone is shallow, so also run `git fetch --unshallow`" } else { "" };
+            format!("git knows no `{reference}`; check the name, or fetch that branch first{deepen}")
+        };
         Ok(commit.with_context(unknown)?.trim().to_string())
     }
 
-    fn merge_base(&self, reference: &str) -> Result<String> {
+    pub fn merge_base(&self, reference: &str) -> Result<String> {
         if !self.is_in_git() {
-            bail!("--since needs git, and {} is not in a repository", self.root.display());
+            bail!("comparing with `{reference}` needs git, and {} is not in a repository", self.root.display());
         }
         let base = self.git(&["merge-base", &self.resolve(reference)?, "HEAD"]).ok().with_context(|| {
             format!(
@@ -81,13 +110,17 @@ impl Project {
     }
 
     fn git(&self, arguments: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.git_bytes(arguments)?).into_owned())
+    }
+
+    fn git_bytes(&self, arguments: &[&str]) -> Result<Vec<u8>> {
         let mut git = Command::new("git");
         git.args(["-c", "core.quotePath=false"]).args(arguments).current_dir(&self.root).stdin(Stdio::null());
         let output = git.output().context("can't run git; install it")?;
         if !output.status.success() {
             bail!("{}", String::from_utf8_lossy(&output.stderr).trim());
         }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        Ok(output.stdout)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A project's settings, source files and test command.
 
 mod code;
+mod everything;
 mod git;
 mod settings;
 mod sources;

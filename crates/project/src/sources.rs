@@ -52,6 +52,7 @@ const MAVEN_SITE: &str = "src/site";
 const MANIFESTS: [&str; 7] =
     ["package.json", "pyproject.toml", "setup.py", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts"];
 
+#[derive(Clone)]
 pub struct Sources {
     /// Parallel to the project's languages. Each list is relative to the project, and sorted.
     pub by_language: Vec<Vec<String>>,
@@ -163,7 +164,7 @@ impl Project {
 }
 
 /// A build made in the source's own folder leaves its marks beside the build's description.
-fn is_a_tools_folder(entry: &ignore::DirEntry) -> bool {
+pub(crate) fn is_a_tools_folder(entry: &ignore::DirEntry) -> bool {
     let holds = |name: &str| entry.path().join(name).exists();
     entry.file_type().is_some_and(|it| it.is_dir())
         && (INSTALLED.iter().any(|name| entry.file_name() == *name)

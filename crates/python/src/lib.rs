@@ -11,6 +11,7 @@ mod launch;
 mod lower;
 mod notation;
 mod project;
+mod selecting;
 mod sites;
 mod spell;
 
@@ -66,6 +67,10 @@ impl Language for Python {
 
     fn notation(&self) -> Option<&'static Notation> {
         Some(&notation::NOTATION)
+    }
+
+    fn selecting(&self) -> &'static dyn glasstest_model::selecting::Selecting {
+        &selecting::Runners
     }
 
     fn calling(&self) -> &'static dyn Calling {

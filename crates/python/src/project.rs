@@ -35,7 +35,7 @@ pub fn role(path: &str) -> Option<Role> {
     Some(if is_support { Role::Support } else { Role::Source })
 }
 
-fn is_test(name: &str) -> bool {
+pub fn is_test(name: &str) -> bool {
     name.starts_with("test_") && name.ends_with(".py") || name.ends_with("_test.py") || name == "tests.py"
 }
 

@@ -10,6 +10,7 @@ mod columns;
 mod conventions;
 mod lower;
 mod modules;
+mod selecting;
 mod site;
 mod spell;
 mod syntax;
@@ -49,6 +50,10 @@ impl Language for Rust {
 
     fn fragment_wrappings(&self) -> &'static [[&'static str; 2]] {
         &[["fn fragment() { ", "\n}"]]
+    }
+
+    fn selecting(&self) -> &'static dyn glasstest_model::selecting::Selecting {
+        &selecting::Runners
     }
 
     fn calling(&self) -> &'static dyn Calling {

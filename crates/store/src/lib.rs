@@ -1,12 +1,14 @@
 //! Results on disk: one SQLite file in a folder that git ignores.
 
 mod contents;
+mod footing;
 mod mutation;
 mod proofs;
 mod results;
 mod sqlite;
 
 pub use contents::Contents;
+pub use footing::{FileState, Footing};
 pub use mutation::{Finding, Grounds, MutatedFile, Mutation, Part};
 pub use proofs::Proof;
 pub use results::{MeasuredFile, Results, Run, Test};

@@ -14,6 +14,8 @@ pub struct Results {
     pub files: Vec<MeasuredFile>,
     /// By name.
     pub tests: Vec<Test>,
+    /// Raised while no test was running. They are numbered and loaded as [`Test::flags`] are.
+    pub outside_tests: Hits,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,12 +32,16 @@ pub struct Run {
     /// The settings' patterns for files to leave out.
     pub excluded: Vec<String>,
     pub warnings: Vec<String>,
+    /// Of a coverage run. It is loaded only with the tests' flags, and older stores have none.
+    #[serde(skip)]
+    pub footing: Option<crate::Footing>,
 }
 
 /// Those of no run.
 impl Default for Results {
     fn default() -> Self {
-        Self { criteria: std::iter::empty().collect(), runs: Vec::new(), files: Vec::new(), tests: Vec::new() }
+        let (runs, files, tests, outside_tests) = Default::default();
+        Self { criteria: std::iter::empty().collect(), runs, files, tests, outside_tests }
     }
 }
 

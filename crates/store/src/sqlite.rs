@@ -9,6 +9,7 @@ use glasstest_criteria::{Criteria, Hits};
 use rayon::prelude::*;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
 
+use crate::footing;
 use crate::proofs::with_proofs;
 use crate::results::{MeasuredFile, Results, Test};
 
@@ -19,7 +20,7 @@ const FILE: &str = "results.sqlite";
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Step N takes a store from format N to format N + 1. Never change a step that has been released.
-const MIGRATIONS: [&str; 2] = ["
+const MIGRATIONS: [&str; 3] = ["
     CREATE TABLE coverage_runs (id INTEGER PRIMARY KEY, criteria TEXT NOT NULL, run BLOB NOT NULL);
     CREATE TABLE coverage_files (path TEXT PRIMARY KEY, base INTEGER NOT NULL, hits BLOB NOT NULL, checklist BLOB NOT NULL);
     CREATE TABLE coverage_tests (name TEXT PRIMARY KEY, outcome BLOB NOT NULL, flags BLOB NOT NULL);
@@ -27,6 +28,8 @@ const MIGRATIONS: [&str; 2] = ["
     CREATE TABLE mutation_verdicts (id TEXT PRIMARY KEY, is_current INTEGER NOT NULL, judgement BLOB NOT NULL, grounds BLOB NOT NULL);
 ", "
     CREATE TABLE proofs (id TEXT PRIMARY KEY, path TEXT NOT NULL, file_hash INTEGER);
+", "
+    CREATE TABLE IF NOT EXISTS coverage_footing (id INTEGER PRIMARY KEY, footings BLOB NOT NULL, outside_tests BLOB NOT NULL);
 "];
 
 pub struct Store {
@@ -72,6 +75,10 @@ impl Store {
             bail!("{} was written by a newer glasstest (store format {format}); upgrade to read it", file.display());
         }
         Ok(Self { file: file.into(), connection })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(&self.file)
     }
 
     /// The criteria of the stored coverage, if there is any.
@@ -151,12 +158,17 @@ pub(crate) fn read(connection: &Connection, with_test_flags: bool) -> Result<Opt
         let flags = flags.map(|flags| Hits::deserialize_from(&flags[..])).transpose()?.unwrap_or_default();
         Ok(Test { name, outcome: unpack(&outcome)?, flags })
     };
-    Ok(Some(Results {
+    let mut results = Results {
         criteria,
+        outside_tests: Hits::new(),
         runs: runs.iter().map(|run| unpack(&run.0)).collect::<Result<_>>()?,
         files: files.into_par_iter().map(file).collect::<Result<_>>()?,
         tests: tests.into_par_iter().map(test).collect::<Result<_>>()?,
-    }))
+    };
+    if with_test_flags {
+        footing::read(connection, &mut results)?;
+    }
+    Ok(Some(results))
 }
 
 pub(crate) fn rows<T>(connection: &Connection, query: &str) -> rusqlite::Result<Vec<T>>
@@ -183,7 +195,7 @@ pub(crate) fn write(connection: &Connection, results: &Results) -> Result<()> {
     for test in &results.tests {
         insert.execute(params![test.name, pack(&test.outcome)?, bytes_of(&test.flags)?])?;
     }
-    Ok(())
+    footing::write(connection, results)
 }
 
 /// MessagePack, then a checksum: SQLite doesn't notice damage inside a value.
@@ -199,7 +211,7 @@ pub(crate) fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T> 
     Ok(rmp_serde::from_slice(value)?)
 }
 
-fn bytes_of(flags: &Hits) -> Result<Vec<u8>> {
+pub(crate) fn bytes_of(flags: &Hits) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(flags.serialized_size());
     flags.serialize_into(&mut bytes)?;
     Ok(bytes)

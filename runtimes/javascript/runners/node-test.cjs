@@ -17,6 +17,7 @@ const run = require("../run.cjs");
  * @property {boolean} passed
  * @property {boolean} skipped
  * @property {boolean} isTodo
+ * @property {boolean} [filtered] Newer versions pass a test that they leave out, without running it.
  * @property {string} [entryFile]
  */
 
@@ -107,7 +108,7 @@ function begin(test) {
 /** @param {Test} test */
 function end(test) {
   const passed = test.passed && test.subtests.every((subtest) => subtest.passed || subtest.isTodo);
-  const isSkipped = test.isTodo || (test.skipped && passed);
+  const isSkipped = test.isTodo || test.filtered || (test.skipped && passed);
   run.endTest(nameOf(test), isSkipped ? "skipped" : passed ? "passed" : "failed");
   running.delete(test);
   listeners.onEnd?.(test);

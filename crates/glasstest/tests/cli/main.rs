@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary in front of real interpreters, compilers and test runners.
 
+mod affected;
 mod c;
 mod check;
 mod compare;

@@ -82,6 +82,9 @@ fn maven_is_measured_across_modules_and_forks() {
     assert!(output.stderr.contains("JaCoCo was skipped"), "{output:?}");
     assert!(project.root.join("core/target/surefire-reports/TEST-app.SignTest.xml").is_file());
     assert_both_modules_measured(&project);
+
+    project.edit("core/src/main/java/app/Sign.java", "n > 0", "n >= 1");
+    assert_eq!(project.tests_run_for_the_change(), "up");
 }
 
 /// Stops the daemons of one Gradle home.
@@ -128,4 +131,7 @@ fn a_gradle_daemon_serves_measured_and_plain_builds_in_turn() {
     project.plain(&test).succeeded();
     project.cover(&[&test[..], &["--configuration-cache"]].concat());
     assert_both_modules_measured(&project);
+
+    project.edit("core/src/main/java/app/Sign.java", "n > 0", "n >= 1");
+    assert_eq!(project.tests_run_for_the_change(), "up");
 }

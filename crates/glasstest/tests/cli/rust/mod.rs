@@ -23,7 +23,7 @@ fn manifest(name: &str, rest: &str) -> String {
 }
 
 /// A package named `shop`, with no doctests.
-fn package(files: &[(&str, &str)]) -> Project {
+pub fn package(files: &[(&str, &str)]) -> Project {
     let project = with_cargo(files);
     project.write("Cargo.toml", manifest("shop", "[lib]\ndoctest = false"));
     project
