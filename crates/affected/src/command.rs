@@ -8,10 +8,15 @@ const LONGEST_WORD: usize = 120_000;
 const LONGEST_COMMAND: usize = 500_000;
 /// With one of these, a shell line is more than simple commands joined by `&&` and `;`.
 const SHELL_SYNTAX: [char; 9] = ['|', '&', '<', '>', '(', '`', '#', '\n', '\\'];
+/// These take a test runner's name for a target of their own, as in `make pytest`.
+const TASK_RUNNERS: [&str; 10] = ["make", "gmake", "cmake", "ninja", "just", "task", "tox", "nox", "invoke", "echo"];
 
 /// None if the whole command must run.
 pub fn narrow(languages: Languages, command: &[String], choice: &Choice) -> Option<Vec<String>> {
-    let directly = |words: &[String]| languages.iter().find_map(|it| it.selecting().narrow(words, choice));
+    let directly = |words: &[String]| match find_program(words, &TASK_RUNNERS) {
+        Some(position) if words[..position].iter().all(|it| it.contains('=') || it == "env") => None,
+        _ => languages.iter().find_map(|it| it.selecting().narrow(words, choice)),
+    };
     let narrowed = match command {
         [shell, option, line]
             if option == "-c" && find_program(&command[..1], &["sh", "bash", "dash", "zsh"]).is_some() =>

@@ -117,9 +117,13 @@ impl Measured {
     }
 
     /// Adds what a run of only some tests left out. A test that ran all the same has only its new results.
-    pub fn add_left_out(&mut self, mut earlier: Results, rest: &Rest) {
+    pub fn add_left_out(&mut self, mut earlier: Results, rest: &Rest, has_failed: bool) {
         // Some runners report the tests that they were told to leave out as skipped.
         self.tests.retain(|name, it| it.0 != TestOutcome::Skipped || !rest.tests.contains(name));
+        // A run that fails may stop early. The tests that it didn't get to are still to be run.
+        for test in earlier.tests.iter().filter(|it| has_failed && !rest.tests.contains(&it.name)) {
+            self.tests.entry(test.name.clone()).or_insert((TestOutcome::Unknown, Hits::new()));
+        }
         earlier.tests.retain(|it| rest.tests.contains(&it.name) && !self.tests.contains_key(&it.name));
         earlier.outside_tests = rest.outside_tests.clone();
         let raised = earlier.tests.iter().fold(earlier.outside_tests.clone(), |all, test| all | &test.flags);

@@ -102,7 +102,7 @@ pub fn cover(project: &Project, store: &mut Store, request: Request, rest: Optio
                 earlier.runs.last() == Some(&rest.run),
                 "another run has replaced the results meanwhile; run again"
             );
-            measured.add_left_out(earlier, rest);
+            measured.add_left_out(earlier, rest, ending.status != 0);
         }
         run.footing = Some(measured.footing(files, &setup));
         let mut runs = Vec::new();

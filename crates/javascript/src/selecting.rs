@@ -32,7 +32,9 @@ impl Selecting for Runners {
     }
 
     fn narrow(&self, command: &[String], choice: &Choice) -> Option<Vec<String>> {
-        narrow_runner(command, choice).or_else(|| narrow_script(command, choice))
+        // In `npm run jest`, that is the name of a script.
+        let is_npm = find_program(command, &["npm"]).is_some();
+        narrow_script(command, choice).or_else(|| narrow_runner(command, choice).filter(|_| !is_npm))
     }
 
     fn signs(&self) -> &'static Signs {

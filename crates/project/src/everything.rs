@@ -39,7 +39,7 @@ fn is_state(entry: &DirEntry) -> bool {
     match entry.file_name().to_str().unwrap_or_default() {
         "target" => is_beside("pom.xml") || is_beside("Cargo.toml"),
         "Testing" => entry.path().join("Temporary").is_dir(),
-        "build" => is_beside("build.gradle") || is_beside("build.gradle.kts"),
+        "build" => ["classes", "tmp"].iter().all(|it| entry.path().join(it).is_dir()),
         name => NEVER_READ.contains(&name),
     }
 }

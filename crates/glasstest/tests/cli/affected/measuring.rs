@@ -50,3 +50,12 @@ fn a_cache_that_an_edited_test_no_longer_fills_is_filled_by_the_next() {
     project.edit("test_first.py", "lib.kept(), ", "");
     assert_true_results(&project, &["other tests may now run more of `kept`"]);
 }
+
+#[test]
+fn tests_that_a_failing_run_did_not_get_to_stay_affected() {
+    let project = library();
+    project.measure(&[UNITTEST, &["--failfast"]].concat());
+    project.edit("lib.py", "a + b", "a - b");
+    assert_eq!(project.glasstest(&["cover", "--affected", "HEAD"]).status, Some(1));
+    assert_eq!(project.affected(&[]), "add other");
+}
