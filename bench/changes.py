@@ -31,7 +31,7 @@ from typing import Any
 from binary import find_or_build
 from fetch import environment, fetch
 from planting import MEMORY_LIMIT
-from process import BenchError, progress, run, shell
+from process import BenchError, progress, run, shell, status_of
 from subjects import SUBJECTS, Subject
 
 DEFAULT_SUBJECTS = ["isodate", "js-yaml", "commons-cli", "cjson", "strsim"]
@@ -93,15 +93,13 @@ def main() -> int:
     add("--verbose", action="store_true", help="say what each change affects")
     options = parser.parse_args()
     tallies = {}
-    try:
-        binary = find_or_build(options.glasstest)
-        for name in options.subject or DEFAULT_SUBJECTS:
-            with tempfile.TemporaryDirectory() as scratch:
-                tallies[name] = _Trial(subjects[name], binary, Path(scratch)).tally(options)
-    except BenchError as error:
-        progress(f"error: {error}")
-        return 2
-    print("| Subject | Changes | With a failing test left out | Affecting all | Tests left out | Choosing: median, most |")
+    binary = find_or_build(options.glasstest)
+    for name in options.subject or DEFAULT_SUBJECTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            tallies[name] = _Trial(subjects[name], binary, Path(scratch)).tally(options)
+    print(
+        "| Subject | Changes | With a failing test left out | Affecting all | Tests left out | Choosing: median, most |"
+    )
     print("|---|--:|--:|--:|--:|--:|")
     for name, it in tallies.items():
         times = f"{statistics.median(it.seconds) * 1000:.0f} ms, {max(it.seconds) * 1000:.0f} ms"
@@ -238,4 +236,4 @@ class _Trial:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(status_of(main))
