@@ -84,9 +84,8 @@ def main() -> int:
         times = [times_in(tree / f".glasstest/shards/{shard + 1}.log") for shard in range(SHARDS)]
         run([str(binary), "mutate", "--fresh", *arguments], tree, home / "log", env)
         whole = verdicts()
-    print(
-        f"{len(merged)} verdicts from {SHARDS} shards, {len(whole)} from one run, {len(set(merged) ^ set(whole))} differ"
-    )
+    differing = len(set(merged) ^ set(whole))
+    print(f"{len(merged)} verdicts from {SHARDS} shards, {len(whole)} from one run; {differing} differ")
     ratios = []
     for name, seconds in zip(("Wall", "Processor"), zip(*times, strict=True), strict=True):
         ratios.append(max(seconds) / statistics.mean(seconds))

@@ -1,10 +1,12 @@
 //! What each function calls and what it stores for later, as far as its own file shows. Names stand for things.
 
-use glasstest_model::conventions::{Calls, Library, Receiver};
+use glasstest_model::conventions::{Calls, Library, Receiver, Words};
 use glasstest_model::{
     ExprId, Function, FunctionId, Kind, Language, MODULE_FUNCTION, Module, Owner, Source, Span, VariableId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::suite::words_of;
 
 /// How many assignments a local variable is followed back through.
 const MOST_ALIASES: u32 = 4;
@@ -103,21 +105,25 @@ enum Root {
 impl<'r> Reader<'r> {
     fn read(mut self) -> Routine {
         let (function, calls) = (self.function, self.calls);
-        for (_, expr) in function.exprs() {
-            match &expr.kind {
-                Kind::Assign { target, .. } => self.note_assignment(*target, expr.span.start),
-                Kind::Call { callee, arguments } => self.note_call(*callee, arguments, expr.span.start),
-                // It may be a property, or a reference to a method.
-                Kind::Member { name, .. } => _ = self.routine.names.insert(name.to_string()),
-                // Macros, `new` and the like.
-                Kind::Opaque(parts) => {
-                    let words = crate::suite::words_of(expr.span.text(self.text))
-                        .take(2)
-                        .filter(|_| !is_loader(function, calls) || parts.len() < 2);
-                    self.routine.names.extend(words.map(String::from));
+        for (id, expr) in function.exprs() {
+            let named = match &expr.kind {
+                Kind::Assign { target, .. } => {
+                    self.note_assignment(*target, expr.span.start);
+                    None
                 }
-                _ => {}
-            }
+                Kind::Call { callee, arguments } => {
+                    self.note_call(*callee, arguments, expr.span.start);
+                    None
+                }
+                Kind::Member { name, .. } => Some(&**name),
+                Kind::Function(inner) if !self.is_top_level() => Some(&*self.module.functions[inner.index()].name),
+                Kind::Read(_) if !self.is_top_level() => None,
+                // Macros, `new` and the like start with what they call. At the top level, so do definitions.
+                Kind::Opaque(_) => Some(expr.span.text(self.text).split(['(', '{', '\n']).next().unwrap_or_default())
+                    .filter(|it| !self.is_top_level() || it.starts_with("new ")),
+                _ => self.name_of(id),
+            };
+            self.routine.names.extend(named.into_iter().flat_map(words_of).map(String::from));
         }
         let class =
             function.class.map(|it| self.module.classes[it.index()].name.rsplit('.').next().unwrap_or_default());
@@ -127,6 +133,8 @@ impl<'r> Reader<'r> {
             || class.is_none()
                 && matches!(calls.receiver, Receiver::Keyword(_))
                 && function.name.starts_with(char::is_uppercase);
+        // An enum's constants call its constructor without naming it.
+        self.routine.names.extend(class.filter(|_| is_loader(function, calls)).map(String::from));
         let parameters = function.variables.iter().enumerate().filter(|it| it.1.is_parameter);
         Routine {
             name: function.name.clone(),
@@ -155,15 +163,10 @@ impl<'r> Reader<'r> {
             Kind::Member { object, name } => (Some(&**name), Some(*object)),
             _ => (self.name_of(callee), None),
         };
-        let passed: Vec<&str> = arguments.iter().filter_map(|&it| self.name_of(it)).collect();
-        // A path names a type and a function in it.
-        let names = name.into_iter().chain(passed).chain(receiver.and_then(|it| self.name_of(it)));
-        self.routine.names.extend(names.flat_map(crate::suite::words_of).map(String::from));
         let whole = name.unwrap_or_default();
-        let name = crate::suite::words_of(whole).last().unwrap_or_default();
+        let name = words_of(whole).last().unwrap_or_default();
         let qualified = format!("{}.{name}", receiver.and_then(|it| self.name_of(it)).unwrap_or_default());
-        let is_among =
-            |words: glasstest_model::conventions::Words| words.has(name) || words.has(whole) || words.has(&qualified);
+        let is_among = |words: Words| words.has(name) || words.has(whole) || words.has(&qualified);
         let changes = is_among(self.library.changing);
         let is_harmless =
             !changes && [self.library.computing, self.library.copying, self.library.picking].into_iter().any(is_among);
@@ -226,7 +229,9 @@ impl<'r> Reader<'r> {
                 _ => Vec::new(),
             },
             Kind::Read(variable) | Kind::Bind(variable) => match self.receiver(*variable) {
-                _ if self.is_static(*variable) => lasting(&self.function[*variable].name, Holder::Program),
+                _ if self.is_static(*variable) || self.has_lasting_default(*variable) => {
+                    lasting(&self.function[*variable].name, Holder::Program)
+                }
                 // Where borrowing is checked, what outlives a test can be changed only through the variable that holds it.
                 Some(_) if matches!(self.calls.receiver, Receiver::Parameter(_)) => vec![Root::Parameter],
                 Some(holder) => of_receiver(holder),
@@ -290,11 +295,22 @@ impl<'r> Reader<'r> {
         self.function.parent.is_none() && self.module.links.declarations.iter().any(|it| it.span.start == span.start)
     }
 
+    /// Whether it is a parameter whose default is one collection for all calls, as in `def f(seen={})`.
+    fn has_lasting_default(&self, variable: VariableId) -> bool {
+        let variable = &self.function[variable];
+        let rest =
+            Span::new(variable.span.end, self.function.span.end).text(self.text).lines().next().unwrap_or_default();
+        let default =
+            rest.split_once('=').filter(|it| !it.0.starts_with([',', ')'])).map_or("", |it| it.1.trim_start());
+        let is_collection =
+            default.starts_with(['{', '[']) || default.split_once('(').is_some_and(|it| self.library.copying.has(it.0));
+        variable.is_parameter && self.calls.has_keyword_arguments && is_collection
+    }
+
     /// What a method's first parameter stands for, if this is that.
     fn receiver(&self, variable: VariableId) -> Option<Holder> {
         let marks = Span::new(self.function.span.start, self.function.head.start).text(self.text);
-        let is_marked =
-            |words: glasstest_model::conventions::Words| crate::suite::words_of(marks).any(|it| words.has(it));
+        let is_marked = |words: Words| words_of(marks).any(|it| words.has(it));
         match self.calls.receiver {
             _ if variable.index() != 0 || !self.function[variable].is_parameter => None,
             Receiver::Parameter(name) => (*self.function[variable].name == *name).then_some(Holder::Instance),

@@ -249,8 +249,11 @@ impl<'s> Search<'s, '_> {
         match write.holder {
             Holder::Program => true,
             Holder::Instance if node.routine.is_constructor => false,
-            _ => {
-                !makers.is_disjoint(&measured.results.outside_tests)
+            holder => {
+                // A closure that ran whenever it was made is a callback.
+                let outside = &measured.results.outside_tests;
+                let is_callback = holder != Holder::Instance && measured.functions[function].ran_in(outside);
+                !makers.is_disjoint(outside) && !is_callback
                     || self.suite.tests.iter().any(|it| uses_anothers(&it.stored.flags))
             }
         }
@@ -381,13 +384,11 @@ impl<'g> Graph<'g> {
         let calls_anything =
             |it: &Node| it.routine.vague_calls.iter().any(|it| !self.by_name.contains_key(it.as_str()));
         let all = 0..self.nodes.len();
-        let found =
-            spread(all.clone().filter(|&it| is_target(&self.nodes[it]) || calls_anything(&self.nodes[it])), &callers);
-        // Whatever is given an object may use its operators.
-        match found.iter().any(|&it| self.nodes[it].routine.is_implicit) {
-            true => spread(all.filter(|it| found.contains(it) || self.nodes[*it].routine.has_parameters), &callers),
-            false => found,
-        }
+        let by_name = spread(all.clone().filter(|&it| is_target(&self.nodes[it])), &callers);
+        // Any code that has an object may use its operators.
+        let is_implicit = by_name.iter().any(|&it| self.nodes[it].routine.is_implicit);
+        let may_call = |it: &Node| is_target(it) || calls_anything(it) || is_implicit && !it.routine.names.is_empty();
+        spread(all.filter(|&it| may_call(&self.nodes[it])), &callers)
     }
 
     fn callees_of(&self, callers: impl Iterator<Item = usize>) -> FxHashSet<usize> {

@@ -17,6 +17,7 @@ const PROSE_FOLDERS: [&str; 3] = ["", "doc", "docs"];
 
 pub struct Suite<'s> {
     project: &'s Project,
+    results: &'s Results,
     footing: &'s Footing,
     present: &'s Files,
     /// By name.
@@ -26,7 +27,7 @@ pub struct Suite<'s> {
     languages: BTreeSet<usize>,
     /// The text of each file of code that is not measured.
     support: OnceLock<BTreeMap<&'s str, String>>,
-    /// For each of those, and for test files that are gone, the others that name it.
+    /// For each of those, and for test files that are gone, the files that name it.
     users: OnceLock<BTreeMap<&'s str, Vec<&'s str>>>,
     all_support: OnceLock<BTreeSet<&'s str>>,
 }
@@ -47,7 +48,8 @@ impl<'s> Suite<'s> {
             paths.iter().find(|it| ***it == end).or(paths.first().filter(|_| paths.len() == 1)).map(|it| it.to_string())
         };
         let (tests, by_file, languages, support, users, all_support) = Default::default();
-        let mut suite = Self { project, footing, present, tests, by_file, languages, support, users, all_support };
+        let mut suite =
+            Self { project, results, footing, present, tests, by_file, languages, support, users, all_support };
         for stored in results.tests.iter().filter(|it| footing.tests.binary_search(&it.name).is_ok()) {
             let file = project.languages.iter().find_map(|it| it.selecting().file_of(&stored.name, &find));
             if let Some(file) = &file {
@@ -121,25 +123,28 @@ impl<'s> Suite<'s> {
             for path in support.keys().copied().chain(gone) {
                 by_word.entry(words_of(stem_of(path)).next().unwrap_or_default()).or_default().push(path);
             }
-            let uses = |(&user, text): (&&'s str, &String)| {
+            let uses = |(user, text): (&'s str, &str)| {
                 let named: BTreeSet<&str> =
                     words_of(text).filter_map(|it| by_word.get(it)).flatten().copied().collect();
                 let is_used = |it: &&str| {
                     *it != user
                         && self.project.language_of(it) == self.project.language_of(user)
                         && text.contains(stem_of(it))
+                        && !(self.is_source(user) && self.is_test_file(it))
                 };
                 named.into_iter().filter(is_used).map(|it| (it, user)).collect::<Vec<_>>()
             };
             let mut users: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-            for (used, user) in support.par_iter().flat_map(uses).collect::<Vec<_>>() {
+            let sources = self.results.files.par_iter().map(|it| &it.checklist.source).map(|it| (&*it.path, &*it.text));
+            let texts = support.par_iter().map(|it| (*it.0, it.1.as_str())).chain(sources);
+            for (used, user) in texts.flat_map(uses).collect::<Vec<_>>() {
                 users.entry(used).or_default().push(user);
             }
             users
         })
     }
 
-    /// A file, and the unmeasured ones that may import it or extend its classes.
+    /// A file, and those that may import it or extend its classes.
     pub fn with_users<'p>(&'p self, path: &'p str) -> BTreeSet<&'p str> {
         let (mut found, mut waiting) = (BTreeSet::new(), vec![path]);
         while let Some(path) = waiting.pop() {
@@ -170,7 +175,9 @@ impl<'s> Suite<'s> {
         let (mut found, mut others): (BTreeSet<_>, BTreeSet<_>) =
             paths.partition(|it| own.contains(it) || self.is_common(it));
         loop {
-            let is_used = |path: &&str| self.users().get(path).is_some_and(|it| it.iter().any(|it| found.contains(it)));
+            let is_used = |path: &&str| {
+                self.users().get(path).is_some_and(|it| it.iter().any(|it| found.contains(it) || self.is_source(it)))
+            };
             let used: Vec<&str> = others.extract_if(.., |it| is_used(it)).collect();
             if used.is_empty() {
                 return found;

@@ -21,6 +21,7 @@ fn affected_with(keeper: &str) -> String {
 fn python_keeps_results_in_many_ways() {
     for keeper in [
         "T = {}\ndef get():\n    if not T:\n        T[0] = compute()\n    return T[0]",
+        "def get(t={}):\n    if not t:\n        t[0] = compute()\n    return t[0]",
         "X = None\ndef get():\n    global X\n    X = X or compute()\n    return X",
         "T = []\ndef put(a):\n    t = T\n    t.append(a)\ndef get():\n    if not T:\n        put(compute())\n    return T[0]",
         "T = []\ndef put(t, a):\n    t.append(a)\ndef get():\n    if not T:\n        put(T, compute())\n    return T[0]",
@@ -32,6 +33,7 @@ fn python_keeps_results_in_many_ways() {
     for keeper in [
         "@functools.lru_cache(maxsize=None)\ndef get():\n    return compute()",
         "get = functools.cache(compute)",
+        "class K:\n    def __int__(self):\n        return compute()\nk = K()\n@functools.cache\ndef get():\n    return int(k)",
         "T = [compute]\n@functools.cache\ndef get():\n    return T[0]()",
         "def get():\n    import late\n    return late.X",
     ] {
@@ -77,6 +79,9 @@ public class Lib {
     static final int CONSTANT = 9;
     static final Map<Integer, Integer> TABLE = new HashMap<>();
     static class Holder { static final int X = early(); }
+    enum Kind { ONE(1, 2); Kind(int a, int b) { made(); } }
+    static int made() { return 5; }
+    static Object kind() { return Kind.ONE; }
     static int early() { return 1; }
     static int late() { return 2; }
     static int lone() { return 3; }
@@ -84,7 +89,17 @@ public class Lib {
     static int found() { return TABLE.computeIfAbsent(0, key -> late()); }
 }";
     let test = |(name, call): (&str, &str)| format!("@org.junit.Test public void {name}() {{ Lib.{call}(); }}\n");
-    let tests = [("a1", "held"), ("a2", "held"), ("b1", "found"), ("b2", "found"), ("c", "lone")].map(test).concat();
+    let tests = [
+        ("a1", "held"),
+        ("a2", "held"),
+        ("b1", "found"),
+        ("b2", "found"),
+        ("c", "lone"),
+        ("e1", "kind"),
+        ("e2", "kind"),
+    ]
+    .map(test)
+    .concat();
     let other = format!("public class OtherTest {{ {} }}", test(("d", "held")));
     let project = Project::new(&[
         ("Lib.java", code),
@@ -98,7 +113,9 @@ public class Lib {
         "-c",
         "javac -J-XX:TieredStopAtLevel=1 *.java && java org.junit.runner.JUnitCore LibTest OtherTest",
     ]);
-    for (old, expected) in [("return 1", ALL), ("return 2", "b1 b2"), ("return 3", "c"), ("= 9", ALL)] {
+    for (old, expected) in
+        [("return 1", ALL), ("return 2", "b1 b2"), ("return 3", "c"), ("= 9", ALL), ("return 5", ALL)]
+    {
         assert_eq!(project.affected_by("Lib.java", old, &format!("{old}0")), expected, "{old}");
     }
     project.edit("Lib.java", "return 3", "return 4");
