@@ -27,6 +27,8 @@ pub struct Routine {
     pub is_implicit: bool,
     /// Besides a receiver.
     pub has_parameters: bool,
+    /// Whether it does anything that may run an implicit method.
+    pub operates: bool,
     /// That it calls or passes on.
     pub names: FxHashSet<String>,
     /// Called names that may be variables or fields, and so hold any function, unless a function has that name.
@@ -145,6 +147,17 @@ impl<'r> Reader<'r> {
             is_loader: is_loader(function, calls),
             is_constructor,
             is_implicit: !is_constructor && calls.implicit_methods.has(&function.name),
+            operates: function.exprs().any(|(_, it)| {
+                it.may_throw
+                    && !matches!(
+                        it.kind,
+                        Kind::Name(_)
+                            | Kind::Captured { .. }
+                            | Kind::Member { .. }
+                            | Kind::Assign { operator: None, .. }
+                    )
+                    || matches!(it.kind, Kind::If { .. } | Kind::Loop(_))
+            }),
             has_parameters: parameters.into_iter().any(|it| self.receiver(VariableId::new(it.0)).is_none()),
             ..self.routine
         }

@@ -145,8 +145,10 @@ impl<'s> Search<'s, '_> {
                     && self.outlives_a_test(node, write)
             };
             if routine.is_loader {
+                // If it also ran outside tests it called no changed code, and this is another process that a test started.
+                let is_lazy = |it: usize| !measured.functions[it].ran_in(&measured.results.outside_tests);
                 keepers.extend(
-                    (is_caller && (node.function.is_some() || support.contains(node.path))).then_some(node.path),
+                    (is_caller && node.function.map_or(support.contains(node.path), is_lazy)).then_some(node.path),
                 );
             } else if support.contains(node.path) {
                 keepers.extend(routine.writes.iter().any(|it| is_caller && counts(&it)).then_some(node.path));
@@ -387,7 +389,7 @@ impl<'g> Graph<'g> {
         let by_name = spread(all.clone().filter(|&it| is_target(&self.nodes[it])), &callers);
         // Any code that has an object may use its operators.
         let is_implicit = by_name.iter().any(|&it| self.nodes[it].routine.is_implicit);
-        let may_call = |it: &Node| is_target(it) || calls_anything(it) || is_implicit && !it.routine.names.is_empty();
+        let may_call = |it: &Node| is_target(it) || calls_anything(it) || is_implicit && it.routine.operates;
         spread(all.filter(|&it| may_call(&self.nodes[it])), &callers)
     }
 

@@ -130,7 +130,7 @@ impl<'s> Suite<'s> {
                     *it != user
                         && self.project.language_of(it) == self.project.language_of(user)
                         && text.contains(stem_of(it))
-                        && !(self.is_source(user) && self.is_test_file(it))
+                        && !(self.is_source(user) && ["test", "spec"].iter().any(|word| it.contains(word)))
                 };
                 named.into_iter().filter(is_used).map(|it| (it, user)).collect::<Vec<_>>()
             };
