@@ -10,6 +10,8 @@ use crate::suite::words_of;
 
 /// How many assignments a local variable is followed back through.
 const MOST_ALIASES: u32 = 4;
+/// These run their receiver, a function or a regular expression, and store no result in it.
+const RUNNING_METHODS: Words = Words("call apply exec matcher");
 
 #[derive(Default)]
 pub struct Routine {
@@ -185,7 +187,7 @@ impl<'r> Reader<'r> {
             !changes && [self.library.computing, self.library.copying, self.library.picking].into_iter().any(is_among);
 
         let is_vague = match (&self.function[callee].kind, receiver) {
-            (_, Some(_)) if self.calls.implicit_methods.has(name) => true,
+            (_, Some(_)) if self.calls.implicit_methods.has(name) => !is_among(self.library.computing),
             (_, Some(object)) => !self.calls.shares_names && !changes && !is_harmless && !self.is_import(object),
             (Kind::Name(_), _) => false,
             _ => !self.module.links.imports.iter().any(|it| *it.name == *whole && it.member.is_some()),
@@ -201,7 +203,7 @@ impl<'r> Reader<'r> {
 
         let is_on_value = receiver.is_some_and(|it| !self.is_namespace(it));
         match (receiver.filter(|_| is_on_value), arguments.first()) {
-            _ if is_harmless => return,
+            _ if is_harmless || RUNNING_METHODS.has(name) => return,
             (Some(changed), _) | (None, Some(&changed)) if changes => self.note_write(changed, place, Certainty::Sure),
             (Some(receiver), _) if !self.is_foreign(receiver) => {
                 self.note_write(receiver, place, Certainty::Receiver(name.to_string()))

@@ -129,7 +129,7 @@ impl<'s> Search<'s, '_> {
             nodes.extend(routines.map(|routine| Node { path, routine, function: None }));
         }
         let graph = Graph::of(&nodes, measured);
-        let callers = graph.callers_of(|it| it.function.is_some_and(|it| carriers.contains(&it)));
+        let (named_callers, callers) = graph.callers_of(|it| it.function.is_some_and(|it| carriers.contains(&it)));
         let given = graph.callees_of(callers.iter().copied().filter(|&it| nodes[it].function.is_some()));
 
         let mut keepers = self.memoised(&nodes, &callers, &support);
@@ -148,10 +148,17 @@ impl<'s> Search<'s, '_> {
                 // If it also ran outside tests it called no changed code, and this is another process that a test started.
                 let is_lazy = |it: usize| !measured.functions[it].ran_in(&measured.results.outside_tests);
                 keepers.extend(
-                    (is_caller && node.function.map_or(support.contains(node.path), is_lazy)).then_some(node.path),
+                    (named_callers.contains(&index) && node.function.map_or(support.contains(node.path), is_lazy))
+                        .then_some(node.path),
                 );
             } else if support.contains(node.path) {
-                keepers.extend(routine.writes.iter().any(|it| is_caller && counts(&it)).then_some(node.path));
+                keepers.extend(
+                    routine
+                        .writes
+                        .iter()
+                        .any(|it| is_caller && !matches!(it.certainty, Certainty::Receiver(_)) && counts(&it))
+                        .then_some(node.path),
+                );
             } else {
                 variables.extend(routine.writes.iter().filter(counts).map(|it| self.variable(node.path, it)));
             }
@@ -377,8 +384,9 @@ impl<'g> Graph<'g> {
         Self { nodes, callees: nodes.iter().map(callees).collect(), by_name }
     }
 
-    /// Those that may be running while one of the `targets` is, and the targets.
-    fn callers_of(&self, is_target: impl Fn(&Node) -> bool) -> FxHashSet<usize> {
+    /// Those that may be running while one of the `targets` is, and the targets. The first set leaves out those that could
+    /// only by the operators of an object from elsewhere, which a loader isn't given.
+    fn callers_of(&self, is_target: impl Fn(&Node) -> bool) -> (FxHashSet<usize>, FxHashSet<usize>) {
         let mut callers = vec![Vec::new(); self.nodes.len()];
         for (caller, callees) in self.callees.iter().enumerate() {
             callees.iter().for_each(|&it| callers[it].push(caller));
@@ -389,8 +397,10 @@ impl<'g> Graph<'g> {
         let by_name = spread(all.clone().filter(|&it| is_target(&self.nodes[it])), &callers);
         // Any code that has an object may use its operators.
         let is_implicit = by_name.iter().any(|&it| self.nodes[it].routine.is_implicit);
-        let may_call = |it: &Node| is_target(it) || calls_anything(it) || is_implicit && it.routine.operates;
-        spread(all.filter(|&it| may_call(&self.nodes[it])), &callers)
+        let named = spread(all.clone().filter(|it| by_name.contains(it) || calls_anything(&self.nodes[*it])), &callers);
+        let any =
+            spread(all.filter(|it| named.contains(it) || is_implicit && self.nodes[*it].routine.operates), &callers);
+        (named, any)
     }
 
     fn callees_of(&self, callers: impl Iterator<Item = usize>) -> FxHashSet<usize> {
