@@ -144,7 +144,7 @@ class _Trial:
         elif self.subject.runner == "ctest":
             options = ["-DENABLE_CJSON_UTILS=ON", "-DENABLE_CUSTOM_COMPILER_FLAGS=OFF", "-DBUILD_SHARED_LIBS=OFF"]
             # Unity knows only of gcc and clang that they have weak symbols.
-            options.append("-DCMAKE_C_FLAGS='-DUNITY_WEAK_ATTRIBUTE=__attribute__((weak))'")
+            options.append('-DCMAKE_C_FLAGS=-DUNITY_WEAK_ATTRIBUTE="__attribute((weak))"')
             compiler = f"-DCMAKE_C_COMPILER={os.environ.get('CHECK_CC', 'cc')}"
             self.do(["cmake", "-GNinja", "-B", str(self.scratch / "build"), compiler, *options])
             self.do(["cmake", "--build", str(self.scratch / "build")])
