@@ -44,12 +44,16 @@ pub fn prove(search: &mut Search, declared: &Signature, Probes(plan, first_plann
                 return Ok(proofs);
             }
             let Some(mut reach) = Reach::of(subject, plan, types, rounds, &mut refuted, search.solver) else { break };
-            for flags in search.ledger.missing_facts(search.state.raised()) {
-                if !is_open(&proofs, &flags) || flags.iter().any(|it| search.state.raised().contains(first_flag + it)) {
+            let mut missing = search.ledger.missing_facts(search.state.raised());
+            missing.retain(|it| is_open(&proofs, it));
+            let planned: Vec<Vec<u32>> =
+                missing.iter().map(|flags| flags.iter().map(|it| first_planned + it).collect()).collect();
+            reach.survey(&planned, search.solver);
+            for (flags, planned) in missing.iter().zip(&planned) {
+                if !is_open(&proofs, flags) || flags.iter().any(|it| search.state.raised().contains(first_flag + it)) {
                     continue;
                 }
-                let planned: Vec<u32> = flags.iter().map(|it| first_planned + it).collect();
-                match reach.decide(subject, &planned, wants_inputs, search.solver) {
+                match reach.decide(subject, planned, wants_inputs, search.solver) {
                     Verdict::Never => {
                         proofs.if_guessed.extend(flags.iter().map(|it| first_flag + it));
                         proofs.certain.extend(flags.iter().map(|it| first_flag + it).filter(|_| is_certain));

@@ -1,11 +1,13 @@
 //! When each of a function's flags can be raised, for all inputs at once.
 
+use std::rc::Rc;
+
 use glasstest_model::{FunctionPlan, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inputs::{self, Input};
 use crate::machine::{Hypothesis, Machine, Mode, Proving, Twin};
-use crate::solve::Answer;
+use crate::solve::{Answer, Assignment};
 use crate::term::{Scalar, Term, Terms};
 use crate::{Solver, Subject, vary};
 
@@ -21,6 +23,8 @@ pub struct Reach {
     inputs: Vec<Input>,
     flags: FxHashMap<u32, Term>,
     inexact: Term,
+    /// The goals that are known to be possible, with how, or known not to be.
+    settled: FxHashMap<Term, Option<Rc<Assignment>>>,
     /// Whether it rests on the text of other functions.
     pub uses_others: bool,
     /// Whether some loop was not unrolled to its end.
@@ -82,6 +86,7 @@ impl Reach {
                         inputs: machine.inputs,
                         flags: proving.flags,
                         inexact: proving.inexact,
+                        settled: FxHashMap::default(),
                         uses_others: proving.used_others,
                         has_open_loops: proving.has_open_loops,
                     });
@@ -100,10 +105,36 @@ impl Reach {
         flags.iter().filter_map(|it| self.flags.get(it)).fold(Term::FALSE, |any, it| self.terms.or(any, *it))
     }
 
+    /// Gets ready to [decide](Self::decide) each of these lists of flags, with few questions. It asks whether any can be
+    /// raised, sets aside all that the answer raises, and asks again.
+    pub fn survey(&mut self, lists: &[Vec<u32>], solver: &mut Solver) {
+        let mut open: Vec<Term> = lists.iter().map(|it| self.any_of(it)).collect();
+        open.retain(|it| ![Term::FALSE, Term::TRUE].contains(it));
+        while open.len() > 1 {
+            let any = open.iter().fold(Term::FALSE, |any, it| self.terms.or(any, *it));
+            let count = open.len();
+            let answer = match solver.decide(&self.terms, &[any], &open) {
+                Answer::Impossible => None,
+                Answer::Possible(assignment) => Some(Rc::new(assignment)),
+                Answer::Unknown => return,
+            };
+            let is_settled =
+                |goal: &mut Term| answer.as_ref().is_none_or(|it| it.get(goal) == Some(&Scalar::Bool(true)));
+            self.settled.extend(open.extract_if(.., is_settled).map(|it| (it, answer.clone())));
+            if open.len() == count {
+                return;
+            }
+        }
+    }
+
     /// Whether any of these flags can be raised.
     pub fn decide(&mut self, subject: Subject, flags: &[u32], wants_input: bool, solver: &mut Solver) -> Verdict {
         let (goal, parameters) = (self.any_of(flags), &subject.signature.parameters);
-        let first = match solver.decide(&self.terms, &[goal], &[]) {
+        let answer = match self.settled.get(&goal) {
+            Some(known) => known.as_deref().cloned().map_or(Answer::Impossible, Answer::Possible),
+            None => solver.decide(&self.terms, &[goal], &[]),
+        };
+        let first = match answer {
             Answer::Impossible => return Verdict::Never,
             _ if !wants_input => return Verdict::Unknown,
             Answer::Possible(assignment) => Some(assignment),

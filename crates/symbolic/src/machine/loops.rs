@@ -46,12 +46,7 @@ impl Machine<'_> {
                 Mode::Proving(it)
                     if doubtful >= it.rounds || rounds >= MOST_CERTAIN_ROUNDS.min(it.rounds * it.rounds * 4) =>
                 {
-                    self.any_rounds(id, |this| {
-                        let more = this.any_integer(Bounds { least: Some(0), most: None });
-                        progress.taken = this.terms.binary(Op::Add, progress.taken, more);
-                        this.round(id, details, &mut progress, &mut ends);
-                    });
-                    self.leave();
+                    self.other_rounds(id, details, &mut progress, &mut ends)
                 }
                 _ => self.round(id, details, &mut progress, &mut ends),
             }
@@ -75,14 +70,33 @@ impl Machine<'_> {
         value
     }
 
-    /// From the top of a loop to the top again. `ends` gets the states in which its own test ends it.
-    fn round(&mut self, id: ExprId, details: &Loop, progress: &mut Progress, ends: &mut Vec<State>) {
-        let mut end = |state: State| ends.extend((state.guard != Term::FALSE).then_some(state));
+    /// All the rounds that are left. The loop ends either at once or just after one of them, so what its last round has
+    /// done is known afterwards.
+    fn other_rounds(&mut self, id: ExprId, details: &Loop, progress: &mut Progress, ends: &mut Vec<State>) {
+        let (top, tests_last) = (self.state.clone(), matches!(details.head, LoopHead::DoWhile { .. }));
+        ends.push(self.test_at_the_top(id, details, progress));
+        self.state = top;
+        let mut own_ends = Vec::new();
+        self.any_rounds(id, |this| {
+            let more = this.any_integer(Bounds { least: Some(0), most: None });
+            progress.taken = this.terms.binary(Op::Add, progress.taken, more);
+            this.round(id, details, progress, &mut own_ends);
+        });
+        ends.extend(own_ends.into_iter().filter(|_| tests_last));
+        ends.push(self.test_at_the_top(id, details, progress));
+        self.leave();
+    }
+
+    /// Goes on where another round begins, and gives the state where none does.
+    fn test_at_the_top(&mut self, id: ExprId, details: &Loop, progress: &Progress) -> State {
         match details.head {
-            LoopHead::While { test: Some(test), .. } => end(self.test(test)),
-            LoopHead::Each { iterable, target } => {
+            _ if !self.is_alive() => State::NOWHERE,
+            LoopHead::While { test: Some(test), .. } => self.test(test),
+            LoopHead::Each { iterable, .. } => {
                 self.site = id;
-                self.maybe_throw();
+                if !matches!(progress.iterable, Sym::Range(..) | Sym::Fresh(_)) {
+                    self.maybe_throw();
+                }
                 let has_more = self.has_item(&progress.iterable, progress.taken).unwrap_or_else(|| {
                     let is_first = self.terms.fixed(progress.taken) == Some(0);
                     self.disturb();
@@ -92,14 +106,20 @@ impl Machine<'_> {
                         Term::FALSE
                     }
                 });
-                end(self.split(has_more));
-                if self.is_alive() {
-                    let item = self.next_item(&progress.iterable, progress.taken);
-                    self.bind(target, item);
-                    progress.taken = self.terms.with(Op::Add, progress.taken, 1);
-                }
+                self.split(has_more)
             }
-            _ => {}
+            _ => State::NOWHERE,
+        }
+    }
+
+    /// From the top of a loop to the top again. `ends` gets the states in which its own test ends it.
+    fn round(&mut self, id: ExprId, details: &Loop, progress: &mut Progress, ends: &mut Vec<State>) {
+        let mut end = |state: State| ends.extend((state.guard != Term::FALSE).then_some(state));
+        end(self.test_at_the_top(id, details, progress));
+        if let (LoopHead::Each { target, .. }, true) = (details.head, self.is_alive()) {
+            let item = self.next_item(&progress.iterable, progress.taken);
+            self.bind(target, item);
+            progress.taken = self.terms.with(Op::Add, progress.taken, 1);
         }
         self.fire(Point::Arm(id, 0));
         self.eval(details.body);

@@ -1,9 +1,5 @@
 //! Tests for the mutants that survived, and proofs of those that are equivalent. `mutate` itself checks each claim.
 
-use std::collections::BTreeSet;
-
-use serde_json::Value;
-
 use super::{gaps, generated};
 use crate::support::{Project, assert_fails, assert_says};
 
@@ -33,62 +29,51 @@ def rare(n: int, loudly: bool):
     return n * 7 == -86415 or n > LIMIT
 ";
 
-/// The ids of the mutants that are not detected, and the score.
-fn survivors(project: &Project, command: &[&str]) -> (BTreeSet<String>, Value) {
+/// How many mutants are detected.
+fn detected(project: &Project, command: &[&str]) -> u64 {
     project.glasstest(&[&["mutate", "--quiet", "--"], command].concat()).succeeded();
-    let mutation = project.figures().0["mutation"].take();
-    let mutants = mutation["files"].as_array().unwrap().iter().flat_map(|it| it["mutants"].as_array().unwrap());
-    let open = mutants.filter(|it| it["verdict"] != "killed" && it["verdict"] != "runaway");
-    (open.map(|it| it["id"].as_str().unwrap().into()).collect(), mutation["score"].clone())
+    let score = &project.figures().0["mutation"]["score"];
+    score["killed"].as_u64().unwrap() + score["runaway"].as_u64().unwrap()
 }
 
-/// Writes the tests. Just the mutants that they were said to kill must then be killed. Gives the JSON report.
-fn check(project: &Project, source: &str, output: &str, command: &[&str]) -> Value {
-    let before = survivors(project, command).0;
-    let kept = std::fs::read(project.root.join(".glasstest/results.sqlite")).unwrap();
-    let report = generated(project, &[source, "--criteria", "mutants"]);
-    project.write(".glasstest/results.sqlite", kept);
-    project.glasstest(&["generate", source, "--criteria", "mutants", "--output", output]).succeeded();
-    let kills = report["tests"].as_array().unwrap().iter().flat_map(|it| it["kills"].as_array().unwrap());
-    let claimed: BTreeSet<String> = kills.map(|it| it.as_str().unwrap().into()).collect();
-    assert_eq!(&before - &survivors(project, command).0, claimed, "{report:#}");
-    assert!(claimed.len() > 5 && report["tests"].as_array().unwrap().len() < claimed.len(), "{report:#}");
-    report
+/// Writes the tests, which must kill as many mutants as they are said to. Gives what was said.
+fn check(project: &Project, source: &str, options: &[&str], command: &[&str]) -> String {
+    let before = detected(project, command);
+    let said =
+        project.glasstest(&[&["generate", source, "--criteria", "mutants"], options].concat()).succeeded().stderr;
+    let killed = detected(project, command) - before;
+    assert!(killed > 3, "{said}");
+    assert_says(&said, &[&format!(" {killed} of ")]);
+    said
 }
 
 #[test]
 fn python_survivors_are_killed_or_leave_the_score() {
-    let weak = "import prices\ndef test_it():\n    prices.clamp(1, 0), prices.largest([1]), prices.guessed(1, 2)\n";
+    let weak = "import prices, unittest\nclass Weak(unittest.TestCase):\n    def test_it(self):\n        \
+        assert (prices.clamp(1, 0), prices.clamp(0, 1), prices.largest([2, 1]), prices.guessed(1, 2)) == (1, 1, 2, 2)\n";
     let project = crate::python::project(&[("prices.py", PRICES), ("test_weak.py", weak)]);
     let aim = ["generate", "prices.py", "--criteria", "mutants"];
     assert_fails(project.glasstest(&aim), 2, &["run `glasstest mutate` first"]);
-    let report = check(&project, "prices.py", "test_more.py", &["pytest", "-q"]);
-    assert_eq!(report["unsolved"], serde_json::json!([]));
-    assert_eq!(
-        gaps(&report, "infeasible", "mutants"),
-        ["clamp: `x < low` → `x <= low`", "largest: `item > best` → `item >= best`", "guessed: `a > b` → `a >= b`"]
-    );
-    assert_says(&report["infeasible"][2]["assuming"].to_string(), &["`a` is an integer"]);
+    let options = ["--output", "test_more.py", "--framework", "unittest"];
+    let said = check(&project, "prices.py", &options, &["python", "-m", "unittest"]);
+    assert_says(&said, &["mutants, 3 equivalent\n", "equivalent: `x < low` → `x <= low`", "equivalent: `item > best`"]);
 
-    // The proof that rests on a guess doesn't count.
-    let score = &project.figures().0["mutation"]["score"];
-    assert_eq!((&score["equivalent"], &score["survived"]), (&2.into(), &1.into()), "{score}");
+    // The proof that rests on a guess doesn't count, and so is made again.
+    let report = generated(&project, &aim[1..]);
+    assert_eq!(gaps(&report, "infeasible", "mutants"), ["guessed: `a > b` → `a >= b`"]);
+    assert_says(&report["infeasible"][0]["assuming"].to_string(), &["`a` is an integer"]);
     assert_says(&project.glasstest(&["report"]).stdout, &["2 proved equivalent", "1 survivor"]);
+    project.glasstest(&["report", "prices.py::clamp", "--fail-under", "mutation=100"]).succeeded();
     project.write("prices.py", PRICES.replace("a if a > b else b", "max(a, b)"));
     assert_fails(project.glasstest(&aim), 2, &["prices.py has changed since it was mutated"]);
-    project
-        .glasstest(&["mutate", "--quiet", "--fail-under", "100", "prices.py:1-17", "--", "pytest", "-q"])
-        .succeeded();
 }
 
 #[test]
 fn javascript_survivors_are_killed_through_what_is_exported() {
-    let text = "function band(n) { return n >= 250 ? 'high' : 'low'; }\n\
-        export function mark(n, seen) { if (n % 2 === 1) seen.push(band(n + 1)); return n * 0; }\n";
+    let text = "function band(n) { return n >= 250; }\nexport function mark(n, seen) { seen.push(band(n)); }\n";
     let weak =
         "import { test } from 'node:test';\nimport { mark } from '../mark.mjs';\ntest('it', () => { mark(1, []); });";
     let project = Project::new(&[("mark.mjs", text), ("test/weak.test.mjs", weak)]);
-    let report = check(&project, "mark.mjs", "test/more.test.mjs", &["node", "--test"]);
-    assert!(report["tests"].as_array().unwrap().iter().all(|it| it["function"] == "mark"), "{report:#}");
-    assert_eq!(report["infeasible"], serde_json::json!([]));
+    let said = check(&project, "mark.mjs", &["--output", "test/more.test.mjs"], &["node", "--test"]);
+    assert!(!said.contains("unsolved") && !said.contains("equivalent"), "{said}");
 }

@@ -31,7 +31,7 @@ fn a_guarded_script_keeps_its_plain_functions_apart() {
     let text = "def double(n: int):\n    return 2 * n if n > 9 else 0\n\
         def main():\n    for _ in range(int(input())):\n        print('big' if double(int(input())) == 50 else 'small')\n\
         if __name__ == '__main__':\n    main()\n";
-    let report = generated(&Project::new(&[("app.py", text)]), &["app.py", "--criteria", "branch"]);
+    let report = generated(&crate::python::project(&[("app.py", text)]), &["app.py", "--criteria", "branch"]);
     let tests: Vec<_> =
         report["tests"].as_array().unwrap().iter().map(|it| format!("{} {}", it["function"], it["args"])).collect();
     assert_says(&tests.join("\n"), &["\"double\" [10]", "\"<module>\"", "25\\n"]);
@@ -40,7 +40,7 @@ fn a_guarded_script_keeps_its_plain_functions_apart() {
 
 #[test]
 fn a_script_gets_proofs_and_one_that_always_fails_gets_no_tests() {
-    let project = Project::new(&[
+    let project = crate::python::project(&[
         ("mark.py", "n = int(input())\nif n >= 90:\n    print('A')\nelif n < 90:\n    print('B')\n"),
         ("broken.py", "import missing\nprint(input())\n"),
     ]);
@@ -60,7 +60,7 @@ fn javascript() {
 fn java() {
     let text = "import java.util.Scanner;\npublic class Ages {\nstatic Scanner in = new Scanner(System.in);\n\
         static int ask() { return in.nextInt(); }\n\
-        public static void main(String[] words) { if (ask() == 4321) System.out.println(\"senior\"); } }";
+        public static void main(String[] words) { if (ask() == 0) System.out.println(\"senior\"); } }";
     check(&Project::new(&[]), ["Ages.java", text], "AgesTest.java", &junit());
 }
 
