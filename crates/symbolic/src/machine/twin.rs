@@ -42,6 +42,9 @@ pub struct Failure<'m> {
     cause: Option<(&'m str, Term)>,
 }
 
+/// The ways in which one version ends, and in which it fails.
+type Trial<'m> = (Vec<(End, Way)>, Vec<Failure<'m>>);
+
 #[derive(PartialEq)]
 enum End {
     /// For a test, with its outcome.
@@ -90,12 +93,7 @@ impl<'m> Machine<'m> {
     }
 
     /// Leaves the machine as it was. None unless the parts do nothing but what the machine sees.
-    fn try_out(
-        &mut self,
-        program: &'m Program<'m>,
-        opening: Opening,
-        parts: &[ExprId],
-    ) -> Option<(Vec<(End, Way)>, Vec<Failure<'m>>)> {
+    fn try_out(&mut self, program: &'m Program<'m>, opening: Opening, parts: &[ExprId]) -> Option<Trial<'m>> {
         let Mode::Proving(proving) = &mut self.mode else { return None };
         let (obligations, had_open_loops) = (proving.obligations.len(), std::mem::take(&mut proving.has_open_loops));
         let frame = Frame { is_deferred: self.frame.is_deferred, ..Frame::new(program, self.frame.id, false) };
