@@ -118,6 +118,10 @@ def changes_in(path: str, text: str) -> Iterator[Change]:
             yield Change(path, *token.span(), SWAPS[token[0]])
 
 
+def mocha_title(test: str) -> str:
+    return " ".join(re.sub(r" #\d+$", "", test).split(" > ")[1:])
+
+
 class _Trial:
     def __init__(self, subject: Subject, binary: Path, scratch: Path) -> None:
         self.subject, self.binary, self.scratch = subject, str(binary), scratch
@@ -160,6 +164,11 @@ class _Trial:
             with self.applied(change) as place:
                 choice, seconds = self.choose()
                 chosen, left_out = choice["tests"], choice["left_out"]
+                if self.subject.runner == "mocha":
+                    # Mocha can't run a test without its namesakes, so those of a chosen test run too.
+                    titles = set(map(mocha_title, chosen))
+                    chosen = chosen + [it for it in left_out if mocha_title(it) in titles]
+                    left_out = [it for it in left_out if mocha_title(it) not in titles]
                 if left_out and not self.builds(change):
                     tally.misses += choice["command"] is None
                     continue
@@ -212,7 +221,7 @@ class _Trial:
                 functions = sorted({it.partition("[")[0] for it in tests})
                 return ["python", "-m", "pytest", "-qx", "--assert=plain", "-p", "no:cacheprovider", *functions]
             case "mocha":
-                titles = (re.escape(" ".join(re.sub(r" #\d+$", "", it).split(" > ")[1:])) for it in tests)
+                titles = map(re.escape, map(mocha_title, tests))
                 return [*shlex.split(self.subject.command), "--bail", "--grep", f"^({'|'.join(titles)})$"]
             case "maven":
                 return ["java", QUICK_JVM, "-cp", self.class_path, "RunSome", *tests]
