@@ -49,7 +49,9 @@ fn idioms(a: i32, shared: &Mutex<i32>) -> impl Fn() -> i32 {
     result = a;
     let width = 3;
     println!("{:width$}", 1);
-    #[cfg(target_endian = "little")]
+    #[cfg(all(
+        target_endian = "little",
+    ))]
     // A comment may come between.
     let order = 1;
     #[cfg(target_endian = "big")]

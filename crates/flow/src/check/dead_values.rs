@@ -13,6 +13,8 @@ const EMPTY: Words = Words(
     r#"[] {} () {0} '' "" b'' b"" '\0' None undefined void0 !0 !1 dict() list() set() String::new() Vec::new() Default::default()"#,
 );
 
+const MOST_LINES_OF_ATTRIBUTES: usize = 20;
+
 pub fn check(subject: &Subject, values: &Values, findings: &mut Vec<Finding>) {
     let (function, graph) = (subject.function, subject.graph);
     let mut is_read = vec![false; graph.accesses.len()];
@@ -169,7 +171,8 @@ impl History<'_> {
     fn is_configured(&self, place: Span) -> bool {
         let mut lines = Span::new(0, place.end).text(self.subject.text).lines().rev().map(str::trim_start);
         let own = lines.next();
-        let above = lines.take_while(|it| it.starts_with("#[") || it.starts_with("//"));
+        let is_end = |line: &str| !line.starts_with("//") && line.trim_end().ends_with([';', '{', '}']);
+        let above = lines.take(MOST_LINES_OF_ATTRIBUTES).take_while(|it| !is_end(it));
         own.into_iter().chain(above).any(|it| it.contains("#[cfg"))
     }
 

@@ -59,6 +59,13 @@ fn a_file_that_may_run_as_a_script_has_public_names() {
 }
 
 #[test]
+fn jsx_uses_react() {
+    let returning = |value: &str| format!("const React = require('react');\nmodule.exports = () => {value};\n");
+    let project = Project::new(&[("element.js", &returning("<br />")), ("text.js", &returning("'br'"))]);
+    assert_eq!(findings(&project, &[]).iter().map(|it| it["path"].clone()).collect::<Value>(), json!(["text.js"]));
+}
+
+#[test]
 fn the_textbook_is_clean() {
     for sample in ["sample.py", "sample.js", "Sample.java", "sample.c", "sample.rs"] {
         let output = Project::of_case(&Path::new("textbook").join(sample)).glasstest(&["check"]).succeeded();

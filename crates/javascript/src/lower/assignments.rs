@@ -42,6 +42,11 @@ impl<'r, 'a> Place<'r, 'a> {
 }
 
 impl Lowerer<'_> {
+    /// Whether the file may have JSX that compiles to calls of this variable.
+    fn makes_elements(&self, name: &str) -> bool {
+        ["React", "h"].contains(&name) && (self.text.contains("</") || self.text.contains("/>"))
+    }
+
     pub(super) fn variables(&mut self, declaration: &VariableDeclaration) -> ExprId {
         let mut parts = Vec::new();
         for declarator in &declaration.declarations {
@@ -54,7 +59,8 @@ impl Lowerer<'_> {
                 parts.extend(name.and_then(|name| self.unset(name)));
             }
             if let Some(name) = name {
-                self.change_variable(name, |variable| variable.is_kept |= declaration.kind.is_using());
+                let is_kept = declaration.kind.is_using() || self.makes_elements(&name.name);
+                self.change_variable(name, |variable| variable.is_kept |= is_kept);
             }
             self.declare_type(&declarator.id, declarator.type_annotation.as_deref());
         }
