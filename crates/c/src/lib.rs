@@ -8,6 +8,7 @@ mod attribution;
 mod build_rules;
 mod calling;
 mod conventions;
+mod depth;
 mod guesses;
 mod launch;
 mod lexer;

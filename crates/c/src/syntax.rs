@@ -114,6 +114,7 @@ fn load_from_wheel() -> Option<SharedLibrary> {
 
 /// `flags` are those of the compiler's that change what preprocessed text means.
 pub fn parse(unit: &Preprocessed, flags: &[String]) -> Result<Syntax, String> {
+    crate::depth::check(unit)?;
     load().ok_or(MISSING_LIBCLANG)?;
     // Where the compiler has no such types, the C library defines them.
     let defines_floats = unit.text.contains("typedef float _Float32;");

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::progress::Progress;
-use crate::{limits, unit_cache};
+use crate::{read_source, unit_cache};
 
 const SETUP_FILE: &str = "setup";
 
@@ -127,9 +127,8 @@ impl Session for LanguageSession<'_> {
     }
 
     fn read(&self, path: &str) -> Option<Source> {
-        let text = limits::read_source(&self.setup.project.join(path), self.language)
-            .map_err(|skip| self.skip(path, skip))
-            .ok()?;
+        let text =
+            read_source(&self.setup.project.join(path), self.language).map_err(|skip| self.skip(path, skip)).ok()?;
         Some(Source { path: path.to_string(), text })
     }
 

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use glasstest_model::{FunctionId, Kind, Language, Lines, MODULE_FUNCTION, Module, Skip, Source, Span};
 use rustc_hash::FxHashMap;
 
+use crate::limits::{self, MOST_BYTES};
 use crate::{Project, undeclared};
 
 /// The name of the function that bare statements make.
@@ -32,12 +33,14 @@ impl Project {
         let (language, path) = self.language_for(file, language)?;
         let (mut bytes, shown) = (Vec::new(), if file == "-" { "standard input" } else { file });
         let read = match file {
-            "-" => std::io::stdin().read_to_end(&mut bytes),
-            _ => std::fs::File::open(self.root.join(file)).and_then(|mut it| it.read_to_end(&mut bytes)),
+            "-" => std::io::stdin().take(MOST_BYTES + 1).read_to_end(&mut bytes),
+            _ => {
+                std::fs::File::open(self.root.join(file)).and_then(|it| it.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+            }
         };
         read.with_context(|| format!("can't read {shown}"))?;
         let failure = |skip: Skip| anyhow!("{shown}:{}: {}", skip.line, skip.reason);
-        let text = language.decode(bytes).map_err(failure)?;
+        let text = limits::decode(bytes, language).map_err(failure)?;
 
         // Of the ways to read it that fail, the one that gets furthest knows best what is wrong.
         let (mut furthest, mut parses) = (None::<Skip>, false);

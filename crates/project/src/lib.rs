@@ -3,6 +3,7 @@
 mod code;
 mod everything;
 mod git;
+mod limits;
 mod settings;
 mod sources;
 mod undeclared;
@@ -14,6 +15,7 @@ use glasstest_model::Language;
 
 pub use code::Code;
 pub use git::Changes;
+pub use limits::read_source;
 pub use settings::{FILE as SETTINGS_FILE, Justification, Settings, Threshold};
 pub use sources::Sources;
 

@@ -16,6 +16,9 @@ use glasstest_model::{FunctionId, Module, Sharing, Span, VariableId};
 
 use crate::Criterion;
 
+/// Finding a basis takes time and memory in proportion to the square of its size.
+const LARGEST_BASIS: usize = 4096;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wanted {
     Basis,
@@ -73,6 +76,7 @@ impl<'m> Listing<'m> {
             |found: Found<DuPath>| found.map(|it| Listed { pair: Some(Pair::of(&network, &it)), stops: it.path });
         let (mut toured, mut pairs) = (None, Vec::new());
         let mut found = match wanted {
+            Wanted::Basis if network.view.complexity() > LARGEST_BASIS => return None,
             Wanted::Basis => Found::all(network.basis()).map(plain),
             Wanted::Prime => network.prime_paths(limit).map(plain),
             Wanted::Du => {

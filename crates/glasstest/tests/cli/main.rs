@@ -13,6 +13,7 @@ mod graph;
 mod html;
 mod java;
 mod javascript;
+mod limits;
 mod mutation;
 mod packages;
 mod paths;

@@ -1,17 +1,23 @@
-//! How large and how deeply nested a source file may be. Past these it is listed, and runs as it is.
+//! How large and how deeply nested a source file may be. Past these it is not read.
 
 use std::path::Path;
 
 use glasstest_model::{Language, Lines, Skip};
 
-const MOST_BYTES: u64 = 16 << 20;
+pub const MOST_BYTES: u64 = 16 << 20;
 const MOST_NESTING: usize = 5_000;
 
 /// A file's text, if it is within the limits.
 pub fn read_source(file: &Path, language: &dyn Language) -> Result<String, Skip> {
     let unreadable = |error: std::io::Error| Skip::file(1, format!("it can't be read: {error}"));
     check_size(file.metadata().map_err(unreadable)?.len())?;
-    let text = language.decode(std::fs::read(file).map_err(unreadable)?)?;
+    decode(std::fs::read(file).map_err(unreadable)?, language)
+}
+
+/// The same for bytes that have been read.
+pub fn decode(bytes: Vec<u8>, language: &dyn Language) -> Result<String, Skip> {
+    check_size(bytes.len() as u64)?;
+    let text = language.decode(bytes)?;
     check_nesting(&text).map(|()| text)
 }
 
