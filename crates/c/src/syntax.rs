@@ -6,7 +6,7 @@
 
 use std::ffi::{CStr, CString, c_int};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
@@ -94,15 +94,17 @@ pub struct Global {
 /// Loads libclang for this thread, and gives its path.
 pub fn load() -> Option<&'static Path> {
     static LIBRARY: OnceLock<Option<Arc<SharedLibrary>>> = OnceLock::new();
-    let library = LIBRARY.get_or_init(|| load_from_wheel().or_else(|| load_manually().ok()).map(Arc::new)).as_ref()?;
+    let library =
+        LIBRARY.get_or_init(|| load_from_known_place().or_else(|| load_manually().ok()).map(Arc::new)).as_ref()?;
     set_library(Some(library.clone()));
     Some(library.path())
 }
 
 /// `clang-sys` can be given a path only in this variable. It is unset again, as the user's own builds read it too.
-fn load_from_wheel() -> Option<SharedLibrary> {
+fn load_from_known_place() -> Option<SharedLibrary> {
     const VARIABLE: &str = "LIBCLANG_PATH";
-    let path = std::env::var_os(VARIABLE).is_none().then(glasstest_runner::installation::libclang)??;
+    let find = || glasstest_runner::installation::libclang().or_else(debians);
+    let path = std::env::var_os(VARIABLE).is_none().then(find)??;
     // SAFETY: Rust's own uses of the environment take a lock. Of the C code in this process, libclang is not loaded yet,
     // and SQLite doesn't run while source is being read.
     unsafe { std::env::set_var(VARIABLE, path) };
@@ -110,6 +112,20 @@ fn load_from_wheel() -> Option<SharedLibrary> {
     // SAFETY: as above.
     unsafe { std::env::remove_var(VARIABLE) };
     library.ok()
+}
+
+/// The newest that Debian or Ubuntu has installed, if nothing points to another. The search by `clang-sys` takes longer than
+/// all the rest of a command on a small file.
+fn debians() -> Option<PathBuf> {
+    let configurer = std::env::split_paths(&std::env::var_os("PATH")?).find(|it| it.join("llvm-config").is_file());
+    let is_directed = configurer.is_some_and(|it| it != Path::new("/usr/bin"))
+        || ["LLVM_CONFIG_PATH", "LD_LIBRARY_PATH"].iter().any(|it| std::env::var_os(it).is_some());
+    let library = |entry: std::fs::DirEntry| {
+        let version: u32 = entry.file_name().to_str()?.strip_prefix("llvm-")?.parse().ok()?;
+        Some((version, entry.path().join("lib/libclang.so.1"))).filter(|it| it.1.is_file())
+    };
+    let folders = std::fs::read_dir("/usr/lib").ok().filter(|_| !is_directed)?;
+    folders.flatten().filter_map(library).max().map(|it| it.1)
 }
 
 /// `flags` are those of the compiler's that change what preprocessed text means.
