@@ -1,8 +1,8 @@
 """Seeds faults in real projects, and counts how often `glasstest locate` and plain Ochiai have them in the top five.
 
-The faults are mutants. `glasstest mutate --sample` picks and judges some, other ones for each seed; those that a test kills
-are shuffled; and the first are taken with which some test fails and some test passes. A fault is found if the line of the
-statement that it changes is in the top five. Lines with equal scores count as if they were in random order.
+The faults are mutants. `glasstest mutate --sample` picks and judges some, other ones for each seed; those that a
+test kills are shuffled; and the first are taken with which some test fails and some test passes. A fault is found if
+the line of the statement that it changes is in the top five. Lines with equal scores count as if in random order.
 
 Exit status: 0 when `locate` finds more than Ochiai, 1 when it doesn't, 2 when the comparison couldn't run.
 """
@@ -109,7 +109,9 @@ class _Trial:
                 options.keep.mkdir(parents=True, exist_ok=True)
                 kept = {"fault": str(mutant), "lines": sorted(faulty), "no_slices": unsliced["suspects"], **ranking}
                 (options.keep / f"{self._subject.name}-{count}.json").write_text(json.dumps(kept))
-            yield Chances(ours, chance_in_top(unsliced["suspects"], "score", faulty), plain, mutant.replacement in BLUNT)
+            yield Chances(
+                ours, chance_in_top(unsliced["suspects"], "score", faulty), plain, mutant.replacement in BLUNT
+            )
 
     def _killed(self, seeds: int) -> list[Mutant]:
         """Of the mutants of the first so many seeds."""
@@ -121,7 +123,7 @@ class _Trial:
         return [it for it in mutants_in(json.loads(report.output)) if it.status == "Killed"]
 
     def _locate(self, mutant: Mutant) -> tuple[dict[str, Any], dict[str, Any], set[tuple[str, int]]] | None:
-        """The rankings with slices and without, with the fault in place, and the fault's lines. None if the fault is of no use."""
+        """The rankings with slices and without, and the fault's lines. None if the fault is of no use."""
         file = self._tree / mutant.path
         original = file.read_bytes()
         text = original.decode("utf-8-sig")
