@@ -5,6 +5,7 @@ use glasstest_criteria::Hits;
 use glasstest_model::{Domain, FunctionPlan, Signature, Type};
 use glasstest_symbolic::reach::{Reach, Refuted, Verdict};
 use glasstest_symbolic::{Subject, guess};
+use rustc_hash::FxHashSet;
 
 use crate::search::Search;
 
@@ -26,8 +27,25 @@ pub struct Proofs {
 pub struct Probes<'p>(pub &'p FunctionPlan, pub u32);
 
 /// `declared` is the signature before any guessing.
-pub fn prove(search: &mut Search, declared: &Signature, Probes(plan, first_planned): Probes) -> Result<Proofs> {
-    let (subject, first_flag, mut proofs) = (search.subject, search.ledger.function().first_flag, Proofs::default());
+pub fn prove(search: &mut Search, declared: &Signature, probes: Probes) -> Result<Proofs> {
+    // The conditions come first. They matter most and have the smallest formulas, and the rest may use up the budget.
+    let (function, mut proofs) = (search.ledger.function(), Proofs::default());
+    let verdicts = function.decisions.iter().flat_map(|it| &it.conditions).flat_map(|it| it.verdicts);
+    let of_conditions: FxHashSet<&[u32]> = verdicts.map(|it| &function.facts[it.index()][..]).collect();
+    prove_some(search, declared, &probes, &|flags| of_conditions.contains(flags), &mut proofs)?;
+    prove_some(search, declared, &probes, &|flags| !of_conditions.contains(flags), &mut proofs)?;
+    Ok(proofs)
+}
+
+/// Works on the missing facts whose flags are wanted.
+fn prove_some(
+    search: &mut Search,
+    declared: &Signature,
+    &Probes(plan, first_planned): &Probes,
+    is_wanted: &dyn Fn(&[u32]) -> bool,
+    proofs: &mut Proofs,
+) -> Result<()> {
+    let (subject, first_flag) = (search.subject, search.ledger.function().first_flag);
     let [certain, guessed] = types(subject, declared);
 
     for (types, is_certain) in
@@ -36,21 +54,22 @@ pub fn prove(search: &mut Search, declared: &Signature, Probes(plan, first_plann
         // With no types, the first attempt can only use constants, and its inputs are of no use.
         let (wants_inputs, mut refuted) = (*types == guessed, Refuted::default());
         for &rounds in &ROUNDS[..if wants_inputs { ROUNDS.len() } else { 1 }] {
-            let is_open =
-                |proofs: &Proofs, flags: &[u32]| flags.iter().any(|it| !proofs.if_guessed.contains(first_flag + it));
-            if !search.ledger.missing_facts(search.state.raised()).iter().any(|it| is_open(&proofs, it))
+            let is_open = |proofs: &Proofs, flags: &[u32]| {
+                is_wanted(flags) && flags.iter().any(|it| !proofs.if_guessed.contains(first_flag + it))
+            };
+            if !search.ledger.missing_facts(search.state.raised()).iter().any(|it| is_open(proofs, it))
                 || search.state.is_complete
             {
-                return Ok(proofs);
+                return Ok(());
             }
             let Some(mut reach) = Reach::of(subject, plan, types, rounds, &mut refuted, search.solver) else { break };
             let mut missing = search.ledger.missing_facts(search.state.raised());
-            missing.retain(|it| is_open(&proofs, it));
+            missing.retain(|it| is_open(proofs, it));
             let planned: Vec<Vec<u32>> =
                 missing.iter().map(|flags| flags.iter().map(|it| first_planned + it).collect()).collect();
             reach.survey(&planned, search.solver);
             for (flags, planned) in missing.iter().zip(&planned) {
-                if !is_open(&proofs, flags) || flags.iter().any(|it| search.state.raised().contains(first_flag + it)) {
+                if !is_open(proofs, flags) || flags.iter().any(|it| search.state.raised().contains(first_flag + it)) {
                     continue;
                 }
                 match reach.decide(subject, planned, wants_inputs, search.solver) {
@@ -70,7 +89,7 @@ pub fn prove(search: &mut Search, declared: &Signature, Probes(plan, first_plann
             }
         }
     }
-    Ok(proofs)
+    Ok(())
 }
 
 /// The parameters' types as they are declared, and with the rest as they were guessed.
