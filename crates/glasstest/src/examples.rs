@@ -132,6 +132,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn every_command_has_examples() {
+        for command in command_line().get_subcommands().filter(|it| !it.is_hide_set()) {
+            assert!(ALL.iter().any(|it| it.0 == command.get_name()), "add examples of `{}`", command.get_name());
+        }
+    }
+
+    #[test]
     fn every_example_is_a_valid_command_line() {
         for (name, examples) in ALL {
             for (_, words) in *examples {

@@ -16,6 +16,8 @@ mod locate;
 mod merge;
 mod mutate;
 mod paths;
+#[cfg(test)]
+mod reference;
 mod report;
 mod slice;
 mod standards;

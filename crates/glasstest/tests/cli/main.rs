@@ -22,3 +22,4 @@ mod random_programs;
 mod rust;
 mod slices;
 mod support;
+mod tutorial;

@@ -7,14 +7,6 @@ use crate::support::{Project, assert_fails, assert_says, repository, tools};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_glasstest");
 
-fn example() -> Project {
-    let project = Project::new(&[]);
-    for name in ["shipping.py", "test_shipping.py"] {
-        fs::copy(repository().join("examples/shipping").join(name), project.root.join(name)).unwrap();
-    }
-    project
-}
-
 /// Gives the package's path.
 fn pack(project: &Project, kind: &str) -> String {
     let script = repository().join("packages/package.py").display().to_string();
@@ -34,7 +26,7 @@ fn assert_covers_and_mutates(project: &Project, glasstest: &str) {
 
 #[test]
 fn the_wheel_brings_z3_and_libclang_and_glasstest_finds_them() {
-    let project = example();
+    let project = Project::of_example("shipping");
     let [source, wheels] = [repository(), tools().join("editor/wheels")].map(|it| it.display().to_string());
     project.plain(&["python3", "-m", "venv", "--without-pip", "../my venv"]).succeeded();
     let pip = ["python3", "-m", "pip", "--python", "../my venv/bin/python", "install", "--no-compile", "--no-index"];
@@ -69,7 +61,7 @@ fn the_wheel_brings_z3_and_libclang_and_glasstest_finds_them() {
 
 #[test]
 fn the_npm_package_and_the_archive() {
-    let project = example();
+    let project = Project::of_example("shipping");
     project.write("package.json", "{}");
     project.plain(&["npm", "install", "--offline", "--no-audit", "--no-fund", &pack(&project, "npm")]).succeeded();
     assert_covers_and_mutates(&project, "node_modules/.bin/glasstest");

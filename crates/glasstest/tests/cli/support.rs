@@ -73,6 +73,16 @@ impl Project {
         project
     }
 
+    /// A copy of the files in a folder under examples/.
+    pub fn of_example(name: &str) -> Self {
+        let project = Self::new(&[]);
+        let entries = fs::read_dir(repository().join("examples").join(name)).unwrap().map(Result::unwrap);
+        for entry in entries.filter(|it| it.path().is_file()) {
+            fs::copy(entry.path(), project.root.join(entry.file_name())).unwrap();
+        }
+        project
+    }
+
     pub fn with_variable(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.environment.push((name.into(), value.into()));
         self
@@ -221,6 +231,30 @@ pub fn assert_behaviour_cases(language: &str, may_skip: &[&str], command: impl F
         assert!(report.0["coverage"]["statement"]["covered"].as_u64().unwrap() > 0, "{name} was not measured");
         assert!(report.skipped("file").is_empty(), "{name}: {}", report.0["skipped"]);
         assert!(may_skip.contains(&name) || report.skipped("function").is_empty(), "{name}: {}", report.0["skipped"]);
+    }
+}
+
+/// Runs each `$` line in the `console` blocks of a page under docs/. What follows it must be what it prints, where a line
+/// of just `…` stands for any lines.
+pub fn assert_page_is_true(project: &Project, page: &str) {
+    let text = fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
+    let blocks = text.split("```console").skip(1).map(|it| it.split("\n```").next().unwrap());
+    let examples: Vec<&str> = blocks.flat_map(|it| it.split("\n$ ").skip(1)).collect();
+    assert!(!examples.is_empty(), "{page}");
+    for example in examples {
+        let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
+        let script = format!("glasstest() {{ \"$0\" \"$@\"; }}; {{ {command}; }} 2>&1");
+        let printed = project.plain(&["sh", "-c", &script, env!("CARGO_BIN_EXE_glasstest")]).stdout;
+        let lines = |text: &'_ str| text.trim_end().lines().map(String::from).collect::<Vec<_>>();
+        assert!(fits(&lines(shown), &lines(&printed)), "{page}: `{command}` printed:\n{printed}");
+    }
+}
+
+fn fits(shown: &[String], printed: &[String]) -> bool {
+    match shown {
+        [] => printed.is_empty(),
+        [first, rest @ ..] if first == "…" => (0..=printed.len()).any(|it| fits(rest, &printed[it..])),
+        [first, rest @ ..] => printed.first() == Some(first) && fits(rest, &printed[1..]),
     }
 }
 
