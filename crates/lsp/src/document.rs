@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use crate::alignment::Alignment;
 use crate::buffer::{Buffer, Position, Range, on_first_line};
 use crate::client::{Client, Severity};
+use crate::generation::Aim;
 use crate::projects::{Recorded, Snapshot};
 use crate::reading::{Function, Reading};
 
@@ -48,7 +49,8 @@ struct Diagnostic {
     span: Span,
     rule: &'static str,
     is_warning: bool,
-    is_gap: bool,
+    /// None if no test can help.
+    aim: Option<Aim>,
     message: String,
 }
 
@@ -103,11 +105,11 @@ impl Document {
         Some(json!({ "range": self.buffer.range(*span), "contents": { "kind": "markdown", "value": table } }))
     }
 
-    /// The functions with a gap on these lines, for which tests can be generated.
-    pub fn functions_lacking_tests(&self, range: Range) -> Vec<&Function> {
+    /// The functions with a gap, or a survivor, on these lines, for which tests can be generated.
+    pub fn functions_lacking_tests(&self, range: Range, aim: Aim) -> Vec<&Function> {
         let (view, lines) = (self.view(), range.start.line..=range.end.line);
-        let gaps = view.diagnostics.iter().filter(|it| it.is_gap);
-        let here = gaps.filter(|it| lines.contains(&(self.buffer.lines.line(it.span.start) - 1)));
+        let marks = view.diagnostics.iter().filter(|it| it.aim == Some(aim));
+        let here = marks.filter(|it| lines.contains(&(self.buffer.lines.line(it.span.start) - 1)));
         let mut functions: Vec<_> = here.filter_map(|it| view.reading.testable_at(it.span.start)).collect();
         functions.sort_by_key(|it| it.span);
         functions.dedup_by_key(|it| it.span);
@@ -156,7 +158,7 @@ impl View {
             span: on_first_line(it.span, &buffer.text, &buffer.lines),
             rule: it.rule.name(),
             is_warning: !it.is_lesser,
-            is_gap: false,
+            aim: None,
             message: it.message,
         });
         let diagnostics = diagnostics.collect();
@@ -179,7 +181,8 @@ impl View {
         }
         self.diagnostics.extend(annotations.marks.iter().filter_map(|it| {
             let (rule, is_warning, message) = (it.rule, it.is_warning, it.message.clone());
-            Some(Diagnostic { span: carry_start(it.span)?, rule, is_warning, is_gap: rule != MUTATION, message })
+            let aim = Some(if rule == MUTATION { Aim::Survivors } else { Aim::Gaps });
+            Some(Diagnostic { span: carry_start(it.span)?, rule, is_warning, aim, message })
         }));
         let tables = annotations.truth_tables.iter();
         self.truth_tables.extend(tables.filter_map(|(span, table)| Some((alignment.carry(*span)?, table.clone()))));

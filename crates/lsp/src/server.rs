@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::buffer::{Buffer, Position, Range};
 use crate::client::{Client, Severity, path_of, uri_of};
 use crate::document::Document;
-use crate::generation::{self, Generation, Tests};
+use crate::generation::{self, Aim, Generation, Tests};
 use crate::projects::Projects;
 
 /// How often stores are looked at, and how long typing must pause before diagnostics follow it. Asking the editor to watch
@@ -65,7 +65,7 @@ struct Change {
 #[derive(Deserialize)]
 struct Execution {
     command: String,
-    arguments: (String, String),
+    arguments: (String, String, Aim),
 }
 
 impl Server {
@@ -165,16 +165,24 @@ impl Server {
             return Vec::new();
         }
         let as_literal = self.client.can("/textDocument/codeAction/codeActionLiteralSupport");
-        let functions = document.functions_lacking_tests(about.range).into_iter();
-        functions.map(|it| generation::action(&about.text_document.uri, it, as_literal)).collect()
+        let uri = &about.text_document.uri;
+        let for_aim = |aim| {
+            let functions = document.functions_lacking_tests(about.range, aim).into_iter();
+            functions.map(move |it| generation::action(uri, it, aim, as_literal))
+        };
+        [Aim::Gaps, Aim::Survivors].into_iter().flat_map(for_aim).collect()
     }
 
     /// The request is answered when the tests are written.
-    fn execute(&mut self, id: &RequestId, Execution { command, arguments: (uri, target) }: Execution) -> Result<()> {
+    fn execute(
+        &mut self,
+        id: &RequestId,
+        Execution { command, arguments: (uri, target, aim) }: Execution,
+    ) -> Result<()> {
         ensure!(command == generation::COMMAND, "there is no command {command}");
         ensure!(self.generation.is_none(), "other tests are still being generated; try again when they are done");
         let document = self.documents.get(&uri).with_context(|| format!("{uri} is not open"))?;
-        self.generation = Some((id.clone(), uri, Generation::start(document, &target, &self.projects.store)?));
+        self.generation = Some((id.clone(), uri, Generation::start(document, &target, aim, &self.projects.store)?));
         Ok(())
     }
 

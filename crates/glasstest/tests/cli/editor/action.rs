@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::client::{Editor, uri};
-use super::{FEE, TEST_FEE, measured, run};
+use super::{FEE, TEST_FEE, UNITTEST, measured, run};
 use crate::support::{Project, assert_says, search_path_with};
 
 /// Opens a source after a run of `command`, and takes the action at its first gap.
@@ -49,6 +49,18 @@ fn python_tests_take_a_new_name_and_need_the_source_saved() {
     assert_says(editor.messages()[0], &["wrote", "test_fee_fee_2.py", "1 test meets"]);
     assert_eq!(fs::read_to_string(project.root.join("test_fee_fee.py")).unwrap(), TEST_FEE);
     assert_closed_by(&project, "python3 -m unittest");
+}
+
+#[test]
+fn survivors_have_an_action_of_their_own() {
+    let project = measured();
+    run(&project, &["mutate"], &UNITTEST);
+    let (mut editor, file) = (Editor::start(&project, json!({})), uri(&project.root.join("fee.py")));
+    editor.open(&file, FEE);
+    let action = editor.actions(&file, 5).remove(1);
+    assert_eq!(action["title"], "Generate tests that kill the survivors in `fee`");
+    editor.ask("workspace/executeCommand", action);
+    run(&project, &["mutate", "--fail-under", "100"], &UNITTEST);
 }
 
 #[test]

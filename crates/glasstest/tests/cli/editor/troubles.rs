@@ -48,7 +48,10 @@ fn bad_settings_and_requests_get_errors_and_the_server_goes_on() {
     assert_eq!(code("textDocument/rename", json!({})), Some(-32601));
     assert_eq!(code("textDocument/hover", Value::Null), Some(-32602));
     assert_eq!(code("workspace/executeCommand", json!({ "command": "glasstest.generate" })), Some(-32602));
-    assert_eq!(code("workspace/executeCommand", json!({ "command": "x", "arguments": [file, "fee"] })), Some(-32803));
+    assert_eq!(
+        code("workspace/executeCommand", json!({ "command": "x", "arguments": [file, "fee", "gaps"] })),
+        Some(-32803)
+    );
 
     assert_eq!(editor.open(&file, FEE).len(), 1);
     assert_says(editor.messages()[0], &["glasstest.toml", "line 1"]);
