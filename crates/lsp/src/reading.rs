@@ -25,6 +25,7 @@ pub struct Function {
 
 impl Reading {
     pub fn of(source: &Source, language: &dyn Language, project: &Project) -> Result<Self, Skip> {
+        glasstest_project::check_limits(&source.text)?;
         let (mut module, lines) = (language.lower(source)?, Lines::of(&source.text));
         let names: Vec<String> = module.functions.iter().map(|it| it.qualified_name()).collect();
         let mut is_callable = vec![false; names.len()];

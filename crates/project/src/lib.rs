@@ -15,7 +15,7 @@ use glasstest_model::Language;
 
 pub use code::Code;
 pub use git::Changes;
-pub use limits::read_source;
+pub use limits::{check_limits, read_source};
 pub use settings::{FILE as SETTINGS_FILE, Justification, Settings, Threshold};
 pub use sources::Sources;
 

@@ -21,6 +21,11 @@ pub fn decode(bytes: Vec<u8>, language: &dyn Language) -> Result<String, Skip> {
     check_nesting(&text).map(|()| text)
 }
 
+/// The same for an editor's text.
+pub fn check_limits(text: &str) -> Result<(), Skip> {
+    check_size(text.len() as u64).and_then(|()| check_nesting(text))
+}
+
 fn check_size(bytes: u64) -> Result<(), Skip> {
     match bytes > MOST_BYTES {
         true => Err(Skip::file(1, format!("it is larger than {} MB; split it, or exclude it", MOST_BYTES >> 20))),

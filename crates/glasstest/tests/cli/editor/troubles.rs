@@ -53,6 +53,7 @@ fn bad_settings_and_requests_get_errors_and_the_server_goes_on() {
         Some(-32803)
     );
 
+    assert!(editor.open(&uri(&project.root.join("deep.js")), &"(".repeat(2_000_000)).is_empty());
     assert_eq!(editor.open(&file, FEE).len(), 1);
     assert_says(editor.messages()[0], &["glasstest.toml", "line 1"]);
     assert_eq!(editor.exit(), Some(1));
