@@ -72,8 +72,9 @@ def _rows(job: Job, binary: Path, peers: Sequence[str]) -> Iterator[tuple[list[s
             ours = result
         elif ours:
             rate, time = ours.rate / result.rate, ours.seconds / result.seconds
-            ratios = [_judged(rate, rate >= tool.times_faster), _judged(time, time < LARGEST_SHARE)]
-            ok = rate >= tool.times_faster and time < LARGEST_SHARE
+            is_brief = tool.is_sample or time < LARGEST_SHARE
+            ratios = [_judged(rate, rate >= tool.times_faster), "" if tool.is_sample else _judged(time, is_brief)]
+            ok = rate >= tool.times_faster and is_brief
         yield [tool.name, *result.cells(), *ratios, result.notes], ok
 
 

@@ -2,14 +2,19 @@
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fetch import RESET
 from subjects import SUBJECTS, Subject
 
 STRYKER = "10.1.1"
+PIT = "org.pitest:pitest-maven:1.30.0"
+#: How often the peer for C builds.
+REBUILDS = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,11 @@ JOBS = (
     _job("js-yaml", "lib/loader.js:380-720", "stryker"),
     _job("js-yaml", "lib/loader.js", "supercov"),
     _job("zod", "src/v4/core/errors.ts", "stryker"),
+    _job("commons-cli", "src/main/java", "pit"),
+    _job("cjson", "cJSON_Utils.c", "rebuild"),
+    _job("zlib", "gzread.c", "rebuild"),
+    _job("strsim", "src/lib.rs", "cargo-mutants"),
+    _job("semver", "src/eval.rs", "cargo-mutants"),
 )
 
 
@@ -53,6 +63,8 @@ class Mutator:
     setup: str = ""
     times_faster: float = 0
     """How many times this tool's rate glasstest must reach."""
+    is_sample: bool = False
+    """Whether it judges only a few mutants, so that its total time says nothing."""
 
 
 def _count_in_schema(report: str) -> Count:
@@ -107,4 +119,41 @@ def _supercov(job: Job) -> Mutator:
     )
 
 
-PEERS: dict[str, Callable[[Job], Mutator]] = {"mutmut": _mutmut, "stryker": _stryker, "supercov": _supercov}
+def _pit(job: Job) -> Mutator:
+    def count(report: str) -> Count:
+        statuses = re.findall(r"<mutation [^>]*status='(\w+)'", report)
+        return Count(len(statuses), sum(status not in ("NO_COVERAGE", "NON_VIABLE") for status in statuses))
+
+    options = f"-Dthreads={os.cpu_count()} -DoutputFormats=XML -DtimestampedReports=false"
+    command = f"mvn -B test-compile {PIT}:mutationCoverage {options}"
+    # The first call fetches the plug-in.
+    setup = f"mvn -B {PIT}:help"
+    return Mutator("pit", command, "cat target/pit-reports/mutations.xml", count, setup=setup, times_faster=2)
+
+
+def _cargo_mutants(job: Job) -> Mutator:
+    def count(report: str) -> Count:
+        outcomes = json.loads(report)
+        return Count(outcomes["total_mutants"], outcomes["total_mutants"] - outcomes["unviable"])
+
+    # It exits with 2 or 3 when a mutant survives or times out.
+    command = f"cargo mutants --jobs {os.cpu_count()} --file {job.target} || test $? -le 3"
+    report = "cat mutants.out/outcomes.json"
+    return Mutator("cargo-mutants", command, report, count, ("cargo-mutants",), times_faster=10)
+
+
+def _rebuild(job: Job) -> Mutator:
+    """Builds the project from clean and runs its tests, as for each mutant in a copy of its own."""
+    rounds = f"for round in $(seq {REBUILDS}); do {RESET}; {job.subject.command}; done"
+    count = Count(REBUILDS, REBUILDS)
+    return Mutator("rebuild", rounds, "true", lambda _: count, times_faster=50, is_sample=True)
+
+
+PEERS: dict[str, Callable[[Job], Mutator]] = {
+    "mutmut": _mutmut,
+    "stryker": _stryker,
+    "supercov": _supercov,
+    "pit": _pit,
+    "cargo-mutants": _cargo_mutants,
+    "rebuild": _rebuild,
+}

@@ -41,6 +41,7 @@ PROGRAMS = {
     "ruff": _venv("ruff==0.17.8"),
     "eslint": _npm("eslint@9 typescript-eslint@8 typescript@5"),
     "clang": _conda("clang=19 compiler-rt=19 llvm-tools=19"),
+    "cargo-mutants": "cargo install --locked --root . cargo-mutants@27.1.0",
     "cargo-llvm-cov": _conda("cargo-llvm-cov llvm-tools=$(rustc -vV | sed -n 's/^LLVM version: \\([0-9]*\\).*/\\1/p')"),
 }
 

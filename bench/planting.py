@@ -12,10 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from process import run
+from process import run, shell
 from subjects import Subject
 
 LINE_END = re.compile(r"\r\n|\r|\n")
+COMPILE_ERROR = re.compile(r"\.[ch]:\d+:\d+: error|\.java:\d+: error|COMPILATION ERROR|could not compile")
+#: Of a run's output, and of any file that it writes.
+FILE_LIMIT = 256 << 20
 MEMORY_LIMIT = 4 << 30
 #: These end the run at the first failure, which leaves its status as it would be.
 BAIL = {"pytest": ["-x"], "mocha": ["--bail"], "jest": ["--bail"], "vitest": ["--bail=1"]}
@@ -64,10 +67,12 @@ def _offset(source: str, starts: list[int], position: dict[str, int]) -> int:
 
 
 class PlainTests:
-    def __init__(self, subject: Subject, tree: Path, env: dict[str, str], log: Path) -> None:
-        self._runner, self._tree, self._env = subject.runner, tree, env
+    def __init__(self, subject: Subject, tree: Path, env: dict[str, str], log: Path, line: str | None = None) -> None:
+        """`line` is run for each mutant in place of the subject's command, which has then run once."""
+        self._runner, self._tree, self._env, self._log = subject.runner, tree, env, log
         self._command = shlex.split(subject.command)
         self._seconds = 10 + 5 * run(self._command, tree, log, env).seconds
+        self._command = shell(line) if line else self._command
         self._passing_parts: set[tuple[str, ...]] = {()}
 
     def fail_with(self, mutants: Sequence[Mutant], test: str | None = None) -> bool:
@@ -82,26 +87,32 @@ class PlainTests:
             for it in sorted(mutants, key=lambda it: -it.start):
                 text = (self._tree / it.path).read_bytes().decode("utf-8-sig")
                 (self._tree / it.path).write_bytes((text[: it.start] + it.replacement + text[it.end :]).encode())
+            self._env = {**self._env, "FILE": mutants[0].path}
             return self._fails(part)
         finally:
             for path, original in originals.items():
                 path.write_bytes(original)
 
+    def has_not_compiled(self) -> bool:
+        """Of the latest run."""
+        with self._log.open(errors="replace") as log:
+            return bool(COMPILE_ERROR.search(log.read(1 << 20)))
+
     def _fails(self, part: tuple[str, ...]) -> bool:
         # The Python subjects name their whole folder of tests.
         command = [word for word in self._command if not (part and word == "tests")]
         command += [*BAIL.get(self._runner, []), *part]
-        nowhere = subprocess.DEVNULL
-        with subprocess.Popen(
+        with self._log.open("wb") as log, subprocess.Popen(
             command,
             cwd=self._tree,
             env=self._env,
-            stdin=nowhere,
-            stdout=nowhere,
-            stderr=nowhere,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
             start_new_session=True,
         ) as child:
             resource.prlimit(child.pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
+            resource.prlimit(child.pid, resource.RLIMIT_FSIZE, (FILE_LIMIT, FILE_LIMIT))
             try:
                 return child.wait(self._seconds) != 0
             except subprocess.TimeoutExpired:

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from binary import find_or_build
@@ -26,13 +27,15 @@ GROUP_SIZE = 20
 
 
 def main() -> int:
-    subjects = {subject.name: subject for subject in SUBJECTS if subject.language in ("python", "javascript")}
+    subjects = {subject.name: subject for subject in SUBJECTS}
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("subject", choices=subjects)
     add("targets", nargs="*", metavar="PATH[:FROM-TO]", help="what to mutate (all its source)")
     add("--glasstest", metavar="PATH", help="the binary to check (a release build of this checkout)")
     add("--sample", type=int, default=200, metavar="N", help="how many mutants to check (200)")
+    add("--command", metavar="LINE", help="the test command (the subject's own)")
+    add("--plain", metavar="LINE", help="a quicker shell line that builds and runs the same tests after an edit of $FILE")
     add("--all", action="store_true", help="have glasstest judge every mutant, not just the sample")
     add("--loaded", action="store_true", help="judge again beside busy processes, and compare the verdicts")
     add("--quick", action="store_true", help="try a killer's file first, and survivors several at a time")
@@ -46,8 +49,9 @@ def main() -> int:
 
 
 def _check(subject: Subject, binary: Path, options: argparse.Namespace, scratch: Path) -> int:
-    tree = scratch / subject.name
-    shutil.copytree(fetch(subject), tree, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
+    fetched = fetch(subject)
+    tree, subject = scratch / subject.name, replace(subject, command=options.command or subject.command)
+    shutil.copytree(fetched, tree, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
     # Python's bytecode goes by a file's size and its time in seconds, which two mutants can share.
     env = {**environment(subject), "XDG_CACHE_HOME": str(scratch / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
     choice = [*(options.targets or subject.sources), *([] if options.all else ["--sample", str(options.sample)])]
@@ -75,11 +79,14 @@ def _check(subject: Subject, binary: Path, options: argparse.Namespace, scratch:
         print(f"{len(mutants) - len(changed)} of {len(mutants)} verdicts are the same under load", flush=True)
 
     sample, wrong = random.Random(1).sample(mutants, min(options.sample, len(mutants))), 0
-    tests = PlainTests(subject, tree, env, scratch / "plain.log")
+    tests = PlainTests(subject, tree, env, scratch / "plain.log", options.plain)
     for mutant in _doubtful(tests, sample) if options.quick else sample:
         if tests.fail_with([mutant]) != mutant.is_detected:
             wrong += 1
             print(f"wrong: {mutant}", flush=True)
+        elif tests.has_not_compiled():
+            wrong += 1
+            print(f"doesn't compile: {mutant}", flush=True)
     detected = sum(it.is_detected for it in sample)
     print(f"{len(sample) - wrong} of {len(sample)} verdicts are right; {detected} say detected")
     return int(wrong > 0 or bool(changed))

@@ -6,7 +6,9 @@ import com.sun.source.util.JavacTask;
 import com.sun.source.util.TreePath;
 import com.sun.source.util.TreePathScanner;
 import com.sun.source.util.Trees;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.Writer;
 import java.net.URI;
 import java.nio.charset.Charset;
@@ -39,9 +41,11 @@ import javax.tools.ToolProvider;
 /**
  * Compiles probed sources as if they stood where the originals do.
  *
- * <p>Its input is separated by NULs: the encoding, the number of javac's options, those options,
- * then for each source its URI, the file with its own text and the file with the text to compile.
- * It prints each error as the source's number, the line and the message, with tabs between.
+ * <p>Each line of its input is the URI of a request, which is separated by NULs: the encoding, the
+ * number of javac's options, those options, then for each source its URI, the file with its own
+ * text and the file with the text to compile. It prints each error as the source's number, the
+ * line, the first and the last byte and the message, with tabs between; and then "done" and whether
+ * it compiled.
  */
 public final class SideCompiler {
   /**
@@ -67,7 +71,21 @@ public final class SideCompiler {
   private SideCompiler() {}
 
   public static void main(String[] arguments) throws IOException {
-    List<String> words = List.of(new String(System.in.readAllBytes(), UTF_8).split("\0"));
+    BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    for (String request; (request = requests.readLine()) != null; ) {
+      boolean compiled = false;
+      try {
+        compiled = compile(List.of(Files.readString(Path.of(URI.create(request))).split("\0")));
+      } catch (RuntimeException failure) {
+        print("null\t0\t0\t0", String.valueOf(failure));
+      }
+      print("\ndone", String.valueOf(compiled));
+      System.out.flush();
+    }
+    System.exit(0);
+  }
+
+  private static boolean compile(List<String> words) throws IOException {
     Charset encoding =
         words.get(0).isEmpty() ? Charset.defaultCharset() : Charset.forName(words.get(0));
     int firstSource = 2 + Integer.parseInt(words.get(1));
@@ -92,12 +110,14 @@ public final class SideCompiler {
                 source.text =
                     DOUBTFUL_RETURN
                         .matcher(source.text)
-                        .replaceAll(it -> voids.contains(it.group(1)) ? "" : "return");
+                        .replaceAll(
+                            it ->
+                                voids.contains(it.group(1))
+                                    ? " ".repeat(it.group().length())
+                                    : "$0");
               });
     }
-    boolean compiled = task(options, sources, diagnostic -> print(diagnostic, numbers)).call();
-    System.out.flush();
-    System.exit(compiled ? 0 : 1);
+    return task(options, sources, it -> print(it, numbers, sources, encoding)).call();
   }
 
   private static String read(String file, Charset encoding) throws IOException {
@@ -112,14 +132,25 @@ public final class SideCompiler {
   }
 
   private static void print(
-      Diagnostic<? extends JavaFileObject> diagnostic, Map<URI, Integer> numbers) {
+      Diagnostic<? extends JavaFileObject> diagnostic,
+      Map<URI, Integer> numbers,
+      List<Source> sources,
+      Charset encoding) {
     if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
       Integer source =
           diagnostic.getSource() == null ? null : numbers.get(diagnostic.getSource().toUri());
-      String message = diagnostic.getMessage(Locale.ROOT).replaceAll("\\s+", " ");
-      System.out.writeBytes(
-          (source + "\t" + diagnostic.getLineNumber() + "\t" + message + "\n").getBytes(UTF_8));
+      String text = source == null ? "" : sources.get(source).text;
+      String place = source + "\t" + diagnostic.getLineNumber();
+      for (long position : new long[] {diagnostic.getPosition(), diagnostic.getEndPosition()}) {
+        int end = (int) Math.min(text.length(), Math.max(position, diagnostic.getPosition()));
+        place += "\t" + text.substring(0, Math.max(0, end)).getBytes(encoding).length;
+      }
+      print(place, diagnostic.getMessage(Locale.ROOT));
     }
+  }
+
+  private static void print(String fields, String message) {
+    System.out.writeBytes((fields + "\t" + message.replaceAll("\\s+", " ") + "\n").getBytes(UTF_8));
   }
 
   /** For each source, the numbers of the lambdas that return nothing. */

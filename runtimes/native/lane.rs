@@ -26,6 +26,10 @@ pub const ORIGINAL_VARIABLE: &str = "GLASSTEST_ORIGINAL";
 pub const COPY_VARIABLE: &str = "GLASSTEST_COPY";
 /// Holds the path of a socket, if a test runner is to connect to it and serve as a warm worker.
 pub const WORKER_VARIABLE: &str = "GLASSTEST_WORKER";
+/// Set for a test program that glasstest has started itself. It keeps to the lane that it inherits. With the value
+/// [`LISTED`], it reads which tests to run from its input.
+pub const SERVED_VARIABLE: &str = "GLASSTEST_SERVED";
+pub const LISTED: &str = "listed";
 /// The size of each lane's file, which is sparse: the most flags that a run can have.
 pub const CAPACITY: usize = 1 << 26;
 pub const FLAGS_EXTENSION: &str = "flags";
@@ -38,8 +42,12 @@ pub const EXTENT_FILE: &str = "extent";
 /// Lists `skip PATH LINE KIND REASON` and `warn MESSAGE`, with tabs between the fields.
 pub const NOTES_FILE: &str = "notes";
 
-/// Present in a run of a build for mutation, whose lanes begin with a four-byte count of the rounds of loops.
+/// Present in a run of a build for mutation, whose lanes begin with an eight-byte count of the rounds of loops.
 pub const MUTATION_FILE: &str = "mutation";
+/// In such a lane, the flag that asks a resident test program to break out of its loops.
+pub const STOP_FLAG: usize = 8;
+/// The length of its first unit, which holds those two and has the key 0.
+pub const RESERVED: usize = 16;
 /// Present when flags are mutants' switches. Every process then stays in the one lane, and no flag is lowered.
 pub const SWITCHED_FILE: &str = "switched";
 /// Present when tests' names differ from one process to the next. All cases of a parametrised test then take one name.
@@ -57,7 +65,7 @@ pub mod tag {
     pub const FLAGS: u8 = b'F';
     /// A call ended. The payload is a flag and the call's counts, as four bytes each.
     pub const COUNTS: u8 = b'C';
-    /// The rounds since the last record, as four bytes; then the time in microseconds, as eight.
+    /// The rounds since the last record, then the time in microseconds, as eight bytes each.
     pub const WORK: u8 = b'W';
 }
 
@@ -82,6 +90,7 @@ pub struct Lane {
     flags: *mut u8,
     counts_rounds: bool,
     is_switched: bool,
+    is_served: bool,
 }
 
 // SAFETY: the mapping is never removed, and `Lane` itself only touches it through atomics.
@@ -98,7 +107,17 @@ impl Lane {
         let flags = map(&OpenOptions::new().read(true).write(true).open(&path)?, std::ptr::null_mut())?;
         let counts_rounds = path.with_file_name(MUTATION_FILE).exists();
         let is_switched = counts_rounds && path.with_file_name(SWITCHED_FILE).exists();
-        Ok(Lane { path, flags, counts_rounds, is_switched })
+        let is_served = counts_rounds && std::env::var_os(SERVED_VARIABLE).is_some();
+        Ok(Lane { path, flags, counts_rounds, is_switched, is_served })
+    }
+
+    pub fn is_for_mutation(&self) -> bool {
+        self.counts_rounds
+    }
+
+    /// Whether every process and thread must keep to this lane.
+    pub fn is_sole(&self) -> bool {
+        self.is_switched || self.is_served
     }
 
     /// A new lane in the same run, mapped apart from this one: for a thread that runs tests of its own.
@@ -110,7 +129,7 @@ impl Lane {
     /// Moves to a new lane at the same address, so that loaded probes follow. Do this before a process's first test, and
     /// then set [`LANE_VARIABLE`] to [`Lane::path`] for its children.
     pub fn make_own(&mut self) -> io::Result<()> {
-        if self.is_switched {
+        if self.is_sole() {
             return Ok(());
         }
         let (path, file) = create_lane(self.run_folder())?;
@@ -161,8 +180,13 @@ impl Lane {
         let work = self.counts_rounds.then(|| self.take_work());
         // SAFETY: the mapping is page-aligned, and `CAPACITY` is a whole number of words.
         let words = unsafe { std::slice::from_raw_parts(self.flags.cast::<AtomicU64>(), extent.div_ceil(8)) };
-        let raised: Vec<(usize, u64)> =
-            words.iter().map(|word| word.load(Relaxed)).enumerate().filter(|it| it.1 != 0).collect();
+        let raised: Vec<(usize, u64)> = words
+            .iter()
+            .map(|word| word.load(Relaxed))
+            .enumerate()
+            .skip(usize::from(self.counts_rounds))
+            .filter(|it| it.1 != 0)
+            .collect();
         let mut flags = Vec::with_capacity(raised.len() * 16);
         for &(index, word) in &raised {
             for (offset, _) in word.to_ne_bytes().iter().enumerate().filter(|it| *it.1 != 0) {
@@ -185,7 +209,7 @@ impl Lane {
 
     fn take_work(&self) -> Vec<u8> {
         // SAFETY: the mapping is page-aligned.
-        let rounds = unsafe { &*self.flags.cast::<AtomicU32>() }.swap(0, Relaxed);
+        let rounds = unsafe { &*self.flags.cast::<AtomicU64>() }.swap(0, Relaxed);
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         [&rounds.to_le_bytes()[..], &time.to_le_bytes()].concat()
     }
@@ -207,7 +231,6 @@ impl Lane {
         append(&self.path.with_extension(LOG_EXTENSION), &record)
     }
 
-    /// Appends a call's number and a flag to this process's trace.
     /// Appends a call's number and a flag to the run's journal, or else to this process's trace.
     pub fn trace(&self, call: u32, flag: u32) -> io::Result<()> {
         if journal::trace(self.run_folder(), call, flag) {

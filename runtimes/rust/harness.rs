@@ -9,6 +9,7 @@ extern crate test as libtest;
 
 use std::any::Any;
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::mem::transmute;
 use std::panic::catch_unwind;
 use std::thread;
@@ -57,22 +58,45 @@ pub fn test_main_static(tests: &[&TestDescAndFn]) {
     if open.is_null() || arguments.iter().any(|it| it == "--list") {
         return libtest::test_main_static(tests);
     }
+    let is_listed = std::env::var_os("GLASSTEST_SERVED").is_some_and(|it| it == "listed");
     // SAFETY: these are the types in recorder.rs, and `main` has started no thread.
     let run = unsafe {
         transmute::<*mut u8, unsafe extern "C" fn(Enter)>(open)(enter);
         transmute::<*mut u8, RunTest>(run)
     };
-    test_main(&arguments, tests.iter().map(|test| recorded(test, run)).collect(), None)
+    if is_listed {
+        return run_listed(tests, run, &arguments[0]);
+    }
+    test_main(&arguments, tests.iter().map(|test| recorded(test, run, false)).collect(), None)
 }
 
-fn recorded(original: &TestDescAndFn, run: RunTest) -> TestDescAndFn {
+/// Runs the tests that a line of input names, one after another.
+fn run_listed(tests: &[&TestDescAndFn], run: RunTest, program: &str) {
+    let mut line = String::new();
+    std::io::stdin().read_line(&mut line).ok();
+    let mut words = line.trim_end().split('\t');
+    let bails = words.next() == Some("bail");
+    let by_name: HashMap<String, _> = tests.iter().map(|test| (name_of(&test.desc), test)).collect();
+    let listed = words.filter_map(|name| by_name.get(name)).map(|test| recorded(test, run, bails)).collect();
+    test_main(&[program, "--include-ignored", "--test-threads=1", "--quiet"].map(String::from), listed, None)
+}
+
+fn name_of(test: &TestDesc) -> String {
+    format!("{}::{}", test.source_file, test.name)
+}
+
+/// If it `bails`, a failure ends the program.
+fn recorded(original: &TestDescAndFn, run: RunTest, bails: bool) -> TestDescAndFn {
     let desc = original.desc.clone();
-    let (name, should_panic) = (format!("{}::{}", desc.source_file, desc.name), desc.should_panic);
+    let (name, should_panic) = (name_of(&desc), desc.should_panic);
     let testfn = match original.testfn {
         StaticTestFn(test) => DynTestFn(Box::new(move || {
             let mut attempt = Attempt { test, should_panic, ending: Ok(Ok(())) };
             // SAFETY: the name and the attempt outlive the call.
             unsafe { run(name.as_ptr(), name.len(), make_attempt, &mut attempt as *mut Attempt as *mut u8) };
+            if bails && !attempt.has_passed() {
+                std::process::exit(101);
+            }
             attempt.ending.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })),
         StaticBenchFn(benchmark) => StaticBenchFn(benchmark),
@@ -89,12 +113,17 @@ extern "C" fn make_attempt(attempt: *mut u8, lane_shift: usize) -> u8 {
     LANE_SHIFT.with(|it| it.set(lane_shift));
     attempt.ending = catch_unwind(|| __rust_begin_short_backtrace(test));
     LANE_SHIFT.with(|it| it.set(0));
-    let passed = match (&attempt.ending, attempt.should_panic) {
-        (Ok(Ok(())), ShouldPanic::No) | (Err(_), ShouldPanic::Yes) => true,
-        (Err(panic), ShouldPanic::YesWithMessage(expected)) => message(&**panic).contains(expected),
-        _ => false,
-    };
-    if passed { b'P' } else { b'F' }
+    if attempt.has_passed() { b'P' } else { b'F' }
+}
+
+impl Attempt {
+    fn has_passed(&self) -> bool {
+        match (&self.ending, self.should_panic) {
+            (Ok(Ok(())), ShouldPanic::No) | (Err(_), ShouldPanic::Yes) => true,
+            (Err(panic), ShouldPanic::YesWithMessage(expected)) => message(&**panic).contains(expected),
+            _ => false,
+        }
+    }
 }
 
 /// A backtrace is printed only as far as a function of this name, so it shows nothing of glasstest's.

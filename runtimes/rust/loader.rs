@@ -113,6 +113,12 @@ macro_rules! unit {
     };
 }
 
+/// Counts a loop's round, at the start of the lane.
+#[inline(always)]
+pub fn tick(lane: &mut [u8; 16]) {
+    unsafe { *(lane as *mut [u8; 16] as *mut u64) += 1 }
+}
+
 /// Where a count stands to a range, as `Rank` in the model numbers it.
 pub fn rank(count: usize, least: usize, most: usize) -> usize {
     if count <= least { (count == least) as usize } else { 2 + (count >= most) as usize + (count > most) as usize }
@@ -121,15 +127,16 @@ pub fn rank(count: usize, least: usize, most: usize) -> usize {
 /// Whether a value is an integer or a reference to one, and which. Asking for the type's name, unlike a trait, leaves
 /// inference as it was and works in generic code.
 fn integer<T: ?self::core::marker::Sized>(value: &T) -> (bool, i128) {
-    let (mut name, mut at) = (self::core::any::type_name::<T>(), value as *const T as *const u8);
+    let (mut name, mut at) = (self::core::any::type_name::<T>().as_bytes(), value as *const T as *const u8);
     let mut depth = 0;
-    while let Some(rest) = name.strip_prefix('&') {
-        name = rest.trim_start_matches("mut ");
+    // Unoptimised, patterns are much quicker than the methods of `str`.
+    while let [b'&', b'm', b'u', b't', b' ', ref rest @ ..] | [b'&', ref rest @ ..] = *name {
+        name = rest;
         depth += 1;
     }
     macro_rules! read {
-        ($($kind:ident $name:expr),*) => {$(
-            if name == $name {
+        ($($kind:ident $name:pat),*) => {$(
+            if let $name = name {
                 while depth > 0 {
                     at = unsafe { *(at as *const *const u8) };
                     depth -= 1;
@@ -138,8 +145,8 @@ fn integer<T: ?self::core::marker::Sized>(value: &T) -> (bool, i128) {
             }
         )*};
     }
-    read!(usize "usize", i32 "i32", u8 "u8", u32 "u32", u64 "u64", i64 "i64", isize "isize");
-    read!(i8 "i8", i16 "i16", u16 "u16", i128 "i128", u128 "u128");
+    read!(usize b"usize", i32 b"i32", u8 b"u8", u32 b"u32", u64 b"u64", i64 b"i64", isize b"isize");
+    read!(i8 b"i8", i16 b"i16", u16 b"u16", i128 b"i128", u128 b"u128");
     (false, 0)
 }
 

@@ -45,6 +45,8 @@ struct Run {
     bases: BTreeMap<u64, usize>,
     table_read: u64,
     announced: BTreeSet<u64>,
+    /// The file that lists this program's tests, if it is to be run again for mutants.
+    roster: Option<PathBuf>,
 }
 
 /// None outside a run.
@@ -60,6 +62,14 @@ fn with_run<T>(act: impl FnOnce(&mut Run) -> io::Result<T>) -> Option<T> {
     act(RUN.lock().unwrap_or_else(PoisonError::into_inner).as_mut()?).ok()
 }
 
+/// For a process whose environment was cleared. Under `mutate` several lanes share a build, so it has no default.
+fn parents_value(variable: &OsStr) -> Option<OsString> {
+    let variables = fs::read(format!("/proc/{}/environ", std::os::unix::process::parent_id())).ok()?;
+    let mut values =
+        variables.split(|&it| it == 0).filter_map(|it| it.strip_prefix(variable.as_bytes())?.strip_prefix(b"="));
+    values.next().map(|it| OsStr::from_bytes(it).into())
+}
+
 impl Run {
     fn join(variable: &OsStr, default_lane: &Path) -> io::Result<Run> {
         // Cargo runs build scripts only now and then, so what they do would make one run differ from the next.
@@ -67,11 +77,12 @@ impl Run {
         if program.file_name().is_some_and(|name| name.as_bytes().starts_with(b"build-script-")) {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let own = fs::canonicalize(std::env::var_os(variable).map_or(default_lane.into(), PathBuf::from))?;
+        let named = std::env::var_os(variable).or_else(|| parents_value(variable).filter(|_| !default_lane.exists()));
+        let own = fs::canonicalize(named.map_or(default_lane.into(), PathBuf::from))?;
         let inherited = std::env::var_os(lane::LANE_VARIABLE).map(PathBuf::from);
         let shared = Lane::open(inherited.filter(|it| it.parent() == own.parent()).unwrap_or(own))?;
         let (busy, idle, bases, announced) = Default::default();
-        Ok(Run { shared, variable: variable.into(), busy, idle, bases, table_read: 0, announced })
+        Ok(Run { shared, variable: variable.into(), busy, idle, bases, table_read: 0, announced, roster: None })
     }
 
     /// Units enter the run's table when they first run, because an up-to-date build compiles nothing.
@@ -177,10 +188,16 @@ pub unsafe extern "C" fn glasstest_open_tests(enter: Enter) {
     ENTRANCE.store(enter as *mut (), Relaxed);
     with_run(|run| {
         protocol::announce(run.shared.run_folder(), std::env::current_exe()?.as_os_str())?;
+        if run.shared.is_for_mutation() && !run.shared.is_sole() {
+            run.roster = Some(protocol::describe_program(run.shared.run_folder(), "once", &std::env::current_exe()?)?);
+        }
         run.shared.make_own()?;
+        // A child that is a test program too has no list to read.
+        let served =
+            std::env::var_os(lane::SERVED_VARIABLE).map(|_| (lane::SERVED_VARIABLE.into(), Some("child".into())));
         let lanes =
             [lane::LANE_VARIABLE.into(), run.variable.clone()].map(|name| (name, Some(run.shared.path().into())));
-        for (name, value) in protocol::users_variables().into_iter().chain(lanes) {
+        for (name, value) in protocol::users_variables().into_iter().chain(lanes).chain(served) {
             // SAFETY: as the caller promises.
             match value {
                 Some(value) => unsafe { std::env::set_var(name, value) },
@@ -205,7 +222,13 @@ pub unsafe extern "C" fn glasstest_run_test(
 ) {
     // SAFETY: as the caller promises.
     let name = unsafe { std::slice::from_raw_parts(name, length) };
+    if with_run(|run| run.shared.is_sole().then(|| run.shared.begin_test(name)).transpose()).flatten().is_some() {
+        let outcome = body(context, 0);
+        with_run(|run| run.shared.end_test(name, outcome));
+        return;
+    }
     let own = with_run(|run| {
+        run.roster.iter().try_for_each(|roster| lane::append(roster, &[name, b"\0"].concat()))?;
         let own = run.idle.pop().map_or_else(|| run.shared.sibling(), Ok)?;
         own.begin_test(name)?;
         run.shared.begin_test(name)?;

@@ -2,6 +2,7 @@
 strict=(-xc -std=c89 -pedantic-errors -Wall -Wextra -Wshadow -Werror -fsyntax-only runtimes/c/runtime.h)
 gcc "${strict[@]}"
 clang "${strict[@]}"
+gcc -DGLASSTEST_LINTING -DGLASSTEST_PAGE=4096 "${strict[@]/runtime.h/switches.h}"
 # The variant that calls the C library.
 clang --target=aarch64-linux-gnu "${strict[@]}"
 

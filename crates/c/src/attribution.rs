@@ -25,11 +25,15 @@ struct Owner {
     test: Option<(PathBuf, Vec<String>)>,
 }
 
-struct LoggedTest {
-    name: String,
-    command: Vec<String>,
+pub struct LoggedTest {
+    pub name: String,
+    pub command: Vec<String>,
     folder: Option<PathBuf>,
-    outcome: u8,
+    /// The folder of the build that has it.
+    pub build: PathBuf,
+    /// Its entry in Meson's log; null under ctest.
+    pub entry: serde_json::Value,
+    pub outcome: u8,
     /// Tests are started in this order.
     rank: f64,
     has_lane: bool,
@@ -40,11 +44,7 @@ pub fn credit_tests(session: &dyn Session, outside: &BTreeSet<PathBuf>) -> Resul
     let mut owners: Vec<_> =
         fs::read_dir(session.run_folder())?.flatten().filter_map(|it| Owner::read(&it.path())).collect();
     owners.sort_by(|a, b| a.started.cmp(&b.started));
-    let mut logged = Vec::new();
-    if owners.iter().any(|it| it.test.is_some()) {
-        let began = session.run_folder().join("setup").metadata()?.modified()?;
-        read_logs(session.project(), began, &mut logged);
-    }
+    let mut logged = if owners.iter().any(|it| it.test.is_some()) { logged_tests(session)? } else { Vec::new() };
     for owner in &owners {
         let likeness = |test: &LoggedTest| Some((owner.likeness(test)?, !test.has_lane));
         // Of equals, `max_by_key` takes the last.
@@ -61,6 +61,13 @@ pub fn credit_tests(session: &dyn Session, outside: &BTreeSet<PathBuf>) -> Resul
         credit_lane(&lane::create_lane(session.run_folder())?.0, &test.name, test.outcome)?;
     }
     Ok(())
+}
+
+/// Those that ctest and Meson have run since the run began.
+pub fn logged_tests(session: &dyn Session) -> Result<Vec<LoggedTest>> {
+    let (began, mut logged) = (session.run_folder().join("setup").metadata()?.modified()?, Vec::new());
+    read_logs(session.project(), began, &mut logged);
+    Ok(logged)
 }
 
 /// None for a program that only loads the project's code, such as an interpreter.
@@ -124,7 +131,7 @@ fn read_logs(folder: &Path, began: SystemTime, tests: &mut Vec<LoggedTest>) {
         found.extend(log.lines().filter_map(meson_test));
     }
     found.sort_by(|a, b| a.rank.total_cmp(&b.rank));
-    tests.append(&mut found);
+    tests.extend(found.into_iter().map(|it| LoggedTest { build: folder.into(), ..it }));
     let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
     entries.retain(|it| it.file_type().is_ok_and(|it| it.is_dir()) && it.file_name() != "CMakeFiles");
     entries.sort_by_key(fs::DirEntry::file_name);
@@ -137,12 +144,15 @@ fn ctest_tests(log: &str) -> Vec<LoggedTest> {
         let (before, after) = section.split_once("\nCommand: \"")?;
         let (position, name) = before.rsplit('\n').next()?.split_once(" Test: ")?;
         let (command, after) = after.split_once("\"\nDirectory: ")?;
-        let failed = after.rsplit("<end of output>").next().is_some_and(|it| !it.contains("\nTest Passed."));
+        let verdict = after.rsplit("<end of output>").next().unwrap_or_default();
+        let failed = !verdict.contains("\nTest Passed.") && !verdict.contains("\nTest Pass Reason:");
         let skipped = after.contains("\nSkip regular expression found");
         Some(LoggedTest {
             name: name.to_string(),
             command: command.split("\" \"").map(String::from).collect(),
             folder: after.lines().next().map(PathBuf::from),
+            build: PathBuf::new(),
+            entry: serde_json::Value::Null,
             outcome: if skipped {
                 outcome::SKIPPED
             } else if failed {
@@ -169,6 +179,8 @@ fn meson_test(line: &str) -> Option<LoggedTest> {
             _ => outcome::FAILED,
         },
         rank: entry["starttime"].as_f64()?,
+        build: PathBuf::new(),
+        entry,
         has_lane: false,
     })
 }

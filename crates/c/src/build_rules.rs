@@ -1,18 +1,15 @@
 //! What the files of Make, CMake, Meson and autotools builds are, for the private copy.
 
 use std::ffi::OsStr;
-use std::fs::File;
-use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use glasstest_model::{BuildFile, BuildRules};
+use glasstest_runner::{copy, files};
 
 use crate::pickle;
 use crate::shims::Shims;
 
-/// ELF, an archive, a thin archive, Mach-O and LLVM bitcode.
-const COMPILED: [&[u8]; 5] = [b"\x7fELF", b"!<arch>\n", b"!<thin>\n", b"\xcf\xfa\xed\xfe", b"BC\xc0\xde"];
 /// Libtool's stand-ins for objects and libraries, and precompiled headers.
 const PRODUCT_EXTENSIONS: [&str; 4] = ["lo", "la", "gch", "pch"];
 const DESCRIPTION_EXTENSIONS: [&str; 7] = ["mk", "mak", "make", "ninja", "cmake", "rsp", "sh"];
@@ -51,13 +48,14 @@ const REPORT_EXTENSIONS: [&str; 12] =
 const SETTINGS: [&str; 11] =
     ["PATH", "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS", "LIBS", "CPATH", "MAKEFLAGS"];
 
-pub fn is_compiled_file(path: &Path) -> bool {
-    let mut start = [0; 8];
-    path.is_file() && File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok() && is_compiled(&start)
-}
-
-fn is_compiled(start: &[u8]) -> bool {
-    COMPILED.iter().any(|it| start.starts_with(it))
+/// Whether a file that a command wrote in `copy` is the build's. An empty one may be a stamp that says a test has run.
+pub fn is_product(copy: &Path, path: &Path) -> bool {
+    let (rules, file) = (Rules(Shims::new(copy)), copy.join(path));
+    let is_stamp = file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
+    copy::kind_of(&rules, copy, path) != BuildFile::Other
+        || file.is_symlink()
+        || rules.is_intermediate(copy, path)
+            && (!is_stamp || path.iter().any(|it| is_among(Some(it), &INTERMEDIATE_NAMES)))
 }
 
 fn is_among(name: Option<&OsStr>, names: &[&str]) -> bool {
@@ -69,7 +67,7 @@ pub struct Rules(pub Shims);
 impl BuildRules for Rules {
     fn classify(&self, path: &Path, start: &[u8]) -> BuildFile {
         let in_folder = |names: &[&str]| is_among(path.parent().and_then(Path::file_name), names);
-        if is_compiled(start) || is_among(path.extension(), &PRODUCT_EXTENSIONS) {
+        if files::starts_compiled(start) || is_among(path.extension(), &PRODUCT_EXTENSIONS) {
             BuildFile::Product
         } else if is_among(path.extension(), &DESCRIPTION_EXTENSIONS)
             || is_among(path.file_name(), &DESCRIPTION_NAMES)

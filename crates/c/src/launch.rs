@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use glasstest_model::{BuildRules, CopyRequest, Launch, Session};
 use glasstest_runner::files;
-use glasstest_runner::lane::LANE_VARIABLE;
+use glasstest_runner::lane::{LANE_VARIABLE, SWITCHED_FILE};
 
 use crate::build_rules::Rules;
 use crate::records::{self, Built};
 use crate::shims::{HOOK_VARIABLE, LIBCLANG_VARIABLE, Shims};
 use crate::syntax::{self, MISSING_LIBCLANG};
-use crate::{attribution, prebuild, project, unbuilt};
+use crate::{attribution, mutation, prebuild, project, unbuilt};
 
 /// The runtime reads these two. The first holds the run's folder, with a slash; the second, the lane outside any runner.
 const RUN_VARIABLE: &str = "GLASSTEST_C_RUN";
@@ -59,11 +59,22 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     launch.set(FIRST_LANE_VARIABLE, launch.variable(LANE_VARIABLE).unwrap_or_default());
     // It would keep instrumented objects among the user's, and hand them out without the wrapper's knowing.
     launch.set("CCACHE_DISABLE", "1");
+    if let Some(mutating) = session.mutating() {
+        // A program in the first lane would take one of its own, and see no switch there.
+        if session.run_folder().join(SWITCHED_FILE).exists() {
+            launch.set(FIRST_LANE_VARIABLE, "none");
+        }
+        mutation::prepare(session, mutating, launch)?;
+        return if mutating.is_built() { Ok(()) } else { prebuild::rebuild(session, launch) };
+    }
     if Built::register_all(session)? { Ok(()) } else { prebuild::rebuild(session, launch) }
 }
 
 pub fn finish(session: &dyn Session) -> Result<()> {
     let outside = records::read_list(&session.run_folder().join(OUTSIDE_FILE));
+    if session.mutating().is_some() {
+        return attribution::credit_tests(session, &outside);
+    }
     // The runtime's text shows in a stripped program, and its symbol in an object that is only bitcode so far.
     let has_probes = |bytes: Vec<u8>| {
         [RUN_VARIABLE, "glasstest_lane"].iter().any(|it| memchr::memmem::find(&bytes, it.as_bytes()).is_some())

@@ -2,7 +2,8 @@
 //!
 //! The command runs in a private copy, which follows [`build_rules`], with [`shims`] in place of the compilers. These
 //! call the [`wrapper`], which has the real compiler preprocess each file. That text is traced to the source
-//! ([`preprocessed`]), parsed ([`syntax`]), lowered ([`lower`]), given probes ([`spell`]) and compiled.
+//! ([`preprocessed`]), parsed ([`syntax`]), lowered ([`lower`]), given probes ([`spell`]) and compiled. For [`mutation`] the
+//! probes go into the copy's own files instead.
 
 mod attribution;
 mod build_rules;
@@ -13,6 +14,7 @@ mod guesses;
 mod launch;
 mod lexer;
 mod lower;
+mod mutation;
 mod pickle;
 mod prebuild;
 mod preprocessed;
@@ -30,7 +32,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use glasstest_model::conventions::Conventions;
-use glasstest_model::{BuildRules, Calling, CopyRequest, Language, Launch, Module, Role, Session, Skip, Source};
+use glasstest_model::{
+    BuildRules, Built, Calling, CopyRequest, Language, Launch, Module, Notation, Role, Session, Skip, Source,
+};
 
 pub struct C;
 
@@ -52,7 +56,7 @@ impl Language for C {
     }
 
     fn lower(&self, source: &Source) -> Result<Module, Skip> {
-        unbuilt::lower_for_reading(source)
+        unbuilt::lower_for_reading(source, Path::new("."), &std::env::var("CPPFLAGS").unwrap_or_default())
     }
 
     fn conventions(&self) -> &'static Conventions {
@@ -71,6 +75,10 @@ impl Language for C {
         &selecting::Runners
     }
 
+    fn notation(&self) -> &'static Notation {
+        &mutation::NOTATION
+    }
+
     fn calling(&self) -> &'static dyn Calling {
         &C
     }
@@ -81,6 +89,10 @@ impl Language for C {
 
     fn finish(&self, session: &dyn Session) -> Result<()> {
         launch::finish(session)
+    }
+
+    fn built(&self, session: &dyn Session) -> Result<Built> {
+        Ok(Built { programs: mutation::test_programs(session)?, is_bound: true, ..Built::default() })
     }
 
     fn hook(&self, session: &dyn Session, arguments: &[OsString]) -> Result<i32> {

@@ -9,9 +9,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use glasstest_model::{Launch, Session};
-use glasstest_runner::copy;
+use glasstest_runner::{copy, files};
 
-use crate::{build_rules, project, shims};
+use crate::{project, shims};
 
 /// How far below the project a build's folder or a program is looked for.
 const DEPTH: usize = 4;
@@ -71,7 +71,7 @@ impl Found {
                 self.search(&entry.path(), depth - 1);
             } else if metadata.permissions().mode() & 0o100 != 0
                 && metadata.is_file()
-                && build_rules::is_compiled_file(&entry.path())
+                && files::is_compiled(&entry.path())
             {
                 self.programs.push(entry.path());
             }

@@ -6,8 +6,9 @@ use std::io::Read;
 use std::path::Path;
 
 use glasstest_model::Role;
+use glasstest_runner::files;
 
-use crate::{build_rules, shims};
+use crate::shims;
 
 const CPP: [&str; 9] = ["cc", "cpp", "cxx", "c++", "C", "hh", "hpp", "hxx", "h++"];
 /// A file is no part of the product if its name begins or ends with one of these words.
@@ -75,6 +76,15 @@ pub fn test_command(project: &Path) -> Option<Vec<String>> {
     if line.contains("&&") { Some(vec!["sh".into(), "-c".into(), line]) } else { shlex::split(&line) }
 }
 
+pub fn is_build_step(words: &[&str]) -> bool {
+    let tests = words[1..].iter().any(|it| matches!(*it, "test" | "tests" | "check" | "run" | "-E" | "-P"));
+    match words[0].rsplit('/').next().unwrap_or_default() {
+        "ar" | "autogen.sh" | "autoreconf" | "configure" | "ranlib" | "$CC" => true,
+        "cmake" | "gmake" | "make" | "meson" | "ninja" => !tests,
+        name => shims::is_compiler(name),
+    }
+}
+
 /// The words of a command or a script, as far as they could be paths.
 pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric() && !"_-+./".contains(it)).filter(|it| !it.is_empty())
@@ -100,7 +110,7 @@ pub fn may_build(project: &Path, command: &[OsString]) -> bool {
         let name = word.rsplit('/').next().unwrap_or(word);
         BUILD_TOOLS.contains(&name) && !(makes_no_c && name == "make")
             || shims::is_compiler(name)
-            || own_file(word).is_some_and(|it| build_rules::is_compiled_file(&it))
+            || own_file(word).is_some_and(|it| files::is_compiled(&it))
     };
     let script_runs_c = |word: &str| {
         let mut bytes = Vec::new();

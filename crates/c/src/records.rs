@@ -48,16 +48,23 @@ impl Contribution {
     /// Returns false if some unit is no longer in the cache.
     pub fn register(&self, session: &dyn Session) -> Result<bool> {
         for key in self.units.iter().map(|it| UnitKey(it.1)) {
-            let Some(placement) = session.register(key, page_size())? else { return Ok(false) };
-            // The runtime reads this link. Making it fails if another compilation already has.
-            std::os::unix::fs::symlink(placement.base.to_string(), session.run_folder().join(format!("{key}.base")))
-                .ok();
+            if !register(session, key)? {
+                return Ok(false);
+            }
         }
         self.skipped.iter().for_each(|(path, skip)| session.skip(path, skip.clone()));
         let paths = self.units.iter().map(|it| &it.0).chain(self.skipped.iter().map(|it| &it.0));
         add_to_list(&session.run_folder().join(COMPILED_FILE), paths.map(OsStr::new))?;
         Ok(true)
     }
+}
+
+/// Makes a unit count, and tells the runtime where its flags are. Returns false if it is not in the cache.
+pub fn register(session: &dyn Session, key: UnitKey) -> Result<bool> {
+    let Some(placement) = session.register(key, page_size())? else { return Ok(false) };
+    // Making the link fails if another compilation already has.
+    std::os::unix::fs::symlink(placement.base.to_string(), session.run_folder().join(format!("{key}.base"))).ok();
+    Ok(true)
 }
 
 pub fn compiled_sources(session: &dyn Session) -> BTreeSet<PathBuf> {

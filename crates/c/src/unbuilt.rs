@@ -21,8 +21,11 @@ use crate::syntax::{self, MISSING_LIBCLANG};
 const NOT_C: &str = "C++ is compiled as usual, but not measured";
 
 /// Gives no graph to a function that libclang could read only in part.
-pub fn lower_for_reading(source: &Source) -> Result<Module, Skip> {
-    let Lowered { mut module, stray_error, .. } = lower_alone(source, Path::new("."), &BTreeSet::new())?.0;
+pub fn lower_for_reading(source: &Source, project: &Path, cppflags: &str) -> Result<Module, Skip> {
+    let is_known = |it: &String| it.len() > 2 && ["-D", "-U", "-I"].iter().any(|start| it.starts_with(start));
+    let flags: Vec<String> = shlex::split(cppflags).into_iter().flatten().filter(is_known).collect();
+    let Lowered { mut module, stray_error, .. } = lower_alone(source, project, &BTreeSet::new(), &flags)?.0;
+    crate::mutation::note_directives(&source.text, &mut module);
     let lines = Lines::of(&source.text);
     let mut first_error = None;
     for function in &mut module.functions {
@@ -69,7 +72,7 @@ pub fn count_as_missed(session: &dyn Session) -> Result<()> {
 
 fn plan(session: &dyn Session, source: &Source, header_folders: &BTreeSet<PathBuf>, record: &Path) -> Result<()> {
     let lowered = match may_define_functions(&source.text) || project::is_cpp(&source.path) {
-        true => lower_alone(source, session.project(), header_folders)
+        true => lower_alone(source, session.project(), header_folders, &[])
             .map(|(it, headers)| (it.into_module(source), headers)),
         false => Ok((Ok(Module::default()), Inputs::default())),
     };
@@ -132,14 +135,19 @@ fn may_define_functions(text: &str) -> bool {
 }
 
 /// Also gives the project's headers that were read. `header_folders` are relative to `project`.
-fn lower_alone(source: &Source, project: &Path, header_folders: &BTreeSet<PathBuf>) -> Result<(Lowered, Inputs), Skip> {
+fn lower_alone(
+    source: &Source,
+    project: &Path,
+    header_folders: &BTreeSet<PathBuf>,
+    flags: &[String],
+) -> Result<(Lowered, Inputs), Skip> {
     if project::is_cpp(&source.path) {
         return Err(Skip::file(1, NOT_C));
     }
     let failure = |reason: String| Skip::file(1, reason);
     syntax::load().ok_or_else(|| failure(MISSING_LIBCLANG.into()))?;
     let scratch = tempfile::tempdir().map_err(|error| failure(format!("there is no temporary folder: {error}")))?;
-    let text = preprocess(source, project, header_folders, scratch.path())
+    let text = preprocess(source, project, header_folders, flags, scratch.path())
         .map_err(|error| failure(format!("reading C needs a C compiler, `cc` or `clang` ({error})")))?;
     let sources = std::slice::from_ref(source);
     let unit = Preprocessed::read(&text, sources, Some(0), |_| None);
@@ -162,6 +170,7 @@ fn preprocess(
     source: &Source,
     project: &Path,
     header_folders: &BTreeSet<PathBuf>,
+    flags: &[String],
     scratch: &Path,
 ) -> std::io::Result<String> {
     let (input, stubs) = (scratch.join("input"), scratch.join("stubs"));
@@ -173,6 +182,7 @@ fn preprocess(
     let run = |mode: [&str; 2]| -> std::io::Result<Output> {
         let run = |compiler: &str| {
             let mut command = Command::new(compiler);
+            command.args(flags);
             for folder in folders.iter().chain([&stubs]) {
                 command.arg("-iquote").arg(folder).arg("-idirafter").arg(folder);
             }

@@ -62,8 +62,14 @@ fn run() -> Result<i32> {
     if let [_, hook, name, arguments @ ..] = words.as_slice()
         && hook == "hook"
     {
+        if name == glasstest_mutate::serving::HOOK {
+            return glasstest_mutate::serving::serve();
+        }
         let language = languages::ALL.iter().find(|it| name == it.name()).context("there is no such language")?;
-        return glasstest_cover::hook(*language, arguments);
+        return match glasstest_mutate::inherited_run() {
+            Some(run) => glasstest_mutate::hook(&run, *language, arguments),
+            None => glasstest_cover::hook(*language, arguments),
+        };
     }
     let Arguments { common, command } = Arguments::from_arg_matches(&examples::command_line().get_matches_from(words))?;
     let folder = common.folder.as_deref().unwrap_or(Path::new("."));

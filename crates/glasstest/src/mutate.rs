@@ -35,6 +35,9 @@ pub struct Options {
     /// How many mutants to judge at once [default: one for each processor]
     #[arg(long, short, value_name = "N")]
     jobs: Option<usize>,
+    /// The step that builds what COMMAND runs, so that it is run once and not for each mutant
+    #[arg(long, value_name = "SHELL-LINE")]
+    build: Option<String>,
     /// Reuse no earlier verdict
     #[arg(long)]
     fresh: bool,
@@ -89,6 +92,7 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
         let command = earlier.map_or(options.command, |it| it.run.command.into_iter().map(Into::into).collect());
         let request = Request {
             command: crate::test_command(project, common, command, &sources)?,
+            build: options.build,
             store: common.store.clone(),
             jobs: options.jobs,
             fresh: options.fresh || id.is_some(),

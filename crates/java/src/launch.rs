@@ -18,9 +18,13 @@ const INIT_SCRIPT: &str = include_str!("../../../runtimes/java/init.gradle");
 /// The launch scripts of these tools may choose a JDK of their own.
 const TOOL_OPTIONS: [&str; 3] = ["MAVEN_OPTS", "GRADLE_OPTS", "ANT_OPTS"];
 
-pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
+pub fn install_agent(session: &dyn Session) -> Result<PathBuf> {
     let name = format!("libglasstest{}", std::env::consts::DLL_SUFFIX);
-    let agent = files::install(session.cache(), &[(&name, AGENT)])?.join(name);
+    Ok(files::install(session.cache(), &[(&name, AGENT)])?.join(name))
+}
+
+pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
+    let agent = install_agent(session)?;
     let Some(option) = agent.to_str().filter(|path| !path.contains('=')).map(|path| format!("-agentpath:{path}"))
     else {
         session

@@ -10,6 +10,7 @@ mod conventions;
 mod launch;
 mod layout;
 mod lower;
+mod notation;
 #[path = "../../../runtimes/java/agent/protocol.rs"]
 mod protocol;
 mod selecting;
@@ -17,13 +18,14 @@ mod side;
 mod sites;
 mod spell;
 mod syntax;
+mod workers;
 
 use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
 use glasstest_model::conventions::Conventions;
-use glasstest_model::{Calling, Language, Launch, Module, Role, Session, Skip, Source};
+use glasstest_model::{Built, Calling, Language, Launch, Module, Notation, Role, Session, Skip, Source};
 
 pub struct Java;
 
@@ -61,6 +63,10 @@ impl Language for Java {
         &selecting::Runners
     }
 
+    fn notation(&self) -> &'static Notation {
+        &notation::NOTATION
+    }
+
     fn calling(&self) -> &'static dyn Calling {
         &Java
     }
@@ -71,6 +77,10 @@ impl Language for Java {
 
     fn finish(&self, session: &dyn Session) -> Result<()> {
         side::account_for_the_rest(session)
+    }
+
+    fn built(&self, session: &dyn Session) -> Result<Built> {
+        Ok(Built { programs: workers::test_programs(session)?, ..Built::default() })
     }
 
     /// The agent's JVM must not be disturbed, so a failure is reported after the run.

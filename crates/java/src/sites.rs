@@ -85,6 +85,8 @@ pub enum Site {
         span: Span,
         point: Point,
     },
+    /// An assignment in the head of a `for`, where only a statement's expression may stand.
+    Discarded(ExprId),
     /// The value of a field or resource.
     Initialiser {
         span: Span,

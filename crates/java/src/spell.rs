@@ -6,8 +6,9 @@
 use std::fmt::Display;
 
 use glasstest_model::{
-    Edits, ExprId, Flag, Function, FunctionPlan, Lines, Op, Plan, Point, Rank, Register, Skip, Span,
+    Edits, ExprId, Flag, Function, FunctionPlan, Kind, Lines, Op, Plan, Point, Rank, Register, Skip, Span,
 };
+use glasstest_runner::markers;
 
 use crate::class_file::FLAG_PREFIX;
 use crate::lower::Lowered;
@@ -23,7 +24,12 @@ pub fn spell(text: &str, release: u16, lowered: &Lowered, plan: &Plan) -> Result
         let has_guard = sites.iter().any(|it| matches!(it, Site::Guard));
         let mut speller =
             Speller { text, release, index, function, sites, has_guard, plan: plan.clone(), edits: &mut edits };
-        sites.iter().rev().for_each(|site| speller.site(site));
+        // A switch goes inside other probes on the same span, but around a comparison's own.
+        let (orderings, others): (Vec<_>, Vec<_>) =
+            sites.iter().rev().partition(|it| matches!(it, Site::Ordering { .. }));
+        others.into_iter().for_each(|site| speller.site(site));
+        plan.choices().for_each(|(id, switch, alternatives)| speller.choice(id, switch, &alternatives));
+        orderings.into_iter().for_each(|site| speller.site(site));
         if let Some(point) = speller.plan.probes.keys().min() {
             let reason =
                 format!("glasstest has no place in `{}` for the probe {point:?}; please report this", function.name);
@@ -151,13 +157,39 @@ impl Speller<'_> {
                     self.edits.replace(operator, ",");
                 }
             }
-            Site::Guard => {}
+            Site::Guard | Site::Discarded(_) => {}
             Site::Reset { span, ref undecided } => {
                 let resets: Vec<_> =
                     undecided.conditions.iter().map(|&id| format!("({}=false)", self.pending(id))).collect();
                 self.wrap_test(span, undecided.matched_when, Some(resets.join("|")), None);
             }
         }
+    }
+
+    fn choice(&mut self, id: ExprId, switch: Flag, alternatives: &[(u8, &str)]) {
+        let (expr, on) = (&self.function[id], format!("{PROBE}.on({})", address(switch)));
+        let is_statement = matches!(expr.kind, Kind::Statement { .. });
+        let arm = |(at, &(number, text)): (usize, &(u8, &str))| {
+            let text = markers::alternative(
+                switch,
+                number,
+                &if is_statement { format!("{{{text}}}") } else { format!("({text})") },
+            );
+            match (is_statement, at + 1 == alternatives.len()) {
+                (true, true) => format!("else{text}"),
+                (true, false) => format!("else if({on}=={number}){text}"),
+                (false, true) => format!(":{text}"),
+                (false, false) => format!(":{on}=={number}?{text}"),
+            }
+        };
+        let arms = String::from_iter(alternatives.iter().enumerate().map(arm));
+        let (start, end) = (markers::switch(switch, is_statement), markers::END);
+        if is_statement {
+            return self.edits.wrap(expr.span, format!("{start}{{if({on}==0){{"), format!("}}{arms}}}{end}"));
+        }
+        let is_discarded = self.sites.iter().any(|it| matches!(*it, Site::Discarded(it) if it == id));
+        let callee = if is_discarded { format!("{PROBE}.discard") } else { String::new() };
+        self.edits.wrap(expr.span, format!("{start}{callee}({on}==0?("), format!("){arms}){end}"));
     }
 
     fn take(&mut self, points: impl IntoIterator<Item = Point>) -> Vec<Op> {
@@ -199,13 +231,14 @@ impl Speller<'_> {
             }
             _ => None,
         });
-        registers.chain(counters).chain(pending).collect()
+        let marker = self.plan.choices().next().map(|_| markers::FUNCTION.to_string());
+        marker.into_iter().chain(registers).chain(counters).chain(pending).collect()
     }
 
     /// An operation as a statement, without the semicolon.
     fn statement(&self, op: Op) -> String {
         match op {
-            Op::Tick => String::new(),
+            Op::Tick => format!("{PROBE}.tick()"),
             Op::Mark(flag) => format!("{PROBE}.mark({})", address(flag)),
             Op::MarkAt(flag, register) => format!("{PROBE}.mark({}+{})", address(flag), self.register(register)),
             Op::Rank { flag, register, least, most } => {

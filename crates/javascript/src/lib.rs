@@ -69,8 +69,8 @@ impl Language for JavaScript {
         &[["async function* fragment() { ", "\n}"], ["class Fragment extends Object { ", "\n}"]]
     }
 
-    fn notation(&self) -> Option<&'static Notation> {
-        Some(&notation::NOTATION)
+    fn notation(&self) -> &'static Notation {
+        &notation::NOTATION
     }
 
     fn selecting(&self) -> &'static dyn glasstest_model::selecting::Selecting {

@@ -45,4 +45,5 @@ pub static NOTATION: Notation = Notation {
     arid_names: &["console.", "logger.", "log.", "debug", "require", "import"],
     spare_rounds: 1_000_000,
     workers_fork: false,
+    compiled: None,
 };

@@ -37,6 +37,8 @@ pub struct Module {
     /// What the front end left out, apart from functions that are [`Function::unmeasured`].
     pub skipped: Vec<Skip>,
     pub links: Links,
+    /// The lines where conditional compilation, as far as the file alone tells, begins to leave statements out.
+    pub left_out: Vec<u32>,
     /// Whether no other file can read its top-level variables, apart from those that are [shared](Sharing).
     pub top_level_is_private: bool,
     /// Where a function reads a name that nothing defines. None if names can come from where the file doesn't show.
@@ -102,6 +104,10 @@ impl Skip {
     pub fn file(line: u32, reason: impl Into<String>) -> Self {
         Self { line, kind: SkipKind::File, reason: reason.into() }
     }
+
+    pub fn is_of_file(&self) -> bool {
+        self.kind == SkipKind::File
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -140,6 +146,8 @@ pub struct Function {
     pub unmeasured: Option<(SkipKind, String)>,
     /// The comparisons that are known not to be on integers, or are none of the project's, and so take no [`crate::Wrapping::Edge`].
     pub without_edges: Vec<ExprId>,
+    /// The operations whose types allow no other operator, such as a sum of strings.
+    pub fixed_operators: Vec<ExprId>,
     exprs: Vec<Expr>,
     details: FxHashMap<ExprId, Detail>,
 }
@@ -160,6 +168,7 @@ impl Function {
             without_registers: None,
             unmeasured: None,
             without_edges: Vec::new(),
+            fixed_operators: Vec::new(),
             exprs: Vec::new(),
             details: FxHashMap::default(),
         }

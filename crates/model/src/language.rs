@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 
 use crate::conventions::Conventions;
 use crate::selecting::Selecting;
-use crate::{Calling, Lines, Module, Notation, Plan, Skip, Source};
+use crate::{Built, Calling, Lines, Module, Mutating, Notation, Plan, Skip, Source};
 
 pub trait Language: Sync {
     /// In lower case, as reports give it and as `glasstest hook NAME` takes it.
@@ -54,10 +54,7 @@ pub trait Language: Sync {
         Ok(None)
     }
 
-    /// None if the language can't be mutated.
-    fn notation(&self) -> Option<&'static Notation> {
-        None
-    }
+    fn notation(&self) -> &'static Notation;
 
     /// How to evaluate and call its functions, and to write tests of them.
     fn calling(&self) -> &'static dyn Calling;
@@ -73,6 +70,11 @@ pub trait Language: Sync {
     /// Called when the command has ended, however it ended.
     fn finish(&self, _session: &dyn Session) -> Result<()> {
         Ok(())
+    }
+
+    /// Under `mutate`, called after [`Self::finish`] for the run that made a compiled language's build.
+    fn built(&self, _session: &dyn Session) -> Result<Built> {
+        Ok(Built::default())
     }
 
     /// Serves `glasstest hook NAME ARGUMENTS…`, which compiler wrappers and agents call during a run. Returns the exit
@@ -175,6 +177,11 @@ pub trait Session: Sync {
 
     /// Runs `job` on each source, in parallel and with room for deep recursion, showing progress.
     fn for_each_source(&self, job: &(dyn Fn(Source) -> Result<()> + Sync)) -> Result<()>;
+
+    /// None under `cover`.
+    fn mutating(&self) -> Option<&dyn Mutating> {
+        None
+    }
 }
 
 /// Identifies a unit. It prints as 16 hexadecimal digits.
@@ -203,7 +210,7 @@ pub struct Placement {
 }
 
 /// The user's command, as it will be started.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Launch {
     pub command: Vec<OsString>,
     pub folder: PathBuf,

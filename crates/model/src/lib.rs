@@ -6,6 +6,7 @@
 
 mod builder;
 mod calling;
+mod compiled;
 pub mod conventions;
 mod detail;
 mod edit;
@@ -24,6 +25,7 @@ mod tree;
 mod value;
 
 pub use calling::*;
+pub use compiled::*;
 pub use detail::*;
 pub use edit::Edits;
 pub use evaluation::*;

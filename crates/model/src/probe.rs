@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::{ExprId, Function, Kind, Span, Wrapping, index_type};
@@ -17,7 +18,7 @@ index_type!(
 );
 
 /// A moment in a function's run at which a front end can spell probes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Point {
     /// The function's body begins.
     Entry,
@@ -45,7 +46,7 @@ pub enum Point {
 
 /// One step of a probe. With structured flow a register is always set before it is read; where `goto` can get round
 /// that, registers must start at 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// `flags[flag] = 1`
     Mark(Flag),
@@ -68,7 +69,7 @@ pub enum Op {
     /// Has the runtime append the call's number and `flag`, plus the file's base, to the process's trace. Code without
     /// registers has no number and sends 0.
     Trace(Option<Register>, Flag),
-    /// Adds one to the lane's count of rounds. Only planned for a language that has a [`crate::Notation`].
+    /// Adds one to the lane's count of rounds.
     Tick,
 }
 
@@ -106,7 +107,7 @@ impl Distance {
 }
 
 /// The probes of one file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
     /// Parallel to [`crate::Module::functions`].
     pub functions: Vec<FunctionPlan>,
@@ -114,12 +115,12 @@ pub struct Plan {
     pub flags: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FunctionPlan {
     pub probes: FxHashMap<Point, SmallVec<[Op; 2]>>,
     /// How many registers the function needs.
     pub registers: u32,
-    /// Inner before outer. Those for mutants are only planned for a language that has a [`crate::Notation`].
+    /// Inner before outer.
     pub wrappings: Vec<(ExprId, Wrapping)>,
     pub tables: Vec<Table>,
     /// The registers that [`Op::Finish`] hands over. They must hold 53 bits, and may be kept in an array.
@@ -127,7 +128,7 @@ pub struct FunctionPlan {
 }
 
 /// Gives a value for each value of a register. All are at most [`Table::GREATEST_VALUE`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Table {
     /// The index of the first of `values`.
     pub first: u32,
@@ -170,6 +171,15 @@ impl FunctionPlan {
                 Some((first, [left, right].map(|it| function[it].span)))
             }
             _ => None,
+        })
+    }
+
+    /// Each [`Wrapping::Choice`] that has a text left, outer before inner, with those texts and their numbers.
+    pub fn choices(&self) -> impl Iterator<Item = (ExprId, Flag, Vec<(u8, &str)>)> {
+        self.wrappings.iter().rev().filter_map(|(expr, wrapping)| {
+            let Wrapping::Choice(switch, texts) = wrapping else { return None };
+            let texts: Vec<_> = (1..=u8::MAX).zip(texts).filter_map(|(at, it)| Some((at, it.as_deref()?))).collect();
+            (!texts.is_empty()).then_some((*expr, *switch, texts))
         })
     }
 

@@ -1,7 +1,7 @@
-//! The probes of the two builds. Both raise a flag as each function is entered, and count the rounds of loops.
+//! The probes of the builds. All raise a flag as each function is entered, and count the rounds of loops.
 
 use glasstest_model::{
-    BinaryOperator, ExprId, Flag, Function, FunctionPlan, Kind, Module, Notation, Op, Plan, Point, Wrapping,
+    BinaryOperator, Distance, ExprId, Flag, Function, FunctionPlan, Kind, Module, Notation, Op, Plan, Point, Wrapping,
 };
 
 use crate::Found;
@@ -27,7 +27,7 @@ pub struct Setting {
 }
 
 /// The function at position N of the module has flag N.
-fn common(module: &Module) -> Plan {
+pub fn common(module: &Module) -> Plan {
     let of_function = |(index, function): (usize, &Function)| {
         let mut plan = FunctionPlan::default();
         if function.unmeasured.is_none() {
@@ -106,12 +106,55 @@ pub fn recording(module: &Module, notation: &Notation, mutants: &[Found]) -> (Pl
     (Plan { functions, flags }, signs)
 }
 
+/// A compiled language's one build, which both records and switches. It has `reserved` flags after the functions'.
+pub fn combined(module: &Module, mutants: &[Found], reserved: u32) -> (Plan, Vec<(Signs, Setting)>) {
+    let (Plan { mut functions, mut flags }, mut all) = (common(module), Vec::new());
+    flags += reserved;
+    for of_site in by_site(mutants).flat_map(|it| it.chunks(u8::MAX.into())) {
+        let (function, site) = (&module.functions[of_site[0].function], of_site[0].site);
+        let (plan, [flag, reached]) = (&mut functions[of_site[0].function], [(); 2].map(|()| take_flag(&mut flags)));
+        for (mutant, value) in of_site.iter().zip(1..=u8::MAX) {
+            let can_be_probed =
+                |point: &Point| matches!(*point, Point::Condition(it, _) if function[it].can_be_replaced);
+            let (differed, is_certain) = match mutant.differs {
+                Differs::ByOperator(token) if is_off_by_one(function, site, token) => {
+                    plan.wrappings.push((site, Wrapping::Edge(Flag(flags))));
+                    let at = [Distance::Equal, Distance::NotIntegers].map(|it| Flag(flags + it as u32));
+                    flags += Distance::COUNT;
+                    (at.to_vec(), true)
+                }
+                Differs::WhenTestIs(value)
+                    if let Some(points) = ways_to(function, site, value).filter(|it| it.iter().all(can_be_probed)) =>
+                {
+                    (points.into_iter().map(|it| flag_at(plan, it, &mut flags)).collect(), is_inert(function, site))
+                }
+                _ => (vec![reached], false),
+            };
+            all.push((Signs { reached, differed, is_certain, used: None }, Setting { flag, value }));
+        }
+        let alternatives = of_site.iter().map(|it| Some(it.alternative.clone())).collect();
+        plan.wrappings.push((site, Wrapping::Choice(flag, alternatives)));
+    }
+    (Plan { functions, flags }, all)
+}
+
+/// Whether the token makes a comparison give something else only for equal operands.
+fn is_off_by_one(function: &Function, site: ExprId, token: &str) -> bool {
+    use BinaryOperator::*;
+    let Kind::Binary { operator, .. } = function[site].kind else { return false };
+    matches!((operator, token), (Less, "<=") | (LessOrEqual, "<") | (Greater, ">=") | (GreaterOrEqual, ">"))
+        && !function.without_edges.contains(&site)
+}
+
 /// Whether a test can't throw or have a side effect, so that only its value matters.
 fn is_inert(function: &Function, test: ExprId) -> bool {
     let is_plain = |operand: ExprId| matches!(function[operand].kind, Kind::Read(_) | Kind::Literal(_));
     match function[test].kind {
         Kind::Binary { operator: BinaryOperator::Identical | BinaryOperator::NotIdentical, left, right } => {
             is_plain(left) && is_plain(right)
+        }
+        Kind::Binary { operator, left, right } if operator.is_comparison() && !function[test].may_throw => {
+            [left, right].into_iter().all(|it| is_plain(it) && !function[it].may_throw)
         }
         Kind::Not(operand) => is_inert(function, operand),
         Kind::And(left, right) | Kind::Or(left, right) => is_inert(function, left) && is_inert(function, right),

@@ -28,6 +28,8 @@ pub enum Verdict {
     Killed,
     /// It ran past its budget of rounds, time or memory.
     Runaway,
+    /// It doesn't compile, or its file can't take probes. It is kept so that it isn't tried again, and is in no report.
+    Unviable,
 }
 
 impl Verdict {
@@ -69,7 +71,7 @@ impl Score {
             Some(Verdict::Runaway) => &mut self.runaway,
             Some(Verdict::Unnoticed | Verdict::NeverDiffered) => &mut self.survived,
             Some(Verdict::Unreached) => &mut self.unreached,
-            None => &mut self.pending,
+            Some(Verdict::Unviable) | None => &mut self.pending,
         } += 1;
     }
 

@@ -1,6 +1,6 @@
 //! A node with its surroundings, as operators see it, and the changes that they can make there.
 
-use glasstest_model::{BinaryOperator, Expr, ExprId, Function, Kind, Notation, Span};
+use glasstest_model::{BinaryOperator, Compiled, Expr, ExprId, Function, Kind, Notation, Span};
 
 pub struct Place<'a> {
     pub text: &'a str,
@@ -12,6 +12,8 @@ pub struct Place<'a> {
     /// Outermost first.
     pub ancestors: &'a [ExprId],
     pub role: Role,
+    /// Whether a switch can stand in the node's place.
+    pub is_replaceable: bool,
 }
 
 /// What a node is to the branch that it helps to choose.
@@ -42,11 +44,19 @@ pub struct Change {
     pub edits: Vec<(Span, String)>,
     pub differs: Differs,
     pub is_default: bool,
+    /// What a switch may run in place of the changed node, if that is shorter and does the same.
+    pub shortcut: Option<&'static str>,
 }
 
 impl Change {
     pub fn of(span: Span, text: impl Into<String>) -> Self {
-        Self { edits: vec![(span, text.into())], differs: Differs::Always, is_default: true }
+        Self { edits: vec![(span, text.into())], differs: Differs::Always, is_default: true, shortcut: None }
+    }
+
+    /// Puts a span between two texts.
+    pub fn around(span: Span, [before, after]: [&str; 2]) -> Self {
+        let edits = vec![(Span::at(span.start), before.to_string()), (Span::at(span.end), after.to_string())];
+        Self { edits, ..Self::of(span, "") }
     }
 
     pub fn default_if(self, is_default: bool) -> Self {
@@ -67,9 +77,30 @@ impl<'a> Place<'a> {
         self.ancestors.last().map(|&it| &self.function[it].kind)
     }
 
+    pub fn text(&self) -> &'a str {
+        self.expr().span.text(self.text)
+    }
+
+    pub fn compiled(&self) -> Option<&'a Compiled> {
+        self.notation.compiled.as_ref()
+    }
+
+    pub fn has_fixed_operator(&self, expr: ExprId) -> bool {
+        self.function.fixed_operators.contains(&expr)
+    }
+
+    /// Whether the node is a constant that the compiler joins to the text around it.
+    pub fn is_joined_to_text(&self) -> bool {
+        let operations = self.ancestors.iter().rev();
+        let mut operations = operations.take_while(|&&it| {
+            matches!(self.function[it].kind, Kind::Binary { .. } | Kind::Assign { operator: Some(_), .. })
+        });
+        operations.any(|&it| self.has_fixed_operator(it))
+    }
+
     /// Puts `text` in place of the whole node.
     pub fn replace(&self, text: impl Into<String>) -> Option<Change> {
-        self.expr().can_be_replaced.then(|| Change::of(self.expr().span, text))
+        self.is_replaceable.then(|| Change::of(self.expr().span, text))
     }
 
     /// The last `token` within a span and outside comments.
@@ -84,12 +115,18 @@ impl<'a> Place<'a> {
     /// Gives a binary operation another operator.
     pub fn swap_operator(&self, new: BinaryOperator) -> Option<Change> {
         let Kind::Binary { operator, left, right } = self.expr().kind else { return None };
+        // In Rust, `<` after a type would open its arguments.
+        let follows_type = matches!(new, BinaryOperator::Less | BinaryOperator::ShiftLeft)
+            && Span::new(self.span(left).start, self.span(right).start).text(self.text).contains(" as ");
+        if self.has_fixed_operator(self.id) || self.compiled().is_some() && follows_type {
+            return None;
+        }
         let tokens = [self.notation.token(operator)?, self.notation.token(new)?];
         let change = self.swap_token(tokens, [left, right], level(operator) != level(new))?;
         // These can take long to work out, and the opposite of an equality always differs.
         let is_costly =
             [operator, new].iter().any(|it| matches!(it, BinaryOperator::Power | BinaryOperator::ShiftLeft));
-        let can_compare = self.expr().can_be_replaced && !is_costly && level(operator) != BinaryOperator::Equal;
+        let can_compare = self.is_replaceable && !is_costly && level(operator) != BinaryOperator::Equal;
         Some(Change { differs: if can_compare { Differs::ByOperator(tokens[1]) } else { Differs::Always }, ..change })
     }
 
@@ -114,6 +151,11 @@ impl<'a> Place<'a> {
             Kind::And(..) | Kind::Or(..) => matches!(self.function[operand].kind, Kind::And(..) | Kind::Or(..)),
             _ => matches!(self.function[operand].kind, Kind::Binary { .. }),
         }
+    }
+
+    /// Whether an operator around the node could take apart one that a change puts in.
+    pub fn needs_parentheses(&self) -> bool {
+        self.parent().is_some_and(is_operation) && !self.is_in_parentheses(self.expr().span)
     }
 
     fn is_in_parentheses(&self, span: Span) -> bool {

@@ -6,12 +6,14 @@ use glasstest_model::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Mutant;
 use crate::operators::{self, Operators};
 use crate::place::{Change, Differs, Place, Role};
+use crate::{Mutant, replaceable};
 
 /// A build holds a copy of the code that each mutant replaces, so longer code is only mutated in its parts.
 const LONGEST_REPLACEMENT: usize = 2_000;
+/// In a compiled language, for code that is copied only because a part of it can have no switch.
+const LONGEST_HOLDER: usize = 200;
 
 pub struct Survey {
     /// Parallel to the module's functions: what the ids in each start with.
@@ -50,6 +52,7 @@ impl Survey {
                 notation,
                 function,
                 ancestors: Vec::new(),
+                replaceable: Vec::new(),
                 changes: Vec::new(),
             };
             function
@@ -57,16 +60,17 @@ impl Survey {
                 .filter(|_| function.unmeasured.is_none() && operators != Operators::NONE)
                 .into_iter()
                 .for_each(|body| walk.visit(body, Role::None));
-            let defaults = literal_defaults(module, function);
+            let defaults =
+                if notation.compiled.is_none() { literal_defaults(module, function) } else { FxHashMap::default() };
             let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
             for (number, (site, operator, change)) in std::mem::take(&mut walk.changes).into_iter().enumerate() {
                 let (span, first_edit) = (function[site].span, change.edits[0].0.start);
                 if !operators.includes(operator, change.is_default) || exclusions.covers(first_edit) {
                     continue;
                 }
-                let replacement = apply(&source.text, span, &change);
+                let replacement = apply(&source.text, span, &change.edits);
                 if replacement != span.text(&source.text) && seen.insert((site, replacement.clone())) {
-                    let alternative = walk.on_one_line(span, &replacement);
+                    let Some(alternative) = walk.alternative(span, &change, &replacement) else { continue };
                     let (id, operator) = (format!("{name}#mutation:{number}"), operator.to_string());
                     let (line, function) = (lines.line(first_edit), function.qualified_name());
                     let mutant = Mutant { id, operator, span, replacement, line, function };
@@ -105,9 +109,9 @@ fn literal_defaults(module: &Module, function: &Function) -> FxHashMap<ExprId, F
     defaults
 }
 
-fn apply(text: &str, span: Span, change: &Change) -> String {
+fn apply(text: &str, span: Span, edits: &[(Span, String)]) -> String {
     let (mut changed, mut from) = (String::new(), span.start);
-    for (old, new) in &change.edits {
+    for (old, new) in edits {
         changed.extend([Span::new(from, old.start).text(text), new]);
         from = old.end;
     }
@@ -126,6 +130,8 @@ struct Walk<'a> {
     notation: &'a Notation,
     function: &'a Function,
     ancestors: Vec<ExprId>,
+    /// Parallel to them: whether a switch can stand in its place.
+    replaceable: Vec<bool>,
     /// Of every operator, each with the node that is replaced.
     changes: Vec<(ExprId, &'static str, Change)>,
 }
@@ -136,34 +142,52 @@ impl Walk<'_> {
             return;
         }
         let Self { text, comments, notation, function, .. } = *self;
-        let place = Place { text, comments, notation, function, id, ancestors: &self.ancestors, role };
-        let changes: Vec<_> =
-            operators::changes_at(&place).filter_map(|(name, it)| Some((self.site_of(id, &it)?, name, it))).collect();
+        let is_replaceable = function[id].can_be_replaced
+            && (notation.compiled.is_none() || replaceable::allows_switch(function, id, &self.ancestors, role));
+        let place = Place { text, comments, notation, function, id, ancestors: &self.ancestors, role, is_replaceable };
+        let sited = |(name, it): (&'static str, Change)| Some((self.site_of(&place, &it)?, name, it));
+        let changes: Vec<_> = operators::changes_at(&place).filter_map(sited).collect();
         self.changes.extend(changes);
         self.ancestors.push(id);
-        for child in function[id].kind.children() {
-            self.visit(child, role_of(child, &function[id].kind, role));
+        self.replaceable.push(is_replaceable);
+        let kind = &function[id].kind;
+        for child in kind.children() {
+            if notation.compiled.is_none() || !replaceable::is_frozen(child, kind) {
+                self.visit(child, role_of(child, kind, role));
+            }
         }
         self.ancestors.pop();
+        self.replaceable.pop();
     }
 
     /// The node itself, or for a part of an expression such as a link of `a < b < c`, the nearest whole one.
-    fn site_of(&self, id: ExprId, change: &Change) -> Option<ExprId> {
+    fn site_of(&self, place: &Place, change: &Change) -> Option<ExprId> {
         let is_statement = |it: ExprId| matches!(self.function[it].kind, Kind::Statement { .. });
-        let mut outward = std::iter::once(id).chain(self.ancestors.iter().rev().copied());
-        let site = outward.find(|&it| self.function[it].can_be_replaced || is_statement(it))?;
-        let span = self.function[site].span;
+        let around = self.ancestors.iter().copied().zip(self.replaceable.iter().copied()).rev();
+        let mut outward = std::iter::once((place.id, place.is_replaceable)).chain(around);
+        let (site, is_replaceable) = outward.find(|&(it, is_replaceable)| is_replaceable || is_statement(it))?;
+        let (span, is_compiled) = (self.function[site].span, self.notation.compiled.is_some());
         // Where semicolons are optional, a parenthesis at the start of a statement would join it to the one before.
         let opens_statement = matches!(&change.edits[0], (edit, text) if text.starts_with('(') && edit.start == span.start)
             && self.ancestors.iter().any(|&it| is_statement(it) && self.function[it].span.start == span.start);
         let kept = span.len() - change.edits.iter().map(|it| it.0.len()).sum::<u32>().min(span.len());
-        let fits = change.edits.iter().all(|it| span.encloses(it.0)) && kept as usize <= LONGEST_REPLACEMENT;
-        (self.function[site].can_be_replaced && fits && !opens_statement).then_some(site)
+        let longest = if is_compiled && site != place.id { LONGEST_HOLDER } else { LONGEST_REPLACEMENT };
+        let fits = change.edits.iter().all(|it| span.encloses(it.0)) && kept as usize <= longest;
+        (is_replaceable && fits && !opens_statement).then_some(site)
     }
 
     /// Whether the node is a call of, a value for, or a test of one of the language's arid names.
     fn is_arid(&self, id: ExprId) -> bool {
         match &self.function[id].kind {
+            Kind::Statement { .. } if self.notation.compiled.is_some() => {
+                let text = self.function[id].span.text(self.text);
+                let is_word = |it: char| it.is_alphanumeric() || it == '_';
+                let begins = |name: &&str| {
+                    text.strip_prefix(name).is_some_and(|rest| !(name.ends_with(is_word) && rest.starts_with(is_word)))
+                };
+                self.notation.arid_names.iter().any(begins)
+            }
+            _ if self.notation.compiled.is_some() => false,
             Kind::Statement { body, .. } => {
                 !matches!(self.function[*body].kind, Kind::If { .. }) && self.is_arid(*body)
             }
@@ -188,6 +212,26 @@ impl Walk<'_> {
             }
             _ => false,
         }
+    }
+
+    /// What a switch runs for a change. None if a compiled language's can't be put on one line.
+    fn alternative(&self, span: Span, change: &Change, replacement: &str) -> Option<String> {
+        if self.notation.compiled.is_none() {
+            return Some(self.on_one_line(span, replacement));
+        }
+        if let Some(shortcut) = change.shortcut {
+            return Some(shortcut.into());
+        }
+        let comments = self.comments[self.comments.partition_point(|it| it.end <= span.start)..].iter();
+        let kept = |comment: &&Span| !change.edits.iter().any(|it| it.0.encloses(**comment));
+        let blanks = comments.take_while(|it| it.start < span.end).filter(kept).map(|&it| (it, " ".to_string()));
+        let mut edits: Vec<_> = change.edits.iter().cloned().chain(blanks).collect();
+        edits.sort_by_key(|it| it.0);
+        let text = apply(self.text, span, &edits);
+        let ends_in_string =
+            |line: &str| line.replace("\\\\", "").replace("\\\"", "").replace("'\"'", "").matches('"').count() % 2 == 1;
+        let can_be_joined = text.lines().rev().skip(1).all(|it| !ends_in_string(it) && !it.ends_with('\\'));
+        can_be_joined.then(|| text.replace(['\r', '\n'], " "))
     }
 
     /// Builds keep their line numbers wherever line ends are certainly just white space.

@@ -12,7 +12,7 @@ use crate::baseline::{Baseline, Test};
 use crate::crew::Crew;
 use crate::inventory::Build;
 use crate::station::Station;
-use crate::worker::{Request, Worker};
+use crate::worker::Request;
 
 /// About what a fork costs, for sharing the work out.
 const FORK_TIME: Duration = Duration::from_millis(10);
@@ -50,7 +50,9 @@ pub fn record<'j>(job: &'j Job, crew: &Crew<'j>, baseline: &Arc<Baseline>) -> Re
         let again = recordings.iter().find_map(|it| it.tests.get(&test.name));
         again.is_some_and(|(outcome, flags)| *outcome == test.outcome && !baseline.matters(flags))
     };
-    if idle.iter().all(is_as_before) {
+    // A test program's set-up is outside tests unless they run alone.
+    let has_set_up = baseline.has_programs && recordings.iter().any(|it| baseline.matters(&it.outside_tests));
+    if idle.iter().all(is_as_before) && !has_set_up {
         return Ok(Apart::Recorded(recordings));
     }
     Ok(match share_out(job, crew, baseline, Share::default(), false)? {
@@ -99,7 +101,7 @@ impl Share {
             return Ok(Apart::Recorded(Vec::new()));
         }
         let stage = station.stage(Build::Recording)?;
-        let Some(mut worker) = Worker::start(job, &stage)?.filter(|it| it.offer.forks) else {
+        let Some(mut worker) = station.start_worker(&stage)?.filter(|it| it.offer.forks) else {
             return Ok(Apart::Unavailable);
         };
         let offered = worker.offer.groups.concat();
@@ -107,7 +109,9 @@ impl Share {
             return Ok(Apart::Renamed);
         }
         let together = offered.iter().filter(|it| self.together.contains(*it)).map(String::as_str).collect();
-        let deadline = Instant::now() + self.time * PATIENCE + Duration::from_secs(10);
+        let deadline = Instant::now() + (self.time + baseline.warming_up) * PATIENCE + Duration::from_secs(10);
+        // A test that is a whole program has no time of its own yet.
+        let deadline = deadline + if baseline.has_programs { baseline.time * PATIENCE } else { Duration::ZERO };
         for (tests, apart) in [(Vec::from_iter(self.alone.iter().map(String::as_str)), true), (together, false)] {
             worker.ask(&Request { tests: Some(&tests), apart, ..Request::default() })?;
             while worker.status().is_none() {

@@ -1,29 +1,26 @@
 //! What the tests do with no mutant on: which pass, what they cost, and where each mutant would matter.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{Read, Seek};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use glasstest_model::TestOutcome;
-use glasstest_runner::background::Background;
 use glasstest_runner::log::Work;
 use glasstest_runner::recording::Recording;
 use roaring::RoaringBitmap;
 
 use crate::Job;
 use crate::apart::{self, Apart};
+use crate::building::{self, FirstRun};
+use crate::casualties::Casualties;
 use crate::crew::Crew;
 use crate::groups::{self, Group};
-use crate::inventory::{Build, Candidate, Layout};
+use crate::inventory::{Candidate, Layout};
 use crate::station::Station;
-use crate::trial::{self, Ending, Runner};
 use crate::worker::Offer;
 
-const OUTPUT_LINES_SHOWN: usize = 30;
 const TESTS_NAMED: usize = 10;
 
 pub struct Baseline {
@@ -34,9 +31,24 @@ pub struct Baseline {
     /// The end of what it printed.
     pub output: String,
     pub time: Duration,
+    pub time_with_build: Duration,
+    /// What the languages' runtimes may add to any test.
+    pub warming_up: Duration,
     pub peak_bytes: u64,
+    pub written_bytes: u64,
     pub outside_tests: RoaringBitmap,
+    /// The part of that which no process that runs tests raised.
+    outside_runners: RoaringBitmap,
     pub rounds_outside_tests: u64,
+    /// Of the tests that don't say when they begin and end, under the command.
+    pub rounds_unannounced: u64,
+    /// A switch comes too late for these, since the build is made once.
+    pub raised_while_building: RoaringBitmap,
+    pub casualties: Casualties,
+    /// Whether workers start the test programs themselves.
+    pub has_programs: bool,
+    /// Whether a test may read what another has written.
+    pub tests_share_files: bool,
     /// Empty unless the runner says which tests it loads together.
     pub groups: Vec<Group>,
     pub outside_groups: RoaringBitmap,
@@ -76,16 +88,21 @@ pub struct Reach<'b> {
 }
 
 /// Makes the clean run, and then runs the tests [apart](crate::apart).
-pub fn establish<'j>(job: &'j Job, crew: &Crew<'j>) -> Result<Baseline> {
+pub fn establish<'j>(job: &'j Job, crew: &mut Crew<'j>) -> Result<Baseline> {
     let mut baseline = crew.assign(0, |station| Baseline::record(job, station))()?;
-    let can_fork = job.inventory.files.iter().any(|it| it.language.notation().is_some_and(|it| it.workers_fork));
+    if job.add_strays(Vec::new()) {
+        crew.judge_one_at_a_time(&mut baseline, "the build writes outside the project");
+    }
+    let can_fork = baseline.has_programs || job.languages.iter().any(|it| it.notation().workers_fork);
     if !baseline.tests.is_empty() && can_fork {
         let shared = Arc::new(baseline);
         let apart = apart::record(job, crew, &shared)?;
         baseline = Arc::into_inner(shared).context("a recording has not ended")?;
         match apart {
             Apart::Recorded(recordings) => baseline.add_apart(recordings),
-            Apart::Renamed if job.unstable_names.set(()).is_ok() => return establish(job, crew),
+            Apart::Renamed if !baseline.has_programs && job.unstable_names.set(()).is_ok() => {
+                return establish(job, crew);
+            }
             Apart::Renamed | Apart::Unavailable => {}
         }
     }
@@ -104,14 +121,21 @@ impl Test {
 }
 
 impl Baseline {
-    /// Runs the command as it is, on the recording build.
     fn record(job: &Job, station: &mut Station) -> Result<Self> {
-        let (stage, mut output, started) = (station.stage(Build::Recording)?, tempfile::tempfile()?, Instant::now());
-        let trial =
-            trial::watch(job, &stage, Runner::Cold(&mut Background::start(&stage.launch, Some(&output))?), None)?;
-        let time = started.elapsed();
-        let Recording { tests, outside_tests, mut work, work_outside_tests, groups, outside_groups, .. } =
-            Recording::read(stage.folder.path())?;
+        let FirstRun { stage, tests: run, recording, whole_time, raised_while_building, programs, .. } =
+            station.make_first_run()?;
+        let raised = recording.all_flags() | &raised_while_building;
+        let casualties = Casualties::count(job, &stage, &raised);
+        let Recording {
+            tests,
+            outside_tests,
+            mut work,
+            work_outside_tests,
+            groups,
+            outside_groups,
+            outside_runners,
+            ..
+        } = recording;
         let test = |(name, (outcome, flags)): (String, (TestOutcome, RoaringBitmap))| {
             let work = work.remove(&name).unwrap_or_default();
             Test {
@@ -132,36 +156,41 @@ impl Baseline {
             groups: groups::gather(groups, &mut tests),
             outside_groups,
             outputs: station.outputs(),
+            rounds_unannounced: tests.iter().filter(|it| it.work.time.is_zero()).map(|it| it.work.rounds).sum(),
             tests,
-            status: if let Ending::Finished { status } = trial.ending { status } else { -1 },
-            output: last_lines(&mut output)?,
-            time,
-            peak_bytes: trial.peak_bytes,
+            status: run.status,
+            output: run.output,
+            time: run.time,
+            time_with_build: whole_time,
+            warming_up: job.compiled().map(|it| it.1.warming_up).max().unwrap_or_default(),
+            peak_bytes: run.trial.peak_bytes,
+            written_bytes: run.trial.written_bytes,
             outside_tests,
+            outside_runners,
+            raised_while_building,
+            has_programs: !programs.is_empty(),
+            tests_share_files: false,
             rounds_outside_tests: work_outside_tests.rounds,
             was_run_apart: false,
-            warnings: stage.folder.notes().warnings,
+            warnings: [stage.folder.notes().warnings, casualties.warnings.clone()].concat(),
+            casualties,
             reaching: reaching.map(|(file, flag)| stage.layout.locate(file, flag)).collect(),
             layout: stage.layout,
         };
         if baseline.status != 0 && baseline.tests.iter().all(|it| it.is_trusted) {
             bail!("{}", baseline.failure(&format!("the command fails, with status {}", baseline.status)));
         }
-        if baseline.outside_tests.is_empty() && baseline.tests.iter().all(|it| it.flags.is_empty()) {
-            let why = baseline
-                .warnings
-                .first()
-                .map_or("it may use an installed or built copy; run the tests on this folder's files", |it| it);
+        if raised.is_empty() {
+            let usual = "it may use an installed or built copy; run the tests on this folder's files".to_string();
+            let why = stage.folder.notes().warnings.into_iter().chain(baseline.casualties.first_reason(job)).next();
+            let why = why.unwrap_or(usual);
             bail!("the command ran none of the source: {why}");
         }
         Ok(baseline)
     }
 
-    fn failure(&self, what: &str) -> String {
-        format!(
-            "{what}, before any mutation, in a copy of the project that has no `.git`. It printed:\n{}",
-            self.output
-        )
+    pub fn failure(&self, what: &str) -> String {
+        building::failure(what, &self.output)
     }
 
     fn names(&self, wanted: impl Fn(&Test) -> bool) -> Option<String> {
@@ -205,6 +234,11 @@ impl Baseline {
             test.flags |= flags;
             test.work = Work { rounds: test.work.rounds.max(work.rounds), time: test.work.time.max(work.time) };
         }
+        // A test program's set-up has now been credited to the tests that need it.
+        if self.has_programs {
+            self.tests.iter().for_each(|it| self.outside_tests -= &it.flags);
+            self.outside_tests |= &self.outside_runners;
+        }
     }
 
     /// Whether a test that raises these flags reaches any mutant.
@@ -229,7 +263,9 @@ impl Baseline {
 
     /// Whether a test of the group can fail on what an earlier one left behind, without reaching a mutant itself.
     pub fn shares_state(&self, group: &[String]) -> bool {
-        !self.was_run_apart || group.iter().filter_map(|it| self.test(it)).any(|it| it.needs_others)
+        !self.was_run_apart
+            || self.tests_share_files
+            || group.iter().filter_map(|it| self.test(it)).any(|it| it.needs_others)
     }
 
     /// The tests that run a function of the file, the lightest first.
@@ -254,6 +290,11 @@ impl Baseline {
         is_raised(&candidate.signs.reached).then(|| candidate.signs.differed.iter().any(is_raised))
     }
 
+    pub fn needs_own_build(&self, file: usize, candidate: &Candidate) -> bool {
+        candidate.needs_own_build
+            || self.raised_while_building.contains(self.layout.locate(file, candidate.signs.reached))
+    }
+
     pub fn reach(&self, file: usize, candidate: &Candidate) -> Reach<'_> {
         let signs = &candidate.signs;
         let is_loaded = self.outside_tests.contains(self.layout.locate(file, signs.reached));
@@ -265,13 +306,4 @@ impl Baseline {
         tests.sort_by_cached_key(|(test, differs)| (!differs, test.weight()));
         Reach { tests, outside_tests: differs_in(&self.outside_tests), is_loaded: is_loaded && signs.used.is_some() }
     }
-}
-
-fn last_lines(file: &mut File) -> Result<String> {
-    let (mut bytes, length) = (Vec::new(), file.metadata()?.len());
-    file.seek(std::io::SeekFrom::Start(length.saturating_sub(8 << 10)))?;
-    file.read_to_end(&mut bytes)?;
-    let text = String::from_utf8_lossy(&bytes);
-    let lines: Vec<_> = text.lines().collect();
-    Ok(lines[lines.len().saturating_sub(OUTPUT_LINES_SHOWN)..].join("\n"))
 }

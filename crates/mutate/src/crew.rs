@@ -6,6 +6,7 @@ use std::thread::Scope;
 use anyhow::{Context, Result};
 
 use crate::Job;
+use crate::baseline::Baseline;
 use crate::station::Station;
 
 type Task<'j> = Box<dyn FnOnce(&mut Result<Station<'j>>) + Send + 'j>;
@@ -32,8 +33,11 @@ impl<'j> Crew<'j> {
         self.members.len()
     }
 
-    pub fn shrink_to(&mut self, size: usize) {
-        self.members.truncate(size);
+    pub fn judge_one_at_a_time(&mut self, baseline: &mut Baseline, why: &str) {
+        if self.size() > 1 {
+            self.members.truncate(1);
+            baseline.warnings.push(format!("{why}, so mutants were judged one at a time"));
+        }
     }
 
     /// Starts a task at a station. The function that it gives waits for the result.

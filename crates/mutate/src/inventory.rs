@@ -5,14 +5,18 @@ use std::ffi::OsString;
 use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Result, bail};
-use glasstest_model::{Flag, Language, Lines, Plan, Skip, Source};
+use glasstest_model::{Compiled, Flag, Language, Lines, Module, Plan, Skip, SkipKind, Source, Span};
 use glasstest_mutants::builds::{self, Setting, Signs};
-use glasstest_mutants::{Mutant, Operators, Survey};
+use glasstest_mutants::{Found, Mutant, Operators, Survey, unswitched};
 use glasstest_project::{Project, Sources};
+use glasstest_runner::lane;
 use glasstest_store::{MutatedFile, Mutation, Store};
 use rayon::prelude::*;
 
 use crate::reuse::hash_of;
+
+const LEFT_OUT: &str =
+    "this is not mutated: `#if` leaves it out unless the build defines something; put that in CPPFLAGS";
 
 /// Which mutants are wanted.
 pub struct Scope {
@@ -55,8 +59,10 @@ pub struct File {
     /// What the ids in each function start with. A function's position is also its flag.
     pub functions: Vec<String>,
     pub candidates: Vec<Candidate>,
-    /// By build. None if the file can't be read.
-    plans: Option<[Plan; 2]>,
+    /// In a compiled language, the hash of all the text that no function's flag stands for.
+    pub outside_functions: Option<u64>,
+    /// By build, or one for both. Empty if the file can't be read.
+    plans: Vec<Plan>,
 }
 
 pub struct Candidate {
@@ -64,6 +70,8 @@ pub struct Candidate {
     pub function: usize,
     pub signs: Signs,
     pub setting: Setting,
+    /// If so, it has no switch, and its flag is never raised.
+    pub needs_own_build: bool,
 }
 
 impl Inventory {
@@ -73,8 +81,9 @@ impl Inventory {
             languages.flat_map(|(&language, paths)| paths.iter().map(move |path| (language, path))).collect();
         let survey = |(language, path): (&'static dyn Language, &String)| {
             let (source, is_in_scope) = (Source { path: path.clone(), text: String::new() }, scope.includes_file(path));
-            let (skipped, functions, candidates) = Default::default();
-            let mut file = File { source, language, is_in_scope, skipped, functions, candidates, plans: None };
+            let (skipped, functions, candidates, outside_functions, plans) = Default::default();
+            let mut file =
+                File { source, language, is_in_scope, skipped, functions, candidates, outside_functions, plans };
             if let Err(skip) = file.survey(project, scope) {
                 file.skipped.push(skip);
             }
@@ -95,6 +104,11 @@ impl Inventory {
     /// The position of a file.
     pub fn find(&self, path: &str) -> Option<usize> {
         self.files.binary_search_by(|it| it.source.path.as_str().cmp(path)).ok()
+    }
+
+    /// Each with its position.
+    pub fn of_language(&self, language: &dyn Language) -> impl Iterator<Item = (usize, &File)> {
+        self.files.iter().enumerate().filter(|it| it.1.language.name() == language.name())
     }
 
     /// Each with the position of its file.
@@ -122,7 +136,7 @@ impl Inventory {
     pub fn with_latest_verdicts(&self, project: &Project, store: &Store) -> Mutation {
         let judgements =
             self.candidates().filter_map(|(_, it)| store.finding(&it.mutant.id)).map(|it| (it.id, it.judgement));
-        Mutation { judgements: judgements.collect(), ..self.unjudged(project, &[]) }
+        Mutation { judgements: judgements.collect(), ..self.unjudged(project, &[]) }.without_unviable()
     }
 
     pub fn unjudged(&self, project: &Project, command: &[OsString]) -> Mutation {
@@ -153,59 +167,107 @@ impl Inventory {
 
 impl File {
     fn survey(&mut self, project: &Project, scope: &Scope) -> Result<(), Skip> {
-        let unsupported = || Skip::file(1, format!("{} can't be mutated yet", self.language.name()));
-        let notation = self.language.notation().ok_or_else(unsupported)?;
+        let notation = self.language.notation();
         self.source.text = glasstest_cover::read_source(&project.root.join(&self.source.path), self.language)?;
         let module = self.language.lower(&self.source)?;
         let operators = if self.is_in_scope { scope.operators } else { Operators::NONE };
         let Survey { function_names, mut found } = Survey::of(&self.source, &module, notation, operators);
         found.retain(|it| scope.includes(&self.source.path, &it.mutant));
-
-        let ((recording, signs), (switched, settings)) =
-            (builds::recording(&module, notation, &found), builds::switched(&module, &found));
-        let candidates = found.into_iter().zip(signs).zip(settings);
-        let candidates = candidates.map(|((it, signs), setting)| Candidate {
-            mutant: it.mutant,
-            function: it.function,
-            signs,
-            setting,
-        });
-        (self.candidates, self.functions, self.plans) =
-            (candidates.collect(), function_names, Some([recording, switched]));
+        self.functions = function_names;
         let lines = Lines::of(&self.source.text);
         self.skipped = module.functions.iter().filter_map(|it| it.skip(&lines)).collect();
+        let left_out = |&line| Skip { line, kind: SkipKind::CompileTime, reason: LEFT_OUT.into() };
+        self.skipped.extend(module.left_out.iter().map(left_out));
+
+        let places: Vec<(Signs, Setting)> = if let Some(compiled) = self.compiled() {
+            let mut unswitched = unswitched::find(&self.source, &module, compiled, operators);
+            unswitched.retain(|it| scope.includes(&self.source.path, &it.1));
+            let (plan, places) = builds::combined(&module, &found, unswitched.len() as u32);
+            unswitched.into_iter().for_each(|(name, mutant)| self.add_unswitched(name, mutant));
+            (self.plans, self.outside_functions) =
+                (vec![plan], Some(hash_outside_functions(&self.source.text, &module)));
+            places
+        } else {
+            let ((recording, signs), (switched, settings)) =
+                (builds::recording(&module, notation, &found), builds::switched(&module, &found));
+            self.plans = vec![recording, switched];
+            signs.into_iter().zip(settings).collect()
+        };
+        let candidate = |(Found { mutant, function, .. }, (signs, setting))| Candidate {
+            mutant,
+            function,
+            signs,
+            setting,
+            needs_own_build: false,
+        };
+        self.candidates.splice(..0, found.into_iter().zip(places).map(candidate));
         Ok(())
     }
 
+    /// It counts as a function of its own.
+    fn add_unswitched(&mut self, name: String, mutant: Mutant) {
+        let (function, flag) = (self.functions.len(), Flag::new(self.functions.len()));
+        let signs = Signs { reached: flag, differed: Vec::new(), is_certain: false, used: None };
+        self.candidates.push(Candidate {
+            mutant,
+            function,
+            signs,
+            setting: Setting { flag, value: 0 },
+            needs_own_build: true,
+        });
+        self.functions.push(name);
+    }
+
     pub fn plan(&self, build: Build) -> Option<&Plan> {
-        self.plans.as_ref().map(|plans| &plans[build as usize])
+        self.plans.get(build as usize).or(self.plans.first())
+    }
+
+    pub fn compiled(&self) -> Option<&'static Compiled> {
+        self.language.notation().compiled.as_ref()
+    }
+
+    pub fn flag_alignment(&self) -> u32 {
+        self.compiled().filter(|_| !self.plans.is_empty()).map_or(1, |it| (it.flag_alignment)())
     }
 }
 
+/// Constants, types, macros and inline tests can change what any function does.
+fn hash_outside_functions(text: &str, module: &Module) -> u64 {
+    let mut spans: Vec<Span> = module.functions.iter().filter(|it| it.unmeasured.is_none()).map(|it| it.span).collect();
+    spans.sort();
+    let (mut words, mut from) = (Vec::new(), 0);
+    for span in spans.into_iter().chain([Span::at(text.len() as u32)]) {
+        words.extend(Span::new(from, span.start).text(text).lines().filter(|it| !it.trim().is_empty()));
+        from = from.max(span.end);
+    }
+    hash_of(words)
+}
+
 /// Where each file's flags start in a build's lanes. The first few are the count of rounds.
-pub struct Layout(Vec<u32>);
+pub struct Layout(Vec<Range<u32>>);
 
 impl Layout {
-    pub const RESERVED: u32 = 8;
-
+    /// As [`RunFolder::place`](glasstest_runner::run_folder::RunFolder::place) puts them.
     pub fn of(inventory: &Inventory, build: Build) -> Self {
-        let mut bases = vec![Self::RESERVED];
-        for file in &inventory.files {
-            bases.push(bases[bases.len() - 1] + file.plan(build).map_or(0, |it| it.flags));
-        }
-        Self(bases)
+        let mut end = lane::RESERVED as u32;
+        let place = |file: &File| {
+            let start = end.next_multiple_of(file.flag_alignment());
+            end = (start + file.plan(build).map_or(0, |it| it.flags)).next_multiple_of(file.flag_alignment());
+            start..end
+        };
+        Self(inventory.files.iter().map(place).collect())
     }
 
     pub fn locate(&self, file: usize, flag: Flag) -> u32 {
-        self.0[file] + flag.0
+        self.0[file].start + flag.0
     }
 
     pub fn of_file(&self, file: usize) -> Range<u32> {
-        self.0[file]..self.0[file + 1]
+        self.0[file].clone()
     }
 
     pub fn extent(&self) -> u32 {
-        self.0[self.0.len() - 1]
+        self.0.last().map_or(lane::RESERVED as u32, |it| it.end)
     }
 
     /// The names of the functions whose flags are among these.
@@ -215,8 +277,8 @@ impl Layout {
         flags: impl Iterator<Item = u32>,
     ) -> impl Iterator<Item = &'i String> {
         flags.filter_map(|flag| {
-            let file = self.0.partition_point(|&base| base <= flag).checked_sub(1)?;
-            inventory.files.get(file)?.functions.get((flag - self.0[file]) as usize)
+            let file = self.0.partition_point(|it| it.start <= flag).checked_sub(1)?;
+            inventory.files.get(file)?.functions.get((flag - self.0[file].start) as usize)
         })
     }
 }

@@ -23,6 +23,8 @@ const KILLERS_REMEMBERED: usize = 4;
 /// How many tests are tried against a mutant in load-time code before all are loaded.
 const FIRST_GUESSES: usize = 2;
 
+const UNVIABLE: Judgement = Judgement { verdict: Verdict::Unviable, tests: Vec::new(), tests_reaching: 0 };
+
 pub struct Judge<'j, 's> {
     pub job: &'j Job<'j>,
     pub baseline: &'s Baseline,
@@ -46,8 +48,13 @@ enum Finding {
     Unclear,
 }
 
-impl Judge<'_, '_> {
+impl<'s> Judge<'_, 's> {
     pub fn judge(&mut self, subject: Subject, reach: &Reach) -> Result<Judgement> {
+        if self.baseline.casualties.include(subject) {
+            return Ok(UNVIABLE);
+        } else if self.baseline.needs_own_build(subject.0, subject.1) {
+            return self.judge_by_own_build(subject, reach);
+        }
         let differs = reach.outside_tests == Some(true) || reach.tests.iter().any(|it| it.1);
         let survival = match (reach.tests.is_empty() && reach.outside_tests.is_none(), differs) {
             (true, _) => Verdict::Unreached,
@@ -65,6 +72,16 @@ impl Judge<'_, '_> {
         if verdict.is_detected() {
             tests.first().into_iter().for_each(|killer| self.prefer(killer));
         }
+        Ok(Judgement { verdict, tests, tests_reaching: reach.tests.len() as u32 })
+    }
+
+    fn judge_by_own_build(&mut self, subject: Subject, reach: &Reach) -> Result<Judgement> {
+        let rules = self.rules(subject.0, None).with_building();
+        let Some(trial) = self.station.run_own_build(subject, rules)? else { return Ok(UNVIABLE) };
+        let (verdict, tests) = match self.finding(&trial, None) {
+            Finding::Detected(verdict, tests) => (verdict, tests),
+            _ => (Verdict::Unnoticed, Vec::new()),
+        };
         Ok(Judgement { verdict, tests, tests_reaching: reach.tests.len() as u32 })
     }
 
@@ -155,16 +172,7 @@ impl Judge<'_, '_> {
     /// Runs some tests in the worker, or else the whole command.
     fn run(&mut self, subject: Subject, round: Option<Round>) -> Result<Finding> {
         let trial = self.trial(subject.0, Some(subject), round)?;
-        let is_trusted = |name: &&str| self.baseline.test(name).is_none_or(|it| it.is_trusted);
-        let failures: Vec<String> = trial.failures().filter(is_trusted).map(String::from).collect();
-        let finding = match trial.ending {
-            _ if !failures.is_empty() => Finding::Detected(Verdict::Killed, failures),
-            Ending::OverBudget | Ending::Stalled => Finding::Detected(Verdict::Runaway, trial.running.clone()),
-            Ending::Finished { status: 1.. } if round.is_some() => {
-                Finding::Detected(Verdict::Killed, trial.running.clone())
-            }
-            ending => return Ok(self.without_a_failure(&trial, ending == Ending::Finished { status: 0 }, round)),
-        };
+        let finding = self.finding(&trial, round);
         let (Some(round), Finding::Detected(_, blamed)) = (round, &finding) else { return Ok(finding) };
         let has_run = |name: &&str| trial.outcomes.contains_key(*name) || blamed.iter().any(|it| it == name);
         let ran: Vec<&str> = round.tests.iter().copied().filter(has_run).collect();
@@ -181,6 +189,20 @@ impl Judge<'_, '_> {
         let is_whole = round.part.is_some_and(|it| it.is_whole);
         let ran = if blamed.is_empty() || ran.is_empty() || is_whole { round } else { Round { tests: &ran, ..round } };
         Ok(if self.pass_unmutated(subject.0, ran)? { finding } else { Finding::Unclear })
+    }
+
+    /// What a trial shows, taken at its word.
+    fn finding(&self, trial: &Trial, round: Option<Round>) -> Finding {
+        let is_trusted = |name: &&str| self.baseline.test(name).is_none_or(|it| it.is_trusted);
+        let failures: Vec<String> = trial.failures().filter(is_trusted).map(String::from).collect();
+        match trial.ending {
+            _ if !failures.is_empty() => Finding::Detected(Verdict::Killed, failures),
+            Ending::OverBudget | Ending::Stalled => Finding::Detected(Verdict::Runaway, trial.running.clone()),
+            Ending::Finished { status: 1.. } if round.is_some() => {
+                Finding::Detected(Verdict::Killed, trial.running.clone())
+            }
+            ending => self.without_a_failure(trial, ending == Ending::Finished { status: 0 }, round),
+        }
     }
 
     /// Whether the test was seen to pass by itself, with no mutant on.
@@ -221,11 +243,15 @@ impl Judge<'_, '_> {
         Ok(passed)
     }
 
+    fn rules(&self, file: usize, round: Option<Round>) -> Rules<'s> {
+        let spare_rounds = self.job.inventory.files[file].language.notation().spare_rounds.into();
+        let group = round.and_then(|it| it.part).map(|it| &self.baseline.groups[it.group]);
+        Rules::for_judging(self.baseline, group, spare_rounds, !self.job.matrix)
+    }
+
     /// What only the clock has ended, or another station may have spoilt, is tried again with nothing else running.
     fn trial(&mut self, file: usize, subject: Option<Subject>, round: Option<Round>) -> Result<Trial> {
-        let spare_rounds = self.job.inventory.files[file].language.notation().map_or(0, |it| it.spare_rounds.into());
-        let group = round.and_then(|it| it.part).map(|it| &self.baseline.groups[it.group]);
-        let rules = Rules::for_judging(self.baseline, group, spare_rounds, !self.job.matrix);
+        let rules = self.rules(file, round);
         let mut attempt = || match round {
             Some(round) => self.station.run_warm(subject, round, rules),
             None => self.station.run_cold(subject, rules),

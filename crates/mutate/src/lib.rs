@@ -1,44 +1,52 @@
 //! A mutation run, from source files to stored verdicts. It knows no language and no test runner.
 //!
 //! The [`inventory`] lists the mutants. The [`baseline`] is recorded, and a [`rehearsal`] shows how the tests can be run.
-//! Then each [`station`] takes cases from the [`docket`], and a [`judge`] has them tried there.
+//! The first run also makes the compiled languages' one build ([`building`]). Then each [`station`] takes cases from the [`docket`], and a [`judge`] has them tried there.
 
 mod apart;
 mod baseline;
+mod building;
+mod casualties;
 mod crew;
 mod docket;
 mod groups;
 mod inventory;
+mod job;
 mod judge;
+mod own_build;
 mod rehearsal;
+mod rejections;
 mod reuse;
+pub mod serving;
+mod session;
 mod shard;
 mod stage;
 mod station;
+mod steps;
 mod trial;
 mod worker;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use glasstest_cover::Progress;
 use glasstest_project::Project;
-use glasstest_runner::background::Supervisor;
 use glasstest_runner::cache::ProjectCache;
-use glasstest_runner::sandbox::Contents;
 use glasstest_store::{Finding, Mutation, Store};
 
 use baseline::Baseline;
 use crew::Crew;
 use docket::{Case, Docket};
 pub use inventory::{Inventory, Scope};
+use job::Job;
 use reuse::State;
+pub use session::{hook, inherited_run};
 pub use shard::Shard;
 use station::Subject;
 
@@ -47,6 +55,8 @@ const SAVE_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Request {
     pub command: Vec<OsString>,
+    /// A shell line that builds what the command runs.
+    pub build: Option<String>,
     /// The store's folder, which is not copied.
     pub store: PathBuf,
     /// How many mutants to judge at once; None for one on each processor.
@@ -72,53 +82,11 @@ pub struct Outcome {
     pub failing_tests: Option<String>,
 }
 
-/// What all parts of a run share.
-struct Job<'j> {
-    project: &'j Project,
-    inventory: &'j Inventory,
-    command: Vec<OsString>,
-    matrix: bool,
-    /// Tells this build of glasstest from others.
-    build: String,
-    contents: Contents,
-    cache: ProjectCache,
-    supervisor: Supervisor,
-    processors: u32,
-    /// Set when two processes have been seen to give the same tests different names.
-    unstable_names: OnceLock<()>,
-    /// Dropped last, when no process is left to write there.
-    temporary: tempfile::TempDir,
-}
-
-impl Job<'_> {
-    fn check_interruption(&self) -> Result<()> {
-        if self.supervisor.interruption().is_some() { bail!("interrupted") } else { Ok(()) }
-    }
-
-    fn temporary_folder(&self, home: &Path) -> Result<PathBuf> {
-        let folder = self.temporary.path().join(home.file_name().unwrap_or_default());
-        fs::create_dir_all(&folder).with_context(|| format!("can't make {}", folder.display())).map(|()| folder)
-    }
-}
-
 pub fn mutate(project: &Project, inventory: &Inventory, store: &mut Store, request: Request) -> Result<Outcome> {
     let (cache, progress) = (shard::open_cache(project, &request)?, Progress::new(request.show_progress));
     let _turn = wait_for_turn(&cache, &progress)?;
-    let apart = [request.store.canonicalize()?, cache.folder().parent().unwrap_or(cache.folder()).into()];
-    let processors = std::thread::available_parallelism().map_or(1, usize::from);
-    let job = Job {
-        project,
-        inventory,
-        command: request.command.clone(),
-        matrix: request.matrix,
-        build: glasstest_cover::build_id()?,
-        contents: contents_to_copy(project, &apart)?,
-        cache,
-        supervisor: Supervisor::start()?,
-        processors: processors as u32,
-        unstable_names: OnceLock::new(),
-        temporary: tempfile::Builder::new().prefix("glasstest").tempdir().context("can't make a temporary folder")?,
-    };
+    let job = Job::new(project, inventory, &request, cache)?;
+    let processors = job.processors as usize;
     let (state, earlier) = (State::of(&job), store.mutation().ok().flatten());
     let mut mutation = Mutation { has_matrix: request.matrix, ..inventory.unjudged(project, &request.command) };
     let old = |subject: &Subject| store.finding(&subject.1.mutant.id);
@@ -131,6 +99,7 @@ pub fn mutate(project: &Project, inventory: &Inventory, store: &mut Store, reque
     let is_untouched = |it: &Option<Finding>| it.as_ref().is_some_and(|it| it.grounds.everything == state.everything);
     let settled = earlier.filter(|it| it.run.status == 0 && it.run.warnings.is_empty() && !request.fresh);
     if subjects.is_empty() || settled.is_some() && subjects.iter().all(|it| is_untouched(&it.1)) {
+        settled.iter().for_each(|earlier| keep_skips(earlier, &mut mutation));
         mutation.tests = settled.map(|it| it.tests).unwrap_or_default();
         run.begin(&mutation, subjects.drain(..).filter_map(|it| it.1).collect())?;
     } else {
@@ -154,17 +123,19 @@ pub fn mutate(project: &Project, inventory: &Inventory, store: &mut Store, reque
     })
 }
 
+/// What the build left out last time, it would again.
+fn keep_skips(earlier: &Mutation, mutation: &mut Mutation) {
+    for file in &mut mutation.files {
+        let same = earlier.files.iter().find(|it| it.source == file.source);
+        same.into_iter().for_each(|it| file.skipped.clone_from(&it.skipped));
+    }
+}
+
 /// The copies of a project serve one run at a time.
 fn wait_for_turn(cache: &ProjectCache, progress: &Progress) -> Result<File> {
     let _shown = progress.spinner("Waiting for another `glasstest mutate` in this project");
     let lock = File::create(cache.folder().join("mutation.lock"))?;
     Ok(lock.lock().map(|()| lock)?)
-}
-
-fn contents_to_copy(project: &Project, apart: &[PathBuf]) -> Result<Contents> {
-    let contents = Contents::of_project(&project.root, apart);
-    contents.ensure_small_enough("mutants run")?;
-    Ok(contents)
 }
 
 struct Run<'j, 's> {
@@ -190,12 +161,14 @@ impl<'j> Run<'j, '_> {
         'j: 'c,
     {
         let (job, shown) = (self.job, self.progress.spinner("Running the tests with no mutant"));
-        let baseline = baseline::establish(job, &crew)?;
-        let (baseline, offer) = rehearsal::rehearse(&mut crew, baseline)?;
+        job.name_units()?;
+        let baseline = baseline::establish(job, &mut crew)?;
+        let (baseline, offer) = rehearsal::rehearse(job, &mut crew, baseline)?;
         let baseline = cell.get_or_init(|| baseline);
         drop(shown);
         (mutation.run.status, mutation.run.warnings, self.failing_tests) =
             (baseline.status, baseline.notices(), baseline.failing_tests());
+        baseline.casualties.list_in(job, mutation);
         mutation.tests = baseline.tests.iter().filter(|it| it.can_detect()).map(|it| it.name.clone()).collect();
 
         let (setting, mut upheld, mut cases) = (state.with_baseline(job, baseline), Vec::new(), Vec::new());

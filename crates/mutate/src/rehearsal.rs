@@ -4,36 +4,48 @@ mod by_group;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use glasstest_model::TestOutcome;
+use glasstest_model::{Flag, Manner, TestOutcome};
+use roaring::RoaringBitmap;
 
+use crate::Job;
 use crate::baseline::Baseline;
 use crate::crew::Crew;
+use crate::inventory::{Build, Layout};
 use crate::station::Station;
 use crate::trial::{Ending, Rules, Trial};
 use crate::worker::{Offer, Round};
 
 /// How often tests whose outcome has varied are run again, to see whether it varies when nothing else is running.
 const REPEATS: usize = 5;
+/// Where more tests fail by themselves, chance is not the cause.
+const MOST_LONERS_RETRIED: usize = 40;
 /// Stands for the command among the names of tests.
 const COMMAND: &str = "";
+const CLASH: &str = "the tests fail when they run beside themselves, as those on a fixed port do";
 
 /// Rehearses at every station at once. Gives what the workers offer, or None if each mutant needs the whole command.
-pub fn rehearse<'j>(crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline, Option<Offer>)> {
+pub fn rehearse<'j>(job: &Job, crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline, Option<Offer>)> {
     if baseline.groups.is_empty() {
         let warm = !baseline.tests.is_empty();
-        return rehearse_all(crew, baseline, warm);
+        return rehearse_all(job, crew, baseline, warm);
     }
     let (baseline, offer) = by_group::rehearse(crew, baseline)?;
     if offer.as_ref().is_some_and(|it| !it.has_sequel) && baseline.groups.iter().all(|it| it.is_served) {
         return Ok((baseline, offer));
     }
-    Ok((rehearse_all(crew, baseline, false)?.0, offer))
+    Ok((rehearse_all(job, crew, baseline, false)?.0, offer))
 }
 
 /// Rehearses all the tests in one go: in a worker if `warm` and there is one, or else with the whole command.
-fn rehearse_all<'j>(crew: &mut Crew<'j>, baseline: Baseline, warm: bool) -> Result<(Baseline, Option<Offer>)> {
+fn rehearse_all<'j>(
+    job: &Job,
+    crew: &mut Crew<'j>,
+    baseline: Baseline,
+    warm: bool,
+) -> Result<(Baseline, Option<Offer>)> {
     let shared = Arc::new(crew.assign(0, |station| retry_loners(station, baseline))()?);
     let hold = |member| {
         let baseline = shared.clone();
@@ -43,7 +55,14 @@ fn rehearse_all<'j>(crew: &mut Crew<'j>, baseline: Baseline, warm: bool) -> Resu
     let held = held.into_iter().map(|wait| wait()).collect::<Result<Vec<_>>>()?;
     let mut baseline = Arc::into_inner(shared).context("a rehearsal has not ended")?;
     let offer = held.iter().all(|it| it.offer.is_some()).then(|| held[0].offer.clone()).flatten();
-    let together = Rehearsal { offer, odd: held.into_iter().flat_map(|it| it.odd).collect() };
+    let (time, raised) = (held.iter().map(|it| it.time).max().unwrap_or_default(), held[0].raised.clone());
+    if offer.is_none() && job.has_compiled() {
+        learn_from_second_run(job, &mut baseline, time, &raised);
+    }
+    let shares_files = held.iter().any(|it| it.shares_files);
+    baseline.tests_share_files = shares_files;
+    let together =
+        Rehearsal { offer, odd: held.into_iter().flat_map(|it| it.odd).collect(), time, raised, shares_files };
     if together.odd.is_empty() {
         return Ok((baseline, together.offer));
     }
@@ -51,21 +70,30 @@ fn rehearse_all<'j>(crew: &mut Crew<'j>, baseline: Baseline, warm: bool) -> Resu
         move |station: &mut Station| together.investigate(station, &mut baseline).map(|it| (baseline, it));
     let (mut baseline, (rehearsal, clashes)) = crew.assign(0, investigate)()?;
     if clashes {
-        judge_one_at_a_time(crew, &mut baseline);
+        crew.judge_one_at_a_time(&mut baseline, CLASH);
     }
     Ok((baseline, rehearsal.offer))
 }
 
-fn judge_one_at_a_time(crew: &mut Crew, baseline: &mut Baseline) {
-    if crew.size() > 1 {
-        crew.shrink_to(1);
-        let warning = "the tests fail when they run beside themselves, as those on a fixed port do, so mutants were judged one at a time";
-        baseline.warnings.push(warning.to_string());
+/// After a rehearsal of the whole command on a build that was there already.
+fn learn_from_second_run(job: &Job, baseline: &mut Baseline, time: Duration, raised: &RoaringBitmap) {
+    baseline.time = time;
+    let switched = Layout::of(job.inventory, Build::Switched);
+    for (file, candidate) in job.inventory.candidates().filter(|it| job.inventory.files[it.0].compiled().is_some()) {
+        let (reach, entry) = (baseline.reach(file, candidate), Flag::new(candidate.function));
+        // A function that only the first run entered is part of the build, as a generator's is.
+        if (reach.outside_tests.is_some() || !reach.tests.is_empty()) && !raised.contains(switched.locate(file, entry))
+        {
+            baseline.raised_while_building.insert(baseline.layout.locate(file, candidate.signs.reached));
+        }
     }
 }
 
 /// A test that failed by itself may need the others, or have met another station's, or just flicker.
 fn retry_loners(station: &mut Station, mut baseline: Baseline) -> Result<Baseline> {
+    if baseline.tests.iter().filter(|it| it.needs_others).count() > MOST_LONERS_RETRIED {
+        return Ok(baseline);
+    }
     for index in 0..baseline.tests.len() {
         let (test, mut failures) = (&baseline.tests[index], 0);
         if !test.needs_others || !test.is_trusted || station.warm_up()?.is_none() {
@@ -87,17 +115,27 @@ struct Rehearsal {
     offer: Option<Offer>,
     /// Those whose outcome was not the clean run's.
     odd: BTreeSet<String>,
+    time: Duration,
+    raised: RoaringBitmap,
+    /// Whether the tests are whole programs that write files.
+    shares_files: bool,
 }
 
 impl Rehearsal {
     /// Tries a warm worker first, if `warm`.
     fn hold(station: &mut Station, baseline: &Baseline, warm: bool) -> Result<Self> {
         let rules = Rules::for_rehearsing(baseline);
-        let offer = if warm { station.warm_up()?.filter(|it| baseline.is_offered_by(it)).cloned() } else { None };
+        let is_offered = station.warm_up_if(warm)?.filter(|it| baseline.is_offered_by(it));
+        let mut offer = is_offered.cloned();
+        let are_whole =
+            baseline.has_programs && station.programs.iter().all(|it| matches!(it.manner, Manner::Whole { .. }));
+        station.raised.clear();
+        let started = Instant::now();
         let (trial, asked) = match &offer {
             Some(offer) => {
-                let matters =
-                    |name: &str| baseline.test(name).is_some_and(|it| !it.is_trusted || baseline.matters(&it.flags));
+                let matters = |name: &str| {
+                    baseline.test(name).is_some_and(|it| are_whole || !it.is_trusted || baseline.matters(&it.flags))
+                };
                 let tests = baseline.with_companions(offer, matters);
                 (station.run_warm(None, Round::of(&tests), rules)?, tests)
             }
@@ -106,8 +144,11 @@ impl Rehearsal {
                 (station.run_cold(None, rules)?, baseline.tests.iter().map(|it| it.name.as_str()).collect())
             }
         };
-        let odd = odd_ones(baseline, &trial, &asked);
-        Ok(Self { offer, odd })
+        let (odd, shares_files) = (odd_ones(baseline, &trial, &asked), are_whole && station.was_written);
+        if let Some(offer) = offer.as_mut().filter(|_| shares_files) {
+            offer.groups = vec![offer.groups.concat()];
+        }
+        Ok(Self { offer, odd, time: started.elapsed(), raised: station.raised.iter().copied().collect(), shares_files })
     }
 
     /// After a rehearsal that went wrong, finds out why by repeating it alone. Gives the one to go by, and whether the
@@ -120,10 +161,18 @@ impl Rehearsal {
         if warm && odd.iter().any(is_always_odd) {
             let cold = Self::hold(station, baseline, false)?;
             if !odd.iter().filter(|it| is_always_odd(it)).all(|it| cold.odd.contains(it)) {
+                if let Some(name) = odd.iter().find(|it| is_always_odd(it)).filter(|_| baseline.has_programs) {
+                    let test = if name == COMMAND { "a test program" } else { name };
+                    baseline
+                        .warnings
+                        .push(format!("{test} fails without the build tool, so each mutant needed the whole command"));
+                }
                 return if cold.odd.is_empty() { Ok((cold, false)) } else { cold.investigate(station, baseline) };
             }
         }
-        if odd.contains(COMMAND) {
+        if odd.contains(COMMAND) && baseline.status != 0 {
+            bail!("{}", baseline.failure(&format!("the command fails, with status {}", baseline.status)));
+        } else if odd.contains(COMMAND) {
             bail!("the command passed once and then failed, with no mutant on; make it pass every time");
         }
         for test in baseline.tests.iter_mut().filter(|it| odd.contains(&it.name)) {

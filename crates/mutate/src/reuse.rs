@@ -33,7 +33,8 @@ impl State {
         let others: Vec<_> = job.contents.files().map(|it| it.0).filter(|path| !is_tracked(path)).collect();
         let others: Vec<u64> =
             others.par_iter().map(|path| hash_of((path, std::fs::read(job.project.root.join(path)).ok()))).collect();
-        let surroundings = hash_of((&job.build, &job.command, job.matrix, others));
+        let declarations: Vec<u64> = job.inventory.files.iter().filter_map(|it| it.outside_functions).collect();
+        let surroundings = hash_of((&job.build, job.given.words(), job.matrix, others, declarations));
         let functions = || job.inventory.files.iter().flat_map(|file| &file.functions);
         let everything = hash_of((surroundings, functions().collect::<Vec<_>>()));
         Self { everything, surroundings, functions: functions().map(|it| hash_of(it) as u32).collect() }
@@ -41,7 +42,9 @@ impl State {
 
     /// Adds the code that the clean run ran outside tests, on which every verdict rests.
     pub fn with_baseline<'s>(&'s self, job: &'s Job, baseline: &'s Baseline) -> Setting<'s> {
-        let loaded: BTreeSet<_> = baseline.layout.functions(job.inventory, baseline.outside_tests.iter()).collect();
+        let outside = baseline.outside_tests.iter().chain(&baseline.raised_while_building);
+        let unseen = baseline.casualties.unseen_functions(job);
+        let loaded: BTreeSet<_> = baseline.layout.functions(job.inventory, outside).chain(unseen).collect();
         Setting { state: self, hash: hash_of((self.surroundings, &loaded)), loaded }
     }
 }

@@ -1,7 +1,7 @@
 //! Watches one run of some tests, and ends it at the first failure or when it is past its budget.
 //!
-//! Rounds of loops are the budget that counts, because they are the same under any load. Processor time and memory catch
-//! what has no probe in its loop, and the clock catches what waits for ever.
+//! Rounds of loops are the budget that counts, because they are the same under any load. Processor time, memory and
+//! bytes written catch what has no probe in its loop, and the clock catches what waits for ever.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -33,6 +33,8 @@ const SPARE_COMPILING_TIME: Duration = Duration::from_secs(60);
 /// A worker, its snapshot and a fork each count the pages that they share.
 const BYTES_FACTOR: u64 = 3;
 const SPARE_BYTES: u64 = 1 << 30;
+/// For a mutant's own build.
+const SPARE_BUILDING_TIME: Duration = Duration::from_secs(60);
 
 pub enum Runner<'r> {
     Cold(&'r mut Background),
@@ -57,6 +59,7 @@ pub struct Trial {
     /// When it ended.
     pub running: Vec<String>,
     pub peak_bytes: u64,
+    pub written_bytes: u64,
     /// Whether a test may have met another station's.
     pub was_crowded: bool,
 }
@@ -91,10 +94,15 @@ impl<'r> Rules<'r> {
         Self { baseline, group, time_outside_tests, spare_rounds, bails }
     }
 
+    pub fn with_building(self) -> Self {
+        Self { time_outside_tests: self.baseline.time_with_build * TIME_FACTOR + SPARE_BUILDING_TIME, ..self }
+    }
+
     /// What the clean run did while these tests ran, with what it did outside any.
     fn clean_work(&self, running: &[String]) -> Work {
         let rounds = self.group.map_or(self.baseline.rounds_outside_tests, |it| it.work_outside_tests.rounds);
-        let mut work = Work { rounds, time: Duration::ZERO };
+        let unannounced = if running.is_empty() { self.baseline.rounds_unannounced } else { 0 };
+        let mut work = Work { rounds: rounds + unannounced, time: Duration::ZERO };
         running.iter().filter_map(|name| self.baseline.test(name)).for_each(|test| work += test.work);
         work
     }
@@ -107,10 +115,11 @@ impl<'r> Rules<'r> {
 /// With no rules it runs to its end.
 pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>) -> Result<Trial> {
     let (mut log, mut outcomes, mut peak_bytes) = (Log::of_lane(&stage.lane), BTreeMap::new(), 0);
-    // Since the last test began or ended: when that was, and the processor time at the first look after it.
-    let (mut boundary, mut processor_time, mut looked) = (Instant::now(), None, Instant::now());
+    // Since the last test began or ended: when that was, and the usage at the first look after it.
+    let (mut boundary, mut first_usage, mut looked) = (Instant::now(), None, Instant::now());
+    let mut written_bytes = 0;
     let (is_warm, mut is_over) = (matches!(runner, Runner::Warm(_)), false);
-    // The process that the processor time is of; None for them all.
+    // The process that the usage is of; None for them all.
     let mut measured = None;
     let ending = 'run: loop {
         job.check_interruption()?;
@@ -125,7 +134,7 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         // It is read before the log, and dropped if that has grown, so that it is never laid to the wrong test.
         let mut rounds = stage.rounds()?;
         while let Some(record) = log.next_record() {
-            (boundary, processor_time, rounds) = (Instant::now(), None, 0);
+            (boundary, first_usage, rounds) = (Instant::now(), None, 0);
             match (record, rules) {
                 (Record::Work(work), Some(rules)) if !rules.allows(work.rounds, log.running()) => {
                     break 'run Ending::OverBudget;
@@ -156,20 +165,24 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         }
         let usage = process.usage(member);
         (looked, peak_bytes) = (Instant::now(), usage.resident_bytes.max(peak_bytes));
+        written_bytes = usage.written_bytes.max(written_bytes);
         let Some(rules) = rules else { continue };
         if std::mem::replace(&mut measured, member) != member {
-            processor_time = None;
+            first_usage = None;
         }
         // Until a worker names the process, the figure is that of all the groups that it keeps loaded.
         let bytes =
             if rules.baseline.groups.is_empty() || !is_warm || member.is_some() { usage.resident_bytes } else { 0 };
         // Starting up and loading are outside tests, and in a cold run can go on beside them.
         let beside = if is_warm && !log.running().is_empty() { Duration::ZERO } else { rules.time_outside_tests };
-        let allowed = rules.clean_work(log.running()).time * TIME_FACTOR + beside;
+        let allowed = rules.clean_work(log.running()).time * TIME_FACTOR + beside + rules.baseline.warming_up;
         let processors = if is_warm { 1 } else { job.processors };
-        let spent = usage.processor_time.saturating_sub(*processor_time.get_or_insert(usage.processor_time));
+        let before = *first_usage.get_or_insert(usage);
+        let spent = usage.processor_time.saturating_sub(before.processor_time);
         if spent > allowed * processors + SPARE_PROCESSOR_TIME
             || bytes > BYTES_FACTOR * rules.baseline.peak_bytes + SPARE_BYTES
+            || usage.written_bytes.saturating_sub(before.written_bytes)
+                > BYTES_FACTOR * rules.baseline.written_bytes + SPARE_BYTES
         {
             break Ending::OverBudget;
         }
@@ -180,7 +193,7 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
     };
     let was_crowded = matches!(&runner, Runner::Warm(worker) if worker.was_crowded);
     if let (Runner::Warm(worker), false) = (runner, is_over) {
-        worker.abandon();
+        worker.abandon(stage);
     }
-    Ok(Trial { ending, outcomes, running: log.running().to_vec(), peak_bytes, was_crowded })
+    Ok(Trial { ending, outcomes, running: log.running().to_vec(), peak_bytes, written_bytes, was_crowded })
 }

@@ -5,6 +5,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use glasstest_model::Launch;
 use glasstest_runner::background::Background;
 use glasstest_runner::lane;
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,8 @@ pub struct Offer {
     pub finishes: bool,
     /// Whether it lists no tests, and each request is for one of the groups that the clean run showed.
     pub by_group: bool,
+    /// Whether a request ends by itself once the lane's flag for stopping is raised.
+    pub stops: bool,
     /// The runner's own process.
     pub runner: u32,
     /// Whether the command goes on to something that may fail because of a mutant. The rehearsal finds that out.
@@ -104,11 +107,11 @@ pub struct Worker {
 
 impl Worker {
     /// None if the command ends, or begins a test, without offering to serve.
-    pub fn start(job: &Job, stage: &Stage) -> Result<Option<Self>> {
+    pub fn start(job: &Job, stage: &Stage, mut launch: Launch) -> Result<Option<Self>> {
         // A socket's path must be short.
         let folder =
             tempfile::Builder::new().prefix("glasstest").tempdir_in("/tmp").context("can't make a folder in /tmp")?;
-        let (socket, mut launch) = (folder.path().join("worker"), stage.launch.clone());
+        let socket = folder.path().join("worker");
         let listener = UnixListener::bind(&socket)?;
         listener.set_nonblocking(true)?;
         launch.set(lane::WORKER_VARIABLE, socket);
@@ -177,11 +180,17 @@ impl Worker {
     }
 
     /// Ends the request at once.
-    pub fn abandon(&mut self) {
+    pub fn abandon(&mut self, stage: &Stage) {
+        if self.offer.stops && stage.ask_to_stop().is_ok() && self.ends_within(Duration::from_millis(300)) {
+            return;
+        }
         let Some(id) = self.serving else { return self.is_spent = true };
         self.process.kill_member(id);
-        let patience = Duration::from_secs(5).div_duration_f32(POLL) as usize;
-        self.is_spent |= (0..patience).all(|_| self.status().is_none());
+        self.is_spent |= !self.ends_within(Duration::from_secs(5));
+    }
+
+    fn ends_within(&mut self, time: Duration) -> bool {
+        (0..time.div_duration_f32(POLL) as usize).any(|_| self.status().is_some())
     }
 }
 

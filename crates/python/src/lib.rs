@@ -65,8 +65,8 @@ impl Language for Python {
         &[["def fragment():\n", ""]]
     }
 
-    fn notation(&self) -> Option<&'static Notation> {
-        Some(&notation::NOTATION)
+    fn notation(&self) -> &'static Notation {
+        &notation::NOTATION
     }
 
     fn selecting(&self) -> &'static dyn glasstest_model::selecting::Selecting {

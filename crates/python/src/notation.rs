@@ -64,4 +64,5 @@ pub static NOTATION: Notation = Notation {
     ],
     spare_rounds: 200_000,
     workers_fork: true,
+    compiled: None,
 };

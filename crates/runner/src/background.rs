@@ -1,6 +1,7 @@
 //! Commands that run out of the terminal's reach, several at a time, and leave nothing behind.
 
 use std::fs::File;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::Arc;
@@ -22,6 +23,9 @@ impl Supervisor {
         for signal in process::interrupting_signals() {
             signal_hook::flag::register_usize(signal, received.clone(), signal as usize)?;
         }
+        // What crashes under it is expected to, and must leave no core file.
+        // SAFETY: the limit outlives the call.
+        unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
         Ok(Self(received))
     }
 
@@ -46,6 +50,21 @@ impl Drop for Supervisor {
     }
 }
 
+/// Runs a command to its end, with no output, and kills what it leaves in its process group.
+/// `started` is told the command's id.
+pub fn run_to_end(launch: &Launch, input: &str, started: impl FnOnce(u32)) -> Result<i32> {
+    let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
+    let mut child =
+        process::spawn(launch, |it| _ = it.stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0))?;
+    started(child.id());
+    child.stdin.take().map(|mut it| it.write_all(input.as_bytes()));
+    let (status, group) = (child.wait()?, -(child.id() as pid_t));
+    family::send(group, SIGKILL);
+    // SAFETY: `waitpid` accepts a null status.
+    while unsafe { libc::waitpid(group, std::ptr::null_mut(), 0) } > 0 {}
+    Ok(process::shell_status(status))
+}
+
 /// A command in a process group of its own. It is killed, with all that it started, when dropped.
 pub struct Background(Child);
 
@@ -53,6 +72,7 @@ pub struct Background(Child);
 pub struct Usage {
     pub processor_time: Duration,
     pub resident_bytes: u64,
+    pub written_bytes: u64,
 }
 
 impl Usage {
@@ -61,6 +81,7 @@ impl Usage {
         family::of_leader(leader as pid_t).iter().fold(Usage::default(), |sum, it| Usage {
             processor_time: sum.processor_time + it.processor_time,
             resident_bytes: sum.resident_bytes + it.resident_bytes,
+            written_bytes: sum.written_bytes + it.written_bytes(),
         })
     }
 }
@@ -74,7 +95,7 @@ impl Background {
     }
 
     /// With pipes to its input and from its output. Its errors go where this process's do, or nowhere.
-    pub(crate) fn piped(launch: &Launch, shows_errors: bool) -> Result<(Self, ChildStdin, ChildStdout)> {
+    pub fn piped(launch: &Launch, shows_errors: bool) -> Result<(Self, ChildStdin, ChildStdout)> {
         let errors = if shows_errors { Stdio::inherit() } else { Stdio::null() };
         let mut child = process::spawn(launch, |it| {
             _ = it.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors).process_group(0)
@@ -86,6 +107,10 @@ impl Background {
     /// As a shell would give it; None while it runs.
     pub fn status(&mut self) -> Result<Option<i32>> {
         Ok(self.0.try_wait()?.map(process::shell_status))
+    }
+
+    pub fn wait(&mut self) -> Result<i32> {
+        Ok(process::shell_status(self.0.wait()?))
     }
 
     pub fn id(&self) -> u32 {

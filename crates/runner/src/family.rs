@@ -14,6 +14,14 @@ pub struct Process {
     pub resident_bytes: u64,
 }
 
+impl Process {
+    /// With those of the children that it has waited for. Only Linux tells.
+    pub fn written_bytes(&self) -> u64 {
+        let counts = std::fs::read_to_string(format!("/proc/{}/io", self.id)).unwrap_or_default();
+        counts.lines().find_map(|it| it.strip_prefix("wchar: ")?.parse().ok()).unwrap_or(0)
+    }
+}
+
 pub fn own_id() -> pid_t {
     std::process::id() as pid_t
 }

@@ -1,12 +1,27 @@
 //! Writing files that other runs may be reading.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::Xxh3;
+
+/// ELF, an archive, a thin archive, Mach-O and LLVM bitcode.
+const COMPILED: [&[u8]; 5] = [b"\x7fELF", b"!<arch>\n", b"!<thin>\n", b"\xcf\xfa\xed\xfe", b"BC\xc0\xde"];
+
+/// Whether it is an object, a library or a program.
+pub fn is_compiled(path: &Path) -> bool {
+    let mut start = [0; 8];
+    path.is_file()
+        && fs::File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok()
+        && starts_compiled(&start)
+}
+
+pub fn starts_compiled(start: &[u8]) -> bool {
+    COMPILED.iter().any(|it| start.starts_with(it))
+}
 
 /// Puts a whole file in place in one step, making its folder if need be.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -21,6 +36,22 @@ pub fn write_program(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Like [`write_atomically`], but leaves a file that already holds these bytes, so that build tools see no change.
 pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { write_atomically(path, bytes) }
+}
+
+/// Replaces a file's bytes in one step, and keeps its mode and its time.
+pub fn overwrite_unnoticed(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let metadata = path.metadata()?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(bytes)?;
+    file.as_file().set_permissions(metadata.permissions())?;
+    file.as_file().set_modified(metadata.modified()?)?;
+    Ok(file.persist(path).map(drop)?)
+}
+
+/// Keeps the file's mode and time.
+pub fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::copy(from, to)?;
+    fs::File::open(to)?.set_modified(from.metadata()?.modified()?)
 }
 
 /// Unpacks a runtime's files, all executable, into a folder under `parent` that is named after their contents.

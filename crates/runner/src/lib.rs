@@ -12,6 +12,7 @@ pub mod journal;
 #[path = "../../../runtimes/native/lane.rs"]
 pub mod lane;
 pub mod log;
+pub mod markers;
 pub mod process;
 pub mod recording;
 mod roll_back;
@@ -19,4 +20,4 @@ pub mod run_folder;
 pub mod sandbox;
 
 pub use instrument::{Instrumented, Planner, instrument_sources};
-pub use roll_back::{CompileError, RollBacks};
+pub use roll_back::{CompileError, ROUNDS_FOR_MUTANTS, RollBacks};

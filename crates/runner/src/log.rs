@@ -74,9 +74,9 @@ impl Log {
                 Some(Record::Counts(numbers.next()?, numbers.collect()))
             }
             (tag::WORK, work) => {
-                let (rounds, now) = (u32::from_le_bytes(*work.first_chunk()?), u64::from_le_bytes(*work.last_chunk()?));
+                let (rounds, now) = (u64::from_le_bytes(*work.first_chunk()?), u64::from_le_bytes(*work.last_chunk()?));
                 let time = Duration::from_micros(now.saturating_sub(self.last_time.replace(now).unwrap_or(now)));
-                Some(Record::Work(Work { rounds: rounds.into(), time }))
+                Some(Record::Work(Work { rounds, time }))
             }
             (tag::GROUP, name) => Some(Record::Entered((!name.is_empty()).then(|| text(name)))),
             (tag::BEGIN, name) => {

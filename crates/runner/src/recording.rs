@@ -28,6 +28,8 @@ pub struct Recording {
     pub groups: BTreeMap<String, GroupRecording>,
     /// The part of `outside_tests` that is in no group either.
     pub outside_groups: RoaringBitmap,
+    /// The part of `outside_tests` that was raised in lanes where no test ran.
+    pub outside_runners: RoaringBitmap,
 }
 
 /// Of tests that a runner loads together.
@@ -49,8 +51,12 @@ impl Recording {
         Ok(recording)
     }
 
+    pub fn all_flags(&self) -> RoaringBitmap {
+        self.tests.values().fold(self.outside_tests.clone(), |all, it| all | &it.1)
+    }
+
     fn read_lane(&mut self, path: &Path, extent: u64) -> std::io::Result<()> {
-        let (mut log, mut group) = (Log::of_lane(path), None);
+        let (mut log, mut group, mut has_tests) = (Log::of_lane(path), None, false);
         while let Some(record) = log.next_record() {
             match record {
                 Record::Flags(flags) => self.credit(log.running(), &group, flags),
@@ -67,7 +73,7 @@ impl Recording {
                 Record::Work(work) => {
                     log.running().iter().for_each(|it| *self.work.entry(it.clone()).or_default() += work)
                 }
-                Record::Began => {}
+                Record::Began => has_tests = true,
                 Record::Entered(name) => group = name,
                 Record::Ended(name, outcome) => {
                     if let Some(group) = self.group(&group) {
@@ -80,8 +86,9 @@ impl Recording {
         let mut flags = Vec::new();
         File::open(path)?.take(extent).read_to_end(&mut flags)?;
         if let Some(rounds) = flags.first_chunk_mut().filter(|_| path.with_file_name(lane::MUTATION_FILE).exists()) {
-            self.work_outside_tests.rounds += u64::from(u32::from_le_bytes(std::mem::take(rounds)));
+            self.work_outside_tests.rounds += u64::from_le_bytes(std::mem::take(rounds));
         }
+        self.outside_runners.extend(raised_in(&flags).filter(|_| !has_tests));
         self.credit(log.running(), &group, raised_in(&flags).collect());
         log.running().iter().for_each(|name| self.conclude(name.clone(), TestOutcome::Unknown));
         Ok(())

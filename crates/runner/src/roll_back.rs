@@ -17,6 +17,9 @@ pub struct CompileError {
     pub message: String,
 }
 
+/// Under `mutate`, how many builds may fail because of mutants alone.
+pub const ROUNDS_FOR_MUTANTS: usize = 12;
+
 /// For each file, the errors of each build that it failed in.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RollBacks(BTreeMap<String, Vec<Vec<CompileError>>>);

@@ -10,6 +10,7 @@ mod columns;
 mod conventions;
 mod lower;
 mod modules;
+mod notation;
 mod selecting;
 mod site;
 mod spell;
@@ -20,7 +21,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use glasstest_model::conventions::Conventions;
-use glasstest_model::{Calling, Language, Launch, Module, Role, Session, Skip, Source};
+use glasstest_model::{Built, Calling, Language, Launch, Module, Notation, Role, Session, Skip, Source};
 
 pub struct Rust;
 
@@ -40,8 +41,7 @@ impl Language for Rust {
     }
 
     fn lower(&self, source: &Source) -> Result<Module, Skip> {
-        let (file, edition) = syntax::parse(&source.text, None)?;
-        Ok(lower::lower(&source.text, &file, edition, &cfg::Cfg::default()).module)
+        lower::lower_alone(&source.text).map(|it| it.module)
     }
 
     fn conventions(&self) -> &'static Conventions {
@@ -56,6 +56,10 @@ impl Language for Rust {
         &selecting::Runners
     }
 
+    fn notation(&self) -> &'static Notation {
+        &notation::NOTATION
+    }
+
     fn calling(&self) -> &'static dyn Calling {
         &Rust
     }
@@ -66,6 +70,10 @@ impl Language for Rust {
 
     fn finish(&self, session: &dyn Session) -> Result<()> {
         build::finish(session)
+    }
+
+    fn built(&self, session: &dyn Session) -> Result<Built> {
+        build::built(session)
     }
 
     fn hook(&self, session: &dyn Session, arguments: &[OsString]) -> Result<i32> {

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
-use glasstest_model::{Edits, Flag, FunctionPlan, Op, Plan, Point, Register, Span, Table, UnitKey, Wrapping};
+use glasstest_model::{
+    Edits, Expr, Flag, FunctionPlan, Kind, Op, Plan, Point, Register, Span, Table, UnitKey, Wrapping,
+};
+use glasstest_runner::markers;
 
 use crate::lower::Lowered;
 use crate::site::{Condition, Conditions, Otherwise, Site, Spot, Test};
@@ -47,6 +50,25 @@ pub fn spell(text: &str, lowered: &Lowered, plan: &Plan, key: UnitKey, edits: &m
         let flags = flags(index);
         Speller { text, plan: &plan.functions[index], unit: &unit, flags, has_chains: chains[index], edits }.site(site);
     }
+    for (index, (function, plan)) in lowered.module.functions.iter().zip(&plan.functions).enumerate() {
+        plan.choices().for_each(|(id, switch, texts)| choice(&function[id], &flags(index), switch, &texts, edits));
+    }
+}
+
+/// The original is the first arm, so that it gives the type.
+fn choice(expr: &Expr, flags: &str, switch: Flag, alternatives: &[(u8, &str)], edits: &mut Edits) {
+    let is_statement = matches!(expr.kind, Kind::Statement { .. });
+    let [open, close] = if is_statement { ["{", "}"] } else { ["(", ")"] };
+    let arm = |(at, &(number, text)): (usize, &(u8, &str))| {
+        let pattern = if at + 1 == alternatives.len() { "_".into() } else { number.to_string() };
+        format!(", {pattern} =>{}", markers::alternative(switch, number, &format!("{open}{text}{close}")))
+    };
+    let (arms, Flag(flag)) = (String::from_iter(alternatives.iter().enumerate().map(arm)), switch);
+    let before = format!(
+        "{}(match {{{flags}[{flag} + 1] = 1; {flags}[{flag}]}} {{0 => {open}",
+        markers::switch(switch, is_statement)
+    );
+    edits.wrap(expr.span, before, format!("{close}{arms}}}){}{}", if is_statement { ";" } else { "" }, markers::END));
 }
 
 struct Speller<'a> {
@@ -90,6 +112,9 @@ impl Speller<'_> {
         let mut code = String::new();
         if self.plan.probes.is_empty() {
             return code;
+        }
+        if self.plan.choices().next().is_some() {
+            code += markers::FUNCTION;
         }
         if !suspends {
             let _ = write!(code, "let {FLAGS} = {}::flags();", self.unit);
@@ -180,7 +205,7 @@ impl Speller<'_> {
     fn probe(&self, point: Point) -> String {
         let (flags, unit, register) = (&self.flags, self.unit, |it| self.register(it));
         let statement = |op: &Op| match *op {
-            Op::Tick => String::new(),
+            Op::Tick => format!("crate::{LOADER}::tick(crate::{LOADER}::{}::flags());", unit_module(UnitKey(0))),
             Op::Mark(Flag(flag)) => format!("{flags}[{flag}] = 1;"),
             Op::MarkAt(Flag(flag), at) => format!("{flags}[{flag} + {}] = 1;", register(at)),
             Op::Rank { flag: Flag(flag), register: count, least, most } => {

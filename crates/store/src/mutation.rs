@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 use glasstest_model::{Skip, Source};
-use glasstest_mutants::{Judgement, Mutant};
+use glasstest_mutants::{Judgement, Mutant, Verdict};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +40,15 @@ pub struct Part {
     pub positions: Vec<u32>,
     /// The [`crate::hash_of_text`] of each source file, whether or not it has mutants.
     pub sources: Vec<(String, u64)>,
+}
+
+impl Mutation {
+    pub fn without_unviable(mut self) -> Self {
+        let is_viable = |id: &String| self.judgements.get(id).is_none_or(|it| it.verdict != Verdict::Unviable);
+        self.files.iter_mut().for_each(|file| file.mutants.retain(|it| is_viable(&it.id)));
+        self.judgements.retain(|_, it| it.verdict != Verdict::Unviable);
+        self
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -80,7 +89,7 @@ impl Store {
             let judged: Vec<(String, Vec<u8>)> =
                 rows(connection, "SELECT id, judgement FROM mutation_verdicts WHERE is_current")?;
             let judgements = judged.into_iter().map(|(id, it)| Ok((id, unpack(&it)?))).collect::<Result<_>>()?;
-            Ok(Some(Mutation { judgements, ..unpack(&run)? }))
+            Ok(Some(Mutation { judgements, ..unpack(&run)? }.without_unviable()))
         })
     }
 

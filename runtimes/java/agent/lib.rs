@@ -160,6 +160,7 @@ impl Agent {
             class.jni.call(runtime, c"classPath", c"(Ljava/lang/ClassLoader;)[B", &[class.loader]).unwrap_or_default();
         // Compiling now keeps the wait out of any test's time limit.
         if taps::are_for_tests(taps) && !self.runs_tests.swap(true, Relaxed) {
+            self.lanes().make_own();
             self.hook(protocol::COMPILE_HOOK, None, &class_path);
         }
         let ask = |location: Option<&OsStr>| drop(self.hook(protocol::COMPILE_HOOK, location, &class_path));

@@ -21,6 +21,15 @@ impl Lanes {
         Mutex::new(Self { main, is_own: false, others: Vec::new() })
     }
 
+    /// Once this JVM is known to run tests.
+    pub fn make_own(&mut self) {
+        if !std::mem::replace(&mut self.is_own, true) && self.main.make_own().is_ok() {
+            // SAFETY: where the variable is already set, this swaps one pointer and frees nothing.
+            std::env::var_os(lane::LANE_VARIABLE)
+                .inspect(|_| unsafe { std::env::set_var(lane::LANE_VARIABLE, self.main.path()) });
+        }
+    }
+
     fn distance_to(&self, lane: &Lane) -> i64 {
         (lane.flags() as i64).wrapping_sub(self.main.flags() as i64)
     }
@@ -32,10 +41,11 @@ impl Agent {
     }
 }
 
-pub fn methods() -> [NativeMethod; 7] {
+pub fn methods() -> [NativeMethod; 8] {
     [
         (c"boundary", c"(JC[B)V", boundary as *const c_void),
         (c"openLane", c"()J", open_lane as *const c_void),
+        (c"laneAddress", c"()J", lane_address as *const c_void),
         (c"lanePath", c"()[B", lane_path as *const c_void),
         (c"libraryPath", c"()[B", library_path as *const c_void),
         (c"finish", c"(J[JI)V", finish as *const c_void),
@@ -53,11 +63,7 @@ fn with_lanes<T: Default>(act: impl FnOnce(&mut Lanes) -> T) -> T {
 extern "C" fn boundary(jni: Jni, _: Object, distance: i64, outcome: u16, name: Object) {
     let name = jni.bytes_of(name);
     with_lanes(|lanes| {
-        if !std::mem::replace(&mut lanes.is_own, true) && lanes.main.make_own().is_ok() {
-            // SAFETY: where the variable is already set, this swaps one pointer and frees nothing.
-            std::env::var_os(lane::LANE_VARIABLE)
-                .inspect(|_| unsafe { std::env::set_var(lane::LANE_VARIABLE, lanes.main.path()) });
-        }
+        lanes.make_own();
         let lane = lanes.others.iter().find(|it| lanes.distance_to(it) == distance).unwrap_or(&lanes.main);
         if outcome == 0 { lane.begin_test(&name) } else { lane.end_test(&name, outcome as u8) }.ok();
     });
@@ -65,11 +71,15 @@ extern "C" fn boundary(jni: Jni, _: Object, distance: i64, outcome: u16, name: O
 
 extern "C" fn open_lane(_: Jni, _: Object) -> i64 {
     with_lanes(|lanes| {
-        let Ok(lane) = lanes.main.sibling() else { return 0 };
+        let Some(Ok(lane)) = (!lanes.main.is_sole()).then(|| lanes.main.sibling()) else { return 0 };
         let distance = lanes.distance_to(&lane);
         lanes.others.push(lane);
         distance
     })
+}
+
+extern "C" fn lane_address(_: Jni, _: Object) -> i64 {
+    with_lanes(|lanes| lanes.main.flags() as i64)
 }
 
 extern "C" fn lane_path(jni: Jni, _: Object) -> Object {

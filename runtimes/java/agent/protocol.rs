@@ -12,6 +12,8 @@ pub const SWAPS_FILE: &str = "swaps";
 pub const BUNDLES_FOLDER: &str = "compiled";
 /// Holds a file for each of the user's compilations: its folder, then javac's arguments, each followed by a NUL.
 pub const BUILDS_FOLDER: &str = "builds";
+/// In a recording for mutation, holds a file for each JVM that ran tests.
+pub const ROSTERS_FOLDER: &str = "rosters";
 /// Exists once a build's JaCoCo has been switched off.
 pub const JACOCO_FILE: &str = "jacoco";
 

@@ -23,8 +23,10 @@ final class Agent {
    */
   static native void boundary(long lane, char outcome, byte[] name);
 
-  /** Gives the distance of a new lane from the main one. */
+  /** Gives the distance of a new lane from the main one, or 0 if there can be none. */
   static native long openLane();
+
+  static native long laneAddress();
 
   static native byte[] lanePath();
 
@@ -61,7 +63,7 @@ final class Agent {
     return entries.toString().getBytes(UTF_8);
   }
 
-  private static String pathOf(URL url) {
+  static String pathOf(URL url) {
     if (url == null || !url.getProtocol().equals("file")) {
       return "";
     }

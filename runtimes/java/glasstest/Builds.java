@@ -124,7 +124,7 @@ public final class Builds {
         + new String(Agent.lanePath(), UTF_8);
   }
 
-  private static Path runFolder() {
+  static Path runFolder() {
     return Path.of(new String(Agent.lanePath(), UTF_8)).resolveSibling("java");
   }
 }

@@ -69,6 +69,9 @@ final class Lanes {
     if (worker.ownLane == 0) {
       worker.ownLane = Agent.openLane();
     }
+    if (worker.ownLane == 0) {
+      return;
+    }
     Agent.boundary(worker.ownLane, BEGUN, test.name);
     test.inOwnLane = true;
     worker.testsInOwnLane++;

@@ -5,6 +5,8 @@ import jdk.internal.misc.Unsafe;
 /** What measured code calls. An address is that of a flag in the process's main lane. */
 public final class Probe {
   private static final Unsafe MEMORY = Unsafe.getUnsafe();
+  private static final long ROUNDS = Agent.laneAddress();
+  private static final long STOP = ROUNDS + Long.BYTES;
   private static final int FURTHER = 3;
   private static final int NOT_INTEGERS = 4;
   private static final ThreadLocal<Object> KEPT = new ThreadLocal<>();
@@ -22,6 +24,25 @@ public final class Probe {
     MEMORY.putByte(null, overlapping ? Lanes.ofThisThread(address) : address, (byte) 1);
     return true;
   }
+
+  /** Gives the number of the mutant that a switch turns on, and raises the flag after it. */
+  public static int on(long address) {
+    mark(address + 1);
+    return MEMORY.getByte(null, address) & 0xff;
+  }
+
+  /** Counts a loop's round. A runaway is ended here, which spares its JVM. */
+  public static void tick() {
+    long rounds = overlapping ? Lanes.ofThisThread(ROUNDS) : ROUNDS;
+    MEMORY.putLong(null, rounds, MEMORY.getLong(null, rounds) + 1);
+    if (MEMORY.getByteVolatile(null, STOP) != 0) {
+      throw new Error("glasstest has stopped this mutant");
+    }
+  }
+
+  public static void discard(double value) {}
+
+  public static void discard(Object value) {}
 
   /** Calls of this are moved to the start of their method after compiling. */
   public static void markFirst(long address) {

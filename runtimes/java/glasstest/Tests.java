@@ -14,7 +14,11 @@ public final class Tests {
   private Tests() {}
 
   public static void junitStarted(Object description) {
-    Lanes.begin(description, junitName(description));
+    String name = junitName(description);
+    if (Roster.IS_WANTED) {
+      Roster.add(name, "JUnit4", call(description, "getClassName"), description, description);
+    }
+    Lanes.begin(description, name);
   }
 
   public static void junitFailed(Object failure) {
@@ -42,7 +46,12 @@ public final class Tests {
 
   public static void platformStarted(Object descriptor) {
     if (isPlatformsOwnTest(descriptor)) {
-      Lanes.begin(descriptor, platformName(descriptor));
+      String name = platformName(descriptor);
+      if (Roster.IS_WANTED) {
+        Object className = name.substring(0, Math.max(0, name.indexOf('#')));
+        Roster.add(name, "Platform", className, call(descriptor, "getUniqueId"), descriptor);
+      }
+      Lanes.begin(descriptor, name);
     }
   }
 
@@ -97,6 +106,10 @@ public final class Tests {
     // another result object.
     Object key = List.of(Thread.currentThread(), name);
     if (Integer.valueOf(TESTNG_STARTED).equals(status)) {
+      if (Roster.IS_WANTED) {
+        Object method = call(result, "getMethod", "getMethodName");
+        Roster.add(name, "TestNg", call(result, "getTestClass", "getName"), method, result);
+      }
       Lanes.begin(key, name);
     } else if (Integer.valueOf(TESTNG_SKIPPED).equals(status)) {
       Lanes.skip(key, name);

@@ -42,8 +42,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn expression(&mut self, node: &Node) -> ExprId {
-        let node = self.bare(node);
-        if node.role == Role::Array {
+        if self.bare(node).role == Role::Array {
             self.share(node, "its address is taken");
         }
         self.operand(node)
@@ -51,7 +50,16 @@ impl Lowerer<'_> {
 
     /// Like [`Self::expression`], where an array does not turn into a pointer that could be kept.
     fn operand(&mut self, node: &Node) -> ExprId {
-        let node = self.bare(node);
+        let (id, bare) = (self.bare_operand(self.bare(node)), self.bare(node));
+        // A macro's own parentheses belong to it. A string that is not converted to a pointer initialises an array.
+        let mut layers =
+            std::iter::successors(Some(node), |it| it.children.first().filter(|_| !std::ptr::eq(*it, bare)));
+        let is_whole = layers.any(|it| self.is_whole(&it.tokens) && self.span(&it.tokens) == self.function[id].span);
+        self.function.set_replaceable(id, is_whole && node.kind != CXCursor_StringLiteral);
+        id
+    }
+
+    fn bare_operand(&mut self, node: &Node) -> ExprId {
         let (tokens, first_word) = (&node.tokens, self.unit.word(node.tokens.start));
         let is_builtin = matches!(node.kind, CXCursor_CallExpr | CXCursor_UnexposedExpr);
         let (kind, may_throw) = match (node.kind, node.children.as_slice()) {
@@ -193,6 +201,7 @@ impl Lowerer<'_> {
     /// GNU's `a ?: b`.
     fn or_else(&mut self, left: &Node, right: &Node, tokens: &Range<usize>) -> ExprId {
         let test = self.expression(left);
+        self.function.set_replaceable(test, false);
         self.site(&self.bare(left).tokens, Site::KeptCondition(test));
         let (then, otherwise) = (self.add(Kind::Subject, &left.tokens), self.expression(right));
         self.choose(!self.is_from_system(left.tokens.end), test, then, Some(otherwise), tokens)
@@ -211,7 +220,11 @@ impl Lowerer<'_> {
         let operator = match self.unit.word(token) {
             "!" => {
                 let operand = self.test(operand);
-                return self.add(Kind::Not(operand), &node.tokens);
+                let not = self.add(Kind::Not(operand), &node.tokens);
+                if !self.function.is_predicate(operand) {
+                    self.function.fixed_operators.push(not);
+                }
+                return not;
             }
             step @ ("++" | "--") => {
                 let (target, value) =

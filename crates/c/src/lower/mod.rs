@@ -259,6 +259,12 @@ impl<'u> Lowerer<'u> {
         }
     }
 
+    /// Whether the tokens are all that some stretch of the source expands to.
+    fn is_whole(&self, tokens: &Range<usize>) -> bool {
+        let parts = |token: usize| self.origin(token.saturating_sub(1)).invocation != self.origin(token).invocation;
+        parts(tokens.start) && parts(tokens.end)
+    }
+
     fn site(&mut self, tokens: &Range<usize>, site: Site) {
         self.sites.push((self.unit.extent(tokens.start, tokens.end), site));
     }

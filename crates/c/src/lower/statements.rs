@@ -108,6 +108,9 @@ impl Lowerer<'_> {
         let is_simple = node.kind < CXCursor_UnexposedStmt || node.kind == CXCursor_DeclStmt;
         let followable = is_simple && !is_clause && self.value_end != Some(tokens.end);
         let id = self.add(if is_clause { Kind::Clause(body) } else { Kind::Statement { body, followable } }, tokens);
+        let is_jump = matches!(self.function[body].kind, Kind::Jump { .. }) && !is_simple;
+        let is_one = (followable || is_jump || first.writer != Writer::Source) && node.kind != CXCursor_DeclStmt;
+        self.function.set_replaceable(id, is_one && !is_clause && self.is_whole(tokens));
         self.site(tokens, Site::Preceded(Point::Before(id)));
         if followable {
             self.site(tokens, Site::Followed(Point::After(id)));

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod instrument;
+mod mutated;
 mod object;
 
 use std::ffi::OsString;
@@ -11,11 +12,22 @@ use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
 use glasstest_model::{Session, Skip};
+use glasstest_runner::files;
 
 use crate::launch::OUTSIDE_FILE;
 use crate::records::{self, Built, Contribution, Inputs};
 use crate::shims::{self, HOOK_VARIABLE};
 use arguments::{Arguments, Purpose};
+
+const RUNTIME: [(&str, &[u8]); 2] = [
+    ("runtime.h", include_bytes!("../../../../runtimes/c/runtime.h")),
+    ("switches.h", include_bytes!("../../../../runtimes/c/switches.h")),
+];
+
+/// The header that goes in front of the session's probes.
+pub fn runtime(session: &dyn Session) -> Result<PathBuf> {
+    Ok(files::install(session.cache(), &RUNTIME)?.join(RUNTIME[usize::from(session.mutating().is_some())].0))
+}
 
 /// One call of the compiler.
 struct Call<'c> {
@@ -83,6 +95,7 @@ impl Call<'_> {
         };
         let output = resolve(&output)?;
         if !output.starts_with(self.session.project()) {
+            self.session.mutating().into_iter().for_each(|it| it.note_stray(&output));
             records::add_to_list(&self.session.run_folder().join(OUTSIDE_FILE), [output.as_os_str()])?;
         }
         Ok(())
@@ -111,7 +124,10 @@ impl Call<'_> {
                 true => scratch.path().join(format!("{index}.o")),
                 false => self.arguments.output_for(source),
             };
-            let made = object::make(self, source, &object, scratch.path())?;
+            let made = match self.session.mutating() {
+                Some(mutating) => mutated::make(self, mutating, source, &object)?,
+                None => object::make(self, source, &object, scratch.path())?,
+            };
             failure = failure.or(Some(made.status).filter(|&it| it != 0));
             is_clang |= made.is_clang;
             objects.push(object);

@@ -22,8 +22,6 @@ use super::{Call, status_code};
 use crate::preprocessed;
 use crate::records::{Contribution, Inputs};
 
-const RUNTIME: (&str, &[u8]) = ("runtime.h", include_bytes!("../../../../runtimes/c/runtime.h"));
-
 pub struct Made {
     pub status: i32,
     pub is_clang: bool,
@@ -47,7 +45,7 @@ struct Job<'j> {
 }
 
 pub fn make(call: &Call, source: &Path, object: &Path, scratch: &Path) -> Result<Made> {
-    let runtime = files::install(call.session.cache(), &[RUNTIME])?.join(RUNTIME.0);
+    let runtime = super::runtime(call.session)?;
     let mut command = call.command();
     command
         .arg("-include")

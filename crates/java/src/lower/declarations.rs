@@ -290,12 +290,16 @@ impl<'t> Lowerer<'t> {
                 return this.function_body(body);
             }
             let value = this.expression(body);
-            let value = Some(this.converted(&value, &Type::Unknown));
+            this.keep_narrowing(body, &value, &Type::Unknown);
+            let (id, value) = (value.id, Some(this.converted(&value, &Type::Unknown)));
             let statement = this.plain_statement(Kind::Jump { jump: Jump::Return, value }, body.span());
             let may_be_void = matches!(
                 body.kind(),
                 "method_invocation" | "object_creation_expression" | "assignment_expression" | "update_expression"
             );
+            if may_be_void {
+                this.function().set_replaceable(id, false);
+            }
             let doubtful = this.lambdas.binary_search(&node.span().start).ok().filter(|_| may_be_void);
             this.site(Site::LambdaBody { span: body.span(), statement, doubtful });
             statement

@@ -1,6 +1,6 @@
 //! Expressions, apart from those that decide.
 
-use glasstest_model::{BinaryOperator, Detail, ExprId, Kind, Literal, Span, Type, UnaryOperator};
+use glasstest_model::{BinaryOperator, Detail, ExprId, Kind, Literal, Owner, Span, Type, UnaryOperator};
 use tree_sitter::Node;
 
 use super::literals::literal;
@@ -35,7 +35,15 @@ fn binary_operator(text: &str) -> BinaryOperator {
 
 impl<'t> Lowerer<'t> {
     pub(super) fn expression(&mut self, node: Node<'t>) -> Value {
-        let node = node.without_parentheses();
+        match node.without_parentheses() {
+            node if matches!(node.kind(), "lambda_expression" | "method_reference" | "switch_expression") => {
+                self.bare(node)
+            }
+            node => self.replaceable(|this| this.bare(node), |it| it.id),
+        }
+    }
+
+    fn bare(&mut self, node: Node<'t>) -> Value {
         let (kind, span) = (node.kind(), node.span());
         if let Some((literal, ty)) = literal(kind, self.text(node)) {
             return self.value(Kind::Literal(literal), span, false, ty);
@@ -92,6 +100,7 @@ impl<'t> Lowerer<'t> {
     pub(super) fn initial_value(&mut self, node: Node<'t>, ty: &Type) -> Value {
         if node.kind() != "array_initializer" {
             let value = self.expression(node);
+            self.keep_narrowing(node, &value, ty);
             if is_primitive(ty) {
                 self.unboxed(&value);
             }
@@ -140,6 +149,7 @@ impl<'t> Lowerer<'t> {
             self.unboxed(&left);
         }
         let value = self.value(Kind::Binary { operator, left: left.id, right: right.id }, node.span(), may_throw, ty);
+        self.function().fixed_operators.extend((value.ty == Type::Text).then_some(value.id));
         match node.child_by_field_name("operator").filter(|_| operator.is_ordering()) {
             Some(_) if [left.ty, right.ty].iter().any(|it| matches!(it, Type::Float { .. })) => {
                 self.function().without_edges.push(value.id);
@@ -182,7 +192,9 @@ impl<'t> Lowerer<'t> {
         let (operator, value) = match node.field("right") {
             Some(right) => {
                 let operator = self.text_of(node, "operator").strip_suffix('=').filter(|it| !it.is_empty());
-                (operator.map(binary_operator), self.expression(right))
+                let value = self.expression(right);
+                self.keep_narrowing(right, &value, &if operator.is_some() { INT } else { target.ty.clone() });
+                (operator.map(binary_operator), value)
             }
             None => {
                 let operator = if node.part("++").is_some() { BinaryOperator::Add } else { BinaryOperator::Subtract };
@@ -211,10 +223,22 @@ impl<'t> Lowerer<'t> {
             return self.value(Kind::Opaque(vec![target.id, value.id]), span, true, target.ty);
         }
         let is_postfix = node.kind() == "update_expression" && node.child(0).is_some_and(|it| it.is_named());
+        let is_fixed = if operator.is_some() { target.ty == Type::Text } else { self.may_be_final_field(place) };
         let made =
             self.value(Kind::Assign { target: target.id, operator, value: value.id }, span, may_throw, target.ty);
         self.function().explain(made.id, is_postfix.then_some(Detail::Postfix));
+        self.function().fixed_operators.extend(is_fixed.then_some(made.id));
         made
+    }
+
+    /// Such a field must be assigned exactly once.
+    fn may_be_final_field(&mut self, place: Node) -> bool {
+        let (name, class) = (self.text(place.field("field").unwrap_or(place)), self.function().class);
+        let is_in_static = self.function().name == "<static>";
+        let mut fields =
+            self.module.links.declarations.iter().rev().filter(|it| it.class == class && &*it.name == name);
+        self.own_variable(place).is_none()
+            && fields.any(|it| is_in_static || matches!(it.owner, Owner::Instance { must_be_set: true }))
     }
 
     fn field_access(&mut self, node: Node<'t>) -> Value {

@@ -94,7 +94,10 @@ impl<'t> Lowerer<'t> {
     }
 
     fn logic(&mut self, node: Node<'t>) -> Test<'t> {
-        let node = node.without_parentheses();
+        self.replaceable(|this| this.bare_logic(node.without_parentheses()), |it| it.id)
+    }
+
+    fn bare_logic(&mut self, node: Node<'t>) -> Test<'t> {
         let (span, operator) = (node.span(), self.text_of(node, "operator"));
         match (operator, node.field("operand").or(node.field("left")), node.field("right")) {
             ("!", Some(operand), _) => {
@@ -192,6 +195,7 @@ impl<'t> Lowerer<'t> {
             let (variable, binding) = self.new_variable(name, self.type_of(Some(ty)), false);
             bindings.push(binding);
             self.place.writes += 1;
+            self.place.declarations += 1;
             parts.push(self.add(Kind::Bind(variable), name.span()));
         }
         self.function().add_throwing(Kind::Pattern(parts), ty.span().cover(name.span()), false)
@@ -203,6 +207,9 @@ impl<'t> Lowerer<'t> {
         self.expect_verdicts(&test);
         let [then, otherwise] = [(true, "consequence"), (false, "alternative")]
             .map(|(result, arm)| self.assuming(&test, result, |this| this.operand(node, arm)));
+        for (arm, value, other) in [("consequence", &then, &otherwise), ("alternative", &otherwise, &then)] {
+            self.keep_narrowing(node.field(arm).unwrap_or(node), value, &other.ty);
+        }
         let failing = node.field(if test.undecided.matched_when { "alternative" } else { "consequence" });
         match failing.map(|it| it.without_parentheses()).filter(|_| !test.undecided.conditions.is_empty()) {
             Some(arm) if arm.kind() != "null_literal" && self.constancy(arm) == Constancy::Never => {

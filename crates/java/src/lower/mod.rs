@@ -17,7 +17,7 @@ use tree_sitter::Node;
 use crate::sites::Site;
 use crate::syntax::{self, Syntax};
 pub use declarations::is_class;
-use names::Scopes;
+use names::{Constancy, Scopes};
 
 pub struct Lowered {
     pub module: Module,
@@ -76,6 +76,8 @@ struct Place {
     /// Running counts, compared before and after an expression to learn what it holds.
     decisions: usize,
     writes: usize,
+    /// Of the variables of patterns.
+    declarations: usize,
 }
 
 /// A lowered expression, and its type where that is evident.
@@ -111,6 +113,42 @@ impl<'t> Lowerer<'t> {
         let detail = matches!(kind, Kind::Literal(_) | Kind::If { .. }).then(|| Detail::Typed(ty.clone()));
         let id = self.function().add_throwing(kind, span, may_throw);
         Value { id: self.function().explain(id, detail), ty }
+    }
+
+    /// Lowers a whole expression or statement, which can be replaced unless it declares something.
+    fn replaceable<T>(&mut self, lower: impl FnOnce(&mut Self) -> T, id_of: fn(&T) -> ExprId) -> T {
+        let before = (self.place.declarations, self.module.classes.len());
+        let lowered = lower(self);
+        let declares = before != (self.place.declarations, self.module.classes.len());
+        self.function().set_replaceable(id_of(&lowered), !declares);
+        lowered
+    }
+
+    /// Keeps switches out of what may be a constant expression.
+    fn freeze(&mut self, id: ExprId) {
+        let kind = &self.function()[id].kind;
+        if matches!(
+            kind,
+            Kind::Literal(_)
+                | Kind::Unary { .. }
+                | Kind::Binary { .. }
+                | Kind::Cast { .. }
+                | Kind::Not(_)
+                | Kind::If { .. }
+        ) {
+            kind.children().into_iter().for_each(|it| self.freeze(it));
+            self.function().set_replaceable(id, false);
+        }
+    }
+
+    /// Where a value becomes one of type `to`, an `int` may fit only as long as it is a constant.
+    fn keep_narrowing(&mut self, node: Node, value: &Value, to: &Type) {
+        let is_wide =
+            matches!(to, Type::Integer { bits: Some(32..), .. } | Type::Float { .. } | Type::Bool | Type::Text);
+        let may_be_int = matches!(value.ty, Type::Integer { .. } | Type::Unknown);
+        if !is_wide && may_be_int && self.constancy(node) != Constancy::Never {
+            self.freeze(value.id);
+        }
     }
 
     fn site(&mut self, site: Site) {

@@ -46,6 +46,10 @@ impl<'t> Lowerer<'t> {
         }
         let (mut span, first) = (node.span(), node.parts().first().copied());
         let (mut followable, mut after) = (false, None);
+        let is_simple = matches!(
+            node.kind().trim_end_matches("_statement"),
+            "expression" | "return" | "throw" | "break" | "continue"
+        );
         let body = match node.kind() {
             "block" => return self.labelled(labels, span, |this| this.block(node)),
             "try_statement" | "try_with_resources_statement" => {
@@ -99,6 +103,15 @@ impl<'t> Lowerer<'t> {
             }
         };
         let id = self.add(Kind::Statement { body, followable }, span);
+        // A call or an assignment that stands as a statement is replaced with it.
+        let can_be_replaced = match self.function()[body].kind {
+            Kind::Jump { value, .. } => value.is_none_or(|it| {
+                self.function()[it].can_be_replaced || self.constancy(first.unwrap_or(node)) != Constancy::Never
+            }),
+            _ => self.function()[body].can_be_replaced,
+        };
+        self.function().set_replaceable(body, false);
+        self.function().set_replaceable(id, is_simple && can_be_replaced);
         self.site(Site::Statement {
             span: whole.span(),
             before: Point::Before(id),
@@ -134,6 +147,9 @@ impl<'t> Lowerer<'t> {
             } else {
                 self.initial_value(value, &ty)
             };
+            if meaning.constancy != Constancy::Never {
+                self.freeze(value.id);
+            }
             if ty == Type::Unknown {
                 self.function().variables[variable.index()].declared_type = value.ty.clone();
                 meaning.ty = value.ty;
@@ -230,7 +246,13 @@ impl<'t> Lowerer<'t> {
         {
             return Some((self.local_variables(declaration), span));
         }
-        let parts = clauses.into_iter().map(|it| self.expression(it).id).collect();
+        let parts: Vec<_> = clauses.into_iter().map(|it| self.expression(it).id).collect();
+        for &id in &parts {
+            match self.function()[id].kind {
+                Kind::Assign { .. } => self.site(Site::Discarded(id)),
+                _ => self.function().set_replaceable(id, false),
+            }
+        }
         Some((self.add(Kind::Block(parts), span), span))
     }
 
@@ -273,6 +295,7 @@ impl<'t> Lowerer<'t> {
         };
         let value = operand.map(|operand| {
             let value = self.expression(operand);
+            self.keep_narrowing(operand, &value, &ty);
             self.converted(&value, &ty)
         });
         let throws = jump == Jump::Throw;

@@ -128,6 +128,7 @@ impl<'t> Lowerer<'t> {
         let body = match group.body[..] {
             [only] if yields && only.kind() == "expression_statement" => {
                 let value = self.required(only.parts().pop(), only);
+                self.keep_narrowing(only.parts().pop().unwrap_or(only), &value, &Type::Unknown);
                 let body = self.converted(&value, &Type::Unknown);
                 self.add(Kind::Statement { body, followable: false }, only.span())
             }

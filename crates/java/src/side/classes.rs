@@ -86,8 +86,9 @@ impl Traits {
 }
 
 /// How twins differ from the user's classes in a way that probes don't explain, if they do. Classes that only the user
-/// has are left over from an earlier build.
-pub fn difference(users: &Classes, twins: &Classes) -> Option<String> {
+/// has are left over from an earlier build. Switches keep javac from joining constants, so with `has_switches` only the strings
+/// that show an encoding are compared.
+pub fn difference(users: &Classes, twins: &Classes, has_switches: bool) -> Option<String> {
     twins.iter().find_map(|(name, twin)| {
         let Some(users) = users.get(name).and_then(|it| ClassFile::parse(it)) else {
             return Some(format!("`{name}` is missing"));
@@ -98,7 +99,8 @@ pub fn difference(users: &Classes, twins: &Classes) -> Option<String> {
             return Some(format!("`{name}.{}` differs", String::from_utf8_lossy(member)));
         }
         let strings: BTreeSet<_> = twin.strings().collect();
-        let is_alike = users.supertypes == twin.supertypes && users.strings().all(|it| strings.contains(it));
+        let is_alike = users.supertypes == twin.supertypes
+            && users.strings().all(|it| strings.contains(it) || has_switches && it.is_ascii());
         (!is_alike).then(|| format!("`{name}` has other strings or supertypes"))
     })
 }

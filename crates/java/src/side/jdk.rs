@@ -1,25 +1,30 @@
 //! The JDK that the user's tests run on, which compiles the runtime and the twins.
 
+use std::ffi::OsStr;
 use std::fs;
-use std::io::{Seek, Write};
+use std::io::{BufRead, BufReader, Write};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use glasstest_runner::files;
 
+#[macro_export]
 macro_rules! embedded {
-    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../../runtimes/java/", $name)) as &[u8])),*] };
+    ($($name:literal),*) => { [$(($name, include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../runtimes/java/", $name)) as &[u8])),*] };
 }
 
-const RUNTIME: [(&str, &[u8]); 7] = embedded![
+const RUNTIME: [(&str, &[u8]); 8] = embedded![
     "SideCompiler.java",
     "glasstest/Agent.java",
     "glasstest/Builds.java",
     "glasstest/Lanes.java",
     "glasstest/Probe.java",
     "glasstest/Reflection.java",
+    "glasstest/Roster.java",
     "glasstest/Tests.java"
 ];
 
@@ -30,6 +35,8 @@ pub struct Jdk {
     home: PathBuf,
     /// The folder of the compiled runtime.
     pub runtime: PathBuf,
+    /// The side compiler stays for the next request, which it then answers much sooner.
+    compiler: Mutex<Option<Child>>,
 }
 
 /// A source for the side compiler.
@@ -43,6 +50,8 @@ pub struct Input {
 pub struct Diagnostic {
     pub input: Option<usize>,
     pub line: u32,
+    /// Where it points in the text that was compiled.
+    pub bytes: Range<usize>,
     pub message: String,
 }
 
@@ -53,7 +62,7 @@ impl Jdk {
         ensure!(javac.is_file(), "{} has no javac; run the tests on a full JDK, 17 or later", home.display());
         let identity = [home.as_os_str().as_bytes(), &fs::read(home.join("release")).unwrap_or_default()].concat();
         let sources = files::install(cache, &[&RUNTIME[..], &[("jdk", &identity)]].concat())?;
-        let jdk = Self { home: home.into(), runtime: sources.join("classes") };
+        let jdk = Self { home: home.into(), runtime: sources.join("classes"), compiler: Mutex::default() };
         let turn = fs::File::open(sources.join("jdk"))?;
         turn.lock()?;
         if !jdk.runtime.exists() {
@@ -88,6 +97,16 @@ impl Jdk {
         command
     }
 
+    /// Compiles some of glasstest's own sources against the user's libraries. Gives whether it could.
+    pub fn compile_against(&self, libraries: &OsStr, sources: &[PathBuf], output: &Path) -> Result<bool> {
+        let mut command = self.command("javac");
+        command
+            .args(BRIEF_JVM.map(|it| format!("-J{it}")))
+            .args(["-proc:none", "-XDstringConcat=inline", "-cp"])
+            .arg(libraries);
+        Ok(command.arg("-d").arg(output).args(sources).output()?.status.success())
+    }
+
     /// Compiles one file as the source launcher does. If that fails there are no classes, and so no twins.
     pub fn compile_plainly(&self, source: &Path, options: &[&Path]) -> Result<()> {
         let mut command = self.command("javac");
@@ -111,25 +130,49 @@ impl Jdk {
             fs::write(&probed, &input.text)?;
             words.extend([uri(&input.place), original.to_string_lossy().into(), probed.to_string_lossy().into()]);
         }
-        let mut request = tempfile::tempfile_in(scratch)?;
-        request.write_all(words.join("\0").as_bytes())?;
-        request.rewind()?;
-        let mut command = self.command("java");
-        command.args(BRIEF_JVM).arg("-cp").arg(&self.runtime).arg("SideCompiler").current_dir(scratch).stdin(request);
-        let result = command.output().context("can't run the JDK's compiler")?;
-
-        let diagnostic = |line: &str| match line.splitn(3, '\t').collect::<Vec<_>>()[..] {
-            [input, line, message] => {
-                Some(Diagnostic { input: input.parse().ok(), line: line.parse().unwrap_or(0), message: message.into() })
+        let request = scratch.join("request");
+        fs::write(&request, words.join("\0"))?;
+        let mut slot = self.compiler.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut compiler = slot.take().map_or_else(|| self.start_compiler(), Ok)?;
+        compiler.stdin.as_mut().map(|it| writeln!(it, "{}", uri(&request)));
+        let (mut errors, mut verdict) = (Vec::new(), None);
+        for line in
+            compiler.stdout.as_mut().into_iter().flat_map(|it| BufReader::new(it).split(b'\n').map_while(Result::ok))
+        {
+            match String::from_utf8_lossy(&line).splitn(5, '\t').collect::<Vec<_>>()[..] {
+                ["done", compiled] => verdict = Some(compiled == "true"),
+                [input, line, start, end, message] => {
+                    let bytes = start.parse().unwrap_or(0)..end.parse().unwrap_or(0);
+                    errors.push(Diagnostic {
+                        input: input.parse().ok(),
+                        line: line.parse().unwrap_or(0),
+                        bytes,
+                        message: message.into(),
+                    });
+                }
+                _ => {}
             }
-            _ => None,
-        };
-        let mut errors: Vec<_> = String::from_utf8_lossy(&result.stdout).lines().filter_map(diagnostic).collect();
-        if errors.is_empty() && !result.status.success() {
-            let message = String::from_utf8_lossy(&result.stderr).lines().next().unwrap_or("javac crashed").into();
-            errors.push(Diagnostic { input: None, line: 0, message });
+            if verdict.is_some() {
+                break;
+            }
+        }
+        *slot = verdict.and(Some(compiler));
+        if errors.is_empty() && verdict != Some(true) {
+            errors.push(Diagnostic { input: None, line: 0, bytes: 0..0, message: "javac crashed".into() });
         }
         Ok(errors)
+    }
+
+    /// It ends when its input does.
+    fn start_compiler(&self) -> Result<Child> {
+        let mut command = self.command("java");
+        command.args(BRIEF_JVM).arg("-cp").arg(&self.runtime).arg("SideCompiler").current_dir(&self.runtime);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .context("can't run the JDK's compiler")
     }
 }
 

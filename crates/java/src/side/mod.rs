@@ -1,10 +1,10 @@
 //! The side compilation: makes a measured twin of each class that the user's build made from a measured source.
 
 mod archive;
-mod builds;
+pub mod builds;
 mod bundle;
-mod classes;
-mod jdk;
+pub mod classes;
+pub mod jdk;
 mod twins;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -58,6 +58,10 @@ impl Index {
         Ok(Self(index))
     }
 
+    pub fn load(session: &dyn Session) -> Result<Self> {
+        Ok(Self(rmp_serde::from_slice(&fs::read(folder(session).join(INDEX_FILE))?)?))
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
@@ -97,7 +101,7 @@ pub fn serve(session: &dyn Session, arguments: &[OsString]) -> Result<()> {
     if locations.is_empty() {
         return Ok(());
     }
-    let index = Index(rmp_serde::from_slice(&fs::read(folder(session).join(INDEX_FILE))?)?);
+    let index = Index::load(session)?;
     let builds = Build::recorded(&folder(session).join(protocol::BUILDS_FOLDER));
     let make_twins = |location: &Path| {
         let mut build = Build::of(location, &builds, &class_path);
@@ -121,7 +125,7 @@ fn is_new_to_run(session: &dyn Session, location: &Path) -> bool {
 
 /// Registers the sources that no JVM asked about, so that they count as missed, and lists those that have no twins.
 pub fn account_for_the_rest(session: &dyn Session) -> Result<()> {
-    if folder(session).join(protocol::JACOCO_FILE).exists() {
+    if folder(session).join(protocol::JACOCO_FILE).exists() && session.mutating().is_none() {
         session.warn(
             "JaCoCo was skipped, as it can't measure in the same run; `glasstest report --format jacoco` writes its XML",
         );

@@ -1,5 +1,6 @@
 //! Makes the twins of the classes in one folder or jar. Only sources whose text or classes have changed are compiled.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,7 +8,8 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use glasstest_model::{Session, Source, UnitKey};
-use glasstest_runner::{CompileError, RollBacks};
+use glasstest_runner::markers::Marks;
+use glasstest_runner::{CompileError, ROUNDS_FOR_MUTANTS, RollBacks};
 use rayon::prelude::*;
 
 use super::builds::Build;
@@ -145,7 +147,7 @@ impl Side<'_> {
     }
 
     fn compile_twins(&self, traits: Traits, mut jobs: Vec<&Job>) -> Result<()> {
-        let mut originals_compile = false;
+        let (mut originals_compile, mut rounds) = (false, 0);
         RollBacks::default().until_it_compiles(|roll_backs| {
             loop {
                 let probed = self.probe(traits, &jobs, roll_backs)?;
@@ -162,6 +164,10 @@ impl Side<'_> {
                     }
                     Err(errors) => errors,
                 };
+                rounds += 1;
+                if rounds <= ROUNDS_FOR_MUTANTS && self.reject_mutants(&errors, &jobs, &probed) {
+                    continue;
+                }
                 let blamed = |error: &Diagnostic| match error.input {
                     Some(index) => jobs.get(index..=index).unwrap_or_default().to_vec(),
                     None => jobs.clone(),
@@ -184,6 +190,26 @@ impl Side<'_> {
             }
         })?;
         jobs.into_iter().try_for_each(|job| self.refuse(job, "its probes don't compile"))
+    }
+
+    /// Drops the mutants that errors are about. Gives whether there were any.
+    fn reject_mutants(
+        &self,
+        errors: &[Diagnostic],
+        jobs: &[&Job],
+        probed: &BTreeMap<String, (UnitKey, String)>,
+    ) -> bool {
+        let Some(mutating) = self.session.mutating() else { return false };
+        let mut found = false;
+        for (index, path) in jobs.iter().map(|it| &it.source.path).enumerate() {
+            let marks = LazyCell::new(|| Marks::of(&probed[path].1));
+            for error in errors.iter().filter(|it| it.input == Some(index)) {
+                let culprits = marks.blame(std::slice::from_ref(&error.bytes));
+                found |= !culprits.is_empty();
+                culprits.into_iter().for_each(|it| mutating.reject(path, it));
+            }
+        }
+        found
     }
 
     /// Gives each source's unit and probed text by its path, and refuses those that can't be probed.
@@ -218,7 +244,7 @@ impl Side<'_> {
     }
 
     fn keep(&self, job: &Job, unit: UnitKey, twins: Classes) -> Result<()> {
-        if let Some(difference) = classes::difference(&job.users, &twins) {
+        if let Some(difference) = classes::difference(&job.users, &twins, self.session.mutating().is_some()) {
             let causes = "they are out of date, or the build changes them after javac, or uses another encoding";
             return self.refuse(job, &format!("its classes are not what javac makes of it ({difference}): {causes}"));
         }

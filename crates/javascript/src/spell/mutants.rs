@@ -32,7 +32,7 @@ impl Speller<'_, '_> {
                         format!("){operations})"),
                     );
                 }
-                (Wrapping::Compare { .. } | Wrapping::Edge(_), _) => {}
+                (Wrapping::Compare { .. } | Wrapping::Choice(..) | Wrapping::Edge(_), _) => {}
             }
         }
     }

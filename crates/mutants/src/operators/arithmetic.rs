@@ -24,6 +24,10 @@ pub fn changes(place: &Place) -> Vec<Change> {
     let Some(opposite) = opposite(operator).filter(|_| !is_text(left) && !is_text(right) && !adds_nothing) else {
         return Vec::new();
     };
-    let swap = |new| Some(place.swap_operator(new)?.default_if(new == opposite));
+    let is_by_zero = |new| {
+        place.compiled().is_some()
+            && matches!((new, &place.function[right].kind), (Divide | Remainder, Kind::Literal(Literal::Integer(0))))
+    };
+    let swap = |new| Some(place.swap_operator(new).filter(|_| !is_by_zero(new))?.default_if(new == opposite));
     [Add, Subtract, Multiply, Divide, Remainder].into_iter().filter(|&new| new != operator).filter_map(swap).collect()
 }

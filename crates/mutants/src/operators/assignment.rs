@@ -7,6 +7,9 @@ use crate::place::{Change, Place};
 
 pub fn changes(place: &Place) -> Vec<Change> {
     let Kind::Assign { target, operator: Some(operator), value } = place.expr().kind else { return Vec::new() };
+    if place.has_fixed_operator(place.id) {
+        return Vec::new();
+    }
     let token = |operator: Option<BinaryOperator>| place.notation.token(operator?);
     let (Some(old), Some(new)) =
         (token(Some(operator)), token(arithmetic::opposite(operator).or(bitwise::opposite(operator))))

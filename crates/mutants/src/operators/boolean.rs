@@ -6,5 +6,5 @@ use crate::place::{Change, Place};
 
 pub fn changes(place: &Place) -> Vec<Change> {
     let Kind::Literal(Literal::Bool(value)) = place.expr().kind else { return Vec::new() };
-    Vec::from_iter(place.replace(place.notation.booleans[usize::from(!value)]))
+    Vec::from_iter(place.replace(place.notation.booleans[usize::from(!value)]).filter(|_| !place.is_joined_to_text()))
 }

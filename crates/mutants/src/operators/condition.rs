@@ -14,7 +14,14 @@ pub fn changes(place: &Place) -> Vec<Change> {
         Role::None | Role::Negated => vec![],
     };
     let force = |(value, is_default): (bool, bool)| {
-        let change = place.replace(place.notation.booleans[usize::from(value)])?;
+        let (notation, literal) = (place.notation, place.notation.booleans[usize::from(value)]);
+        let mut change = place.replace(literal)?;
+        if place.compiled().is_some() {
+            let [open, close] = if place.needs_parentheses() { ["(", ")"] } else { ["", ""] };
+            let before = format!("{open}{literal} {} (", if value { notation.or } else { notation.and });
+            change = Change::around(place.expr().span, [&before, &format!("){close}")]);
+            change.shortcut = Some(literal);
+        }
         Some(Change { differs: Differs::WhenTestIs(!value), is_default, ..change })
     };
     values.into_iter().filter_map(force).collect()

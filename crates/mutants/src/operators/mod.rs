@@ -20,6 +20,7 @@ mod variable;
 use std::str::FromStr;
 
 use crate::place::{Change, Place};
+use crate::unswitched;
 
 type Operator = fn(&Place) -> Vec<Change>;
 
@@ -43,6 +44,8 @@ const ALL: [(&str, Operator); 16] = [
     ("string", string::changes),
 ];
 
+const COUNT: usize = ALL.len() + unswitched::NAMES.len();
+
 pub(crate) fn changes_at(place: &Place) -> impl Iterator<Item = (&'static str, Change)> {
     ALL.into_iter().flat_map(|(name, changes)| changes(place).into_iter().map(move |change| (name, change)))
 }
@@ -51,7 +54,7 @@ pub(crate) fn changes_at(place: &Place) -> impl Iterator<Item = (&'static str, C
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operators {
     default_set: bool,
-    whole: [bool; ALL.len()],
+    whole: [bool; COUNT],
 }
 
 impl Default for Operators {
@@ -61,12 +64,12 @@ impl Default for Operators {
 }
 
 impl Operators {
-    pub const ALL: Self = Self { default_set: true, whole: [true; ALL.len()] };
-    pub const NONE: Self = Self { default_set: false, whole: [false; ALL.len()] };
+    pub const ALL: Self = Self { default_set: true, whole: [true; COUNT] };
+    pub const NONE: Self = Self { default_set: false, whole: [false; COUNT] };
 
     /// Those that find the faults that matter most come first.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        ALL.iter().map(|it| it.0)
+        ALL.iter().map(|it| it.0).chain(unswitched::NAMES)
     }
 
     pub(crate) fn includes(&self, operator: &str, is_default: bool) -> bool {
@@ -74,7 +77,7 @@ impl Operators {
     }
 }
 
-/// Reads names joined by commas, among which may be `default` and `all`.
+/// Reads names joined by commas, among which may be `default` and `all`. Neither has those that need builds of their own.
 impl FromStr for Operators {
     type Err = String;
 
@@ -83,7 +86,7 @@ impl FromStr for Operators {
         for name in list.split(',').map(|it| it.trim().to_ascii_lowercase()) {
             match (name.as_str(), Self::names().position(|it| it == name)) {
                 ("default", _) => chosen.default_set = true,
-                ("all", _) => chosen.whole.fill(true),
+                ("all", _) => chosen.whole[..ALL.len()].fill(true),
                 (_, Some(index)) => chosen.whole[index] = true,
                 _ => {
                     let names = Self::names().collect::<Vec<_>>().join(", ");

@@ -1,17 +1,13 @@
 //! `if a` becomes `if not (a)`. Only in the full set: tests that detect both forced values detect this.
 
-use glasstest_model::{Kind, Span};
+use glasstest_model::Kind;
 
-use crate::place::{Change, Differs, Place, Role};
+use crate::place::{Change, Place, Role};
 
 pub fn changes(place: &Place) -> Vec<Change> {
-    let (expr, not) = (place.expr(), place.notation.not);
-    let edits = vec![(Span::at(expr.span.start), format!("{not}(")), (Span::at(expr.span.end), ")".to_string())];
-    let applies =
-        !matches!(place.role, Role::None | Role::Negated) && !matches!(expr.kind, Kind::Not(_) | Kind::Literal(_));
-    Vec::from_iter((applies && expr.can_be_replaced).then_some(Change {
-        edits,
-        differs: Differs::Always,
-        is_default: false,
-    }))
+    let applies = !matches!(place.role, Role::None | Role::Negated)
+        && !matches!(place.expr().kind, Kind::Not(_) | Kind::Literal(_))
+        && place.is_replaceable;
+    let change = || Change::around(place.expr().span, [&format!("{}(", place.notation.not), ")"]).default_if(false);
+    Vec::from_iter(applies.then(change))
 }

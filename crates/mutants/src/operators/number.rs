@@ -2,12 +2,13 @@
 
 use glasstest_model::{Kind, Literal};
 
-use crate::place::{Change, Place};
-
-/// Past this, a double can't tell a number from the next.
-const LARGEST: f64 = 1e15;
+use crate::numeral::{self, LARGEST};
+use crate::place::{Change, Place, Role};
 
 pub fn changes(place: &Place) -> Vec<Change> {
+    if place.compiled().is_some() {
+        return of_the_same_type(place);
+    }
     let (value, spell): (f64, fn(f64) -> String) = match place.expr().kind {
         Kind::Literal(Literal::Integer(value)) => (value as f64, |it| format!("{it}")),
         Kind::Literal(Literal::Float(value)) => (value, |it| format!("{it:?}")),
@@ -18,4 +19,11 @@ pub fn changes(place: &Place) -> Vec<Change> {
     let others = [(value + 1.0, true), (value - 1.0, false), (0.0, false)].into_iter();
     let others = others.filter(|it| it.0 >= 0.0 && it.0 != value && value < LARGEST && !is_followed_by_dot);
     others.filter_map(|(other, is_default)| Some(place.replace(spell(other))?.default_if(is_default))).collect()
+}
+
+/// Where the number itself must stay a constant, the switch goes around what holds it.
+fn of_the_same_type(place: &Place) -> Vec<Change> {
+    let is_number = matches!(place.expr().kind, Kind::Literal(_)) && place.role == Role::None;
+    let others = if is_number && !place.is_joined_to_text() { numeral::neighbours(place.text()) } else { Vec::new() };
+    others.into_iter().enumerate().map(|(at, it)| Change::of(place.expr().span, it).default_if(at == 0)).collect()
 }

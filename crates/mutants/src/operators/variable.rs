@@ -7,11 +7,17 @@ use crate::place::{Change, Place};
 
 pub fn changes(place: &Place) -> Vec<Change> {
     let (Kind::Read(read), function) = (&place.expr().kind, place.function) else { return Vec::new() };
+    let is_read_again =
+        || function.exprs().any(|(id, it)| id != place.id && matches!(it.kind, Kind::Read(it) if it == *read));
     let could_stand_in = |&other: &VariableId| {
         let types = [&function[other].declared_type, &function[*read].declared_type];
-        other != *read
-            && (types[0] == types[1] || types.contains(&&Type::Unknown))
-            && !matches!(&*function[other].name, "self" | "cls")
+        let fits = match place.compiled() {
+            None => types[0] == types[1] || types.contains(&&Type::Unknown),
+            Some(_) => {
+                types[0] == types[1] && matches!(types[0], Type::Integer { .. } | Type::Float { .. }) && is_read_again()
+            }
+        };
+        other != *read && fits && !matches!(&*function[other].name, "self" | "cls")
     };
     let siblings = place.parent().map(Kind::children).unwrap_or_default().into_iter().take_while(|&it| it != place.id);
     let read_before =

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use glasstest_model::TestOutcome;
 
-use super::{COMMAND, REPEATS, judge_one_at_a_time, odd_ones};
+use super::{CLASH, COMMAND, REPEATS, odd_ones};
 use crate::baseline::Baseline;
 use crate::crew::Crew;
 use crate::station::Station;
@@ -29,7 +29,7 @@ pub fn rehearse<'j>(crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline
     };
     let (mut baseline, clashes) = crew.assign(0, investigate)()?;
     if clashes {
-        judge_one_at_a_time(crew, &mut baseline);
+        crew.judge_one_at_a_time(&mut baseline, CLASH);
     }
     Ok((baseline, offer))
 }

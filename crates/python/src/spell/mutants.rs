@@ -42,7 +42,7 @@ impl Writer<'_> {
                     format!("){operations})"),
                 );
             }
-            (Wrapping::Compare { .. } | Wrapping::Edge(_), _) => {}
+            (Wrapping::Compare { .. } | Wrapping::Choice(..) | Wrapping::Edge(_), _) => {}
         }
     }
 }

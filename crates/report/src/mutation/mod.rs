@@ -231,6 +231,7 @@ impl Entry<'_> {
                 "it differed, and no assertion noticed".to_string()
                     + &some_tests("; strengthen ", *tests_reaching as usize)
             }
+            Verdict::Unviable => "it doesn't compile".to_string(),
             Verdict::Killed => "killed".to_string() + &some_tests(" by ", tests.len()),
             Verdict::Runaway => "it ran without end, or ate memory".to_string() + &some_tests(", in ", tests.len()),
         }

@@ -30,6 +30,7 @@ fn mutant(file: &FileMutants, entry: &Entry, tests: &[String]) -> Value {
         _ if entry.justification.is_some() || entry.is_equivalent => "Ignored",
         None => "Pending",
         Some(Verdict::Killed) => "Killed",
+        Some(Verdict::Unviable) => "CompileError",
         Some(Verdict::Runaway) => "Timeout",
         Some(Verdict::Unreached) => "NoCoverage",
         Some(Verdict::Unnoticed | Verdict::NeverDiffered) => "Survived",

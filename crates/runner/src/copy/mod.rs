@@ -151,11 +151,7 @@ impl PrivateCopy {
     }
 
     fn kind_of(&self, root: &Path, path: &OsStr) -> BuildFile {
-        let mut start = Vec::new();
-        if root.join(path).is_file() {
-            File::open(root.join(path)).and_then(|file| file.take(8).read_to_end(&mut start)).ok();
-        }
-        self.rules.classify(Path::new(path), &start)
+        kind_of(&*self.rules, root, Path::new(path))
     }
 
     fn copy_in(&self, path: &OsStr, entry: Entry) -> Result<()> {
@@ -236,6 +232,14 @@ impl PrivateCopy {
         }
         Ok(())
     }
+}
+
+pub fn kind_of(rules: &dyn BuildRules, root: &Path, path: &Path) -> BuildFile {
+    let mut start = Vec::new();
+    if root.join(path).is_file() {
+        File::open(root.join(path)).and_then(|file| file.take(8).read_to_end(&mut start)).ok();
+    }
+    rules.classify(path, &start)
 }
 
 fn free_slot(cache: &Path) -> io::Result<(PathBuf, File)> {

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use glasstest_model::Session;
-use glasstest_runner::RollBacks;
+use glasstest_runner::{ROUNDS_FOR_MUTANTS, RollBacks};
 use tempfile::TempDir;
 
 use super::dep_info::{self, DepInfo};
@@ -24,6 +24,11 @@ use crate::cfg::Cfg;
 
 const NOT_PER_TEST: &str = "glasstest's test harness doesn't build with this compiler and these options, so some Rust \
                             tests are not told apart";
+
+/// Lints that stop a build by default, and so rule out a mutant.
+const FATAL_LINTS: [&str; 3] = ["arithmetic_overflow", "overflowing_literals", "unconditional_panic"];
+/// The one that mutants cause in a crate that denies warnings.
+const STRICT_LINT: &str = "unused_comparisons";
 
 /// Serves as `compiler`. Crates that are not the project's are left to it, behind the user's own `wrapper`.
 pub fn run(
@@ -113,12 +118,19 @@ impl Compilation<'_> {
     }
 
     fn keep_record(&mut self, variables: Vec<(String, String)>) -> Result<()> {
+        let names_copy = |it: &(String, String)| {
+            it.0 == "CARGO_TARGET_TMPDIR" || Path::new(&it.1).starts_with(self.session.project())
+        };
+        self.record.is_bound = variables.iter().any(names_copy);
         self.record.libraries = self.invocation.libraries();
         self.note_expected_programs();
         self.record.save(&self.slot)?;
         self.record.lend_programs(&self.slot)?;
         if self.is_in_slot() {
             return Ok(());
+        }
+        if let Some(mutating) = self.session.mutating() {
+            self.record.outputs.iter().for_each(|it| mutating.note_stray(it));
         }
         let (compiler, folder) = (self.compiler.clone(), std::env::current_dir()?);
         let original = Original { compiler, arguments: self.invocation.arguments(), folder, variables };
@@ -246,19 +258,33 @@ impl Compilation<'_> {
         invocation = invocation.with("--remap-path-prefix", mapping);
         invocation.root = mirrored.join(self.invocation.root.file_name().unwrap_or_default());
 
-        let mut outcome = Ok(None);
+        if self.session.mutating().is_some() {
+            let lints = FATAL_LINTS.into_iter().chain(self.denies_warnings().then_some(STRICT_LINT));
+            invocation = lints.fold(invocation, |it, lint| it.with("--force-warn", lint));
+        }
+
+        let (mut outcome, mut rounds) = (Ok(None), 0);
         RollBacks::default().until_it_compiles(|roll_backs| {
-            if !mirror.write(roll_backs, &self.runtime, self.record.id)? && outcome.is_ok() {
-                return Ok(Vec::new());
+            loop {
+                if !mirror.write(roll_backs, &self.runtime, self.record.id)? && outcome.is_ok() {
+                    return Ok(Vec::new());
+                }
+                let ending = self.call(invocation.clone(), &self.scratch.path().join("no-lane"), true)?;
+                let complaints = messages::complaints(&ending.said);
+                let first = complaints.iter().find(|it| it.is_error).and_then(|it| it.message.lines().next());
+                outcome = match ending.status {
+                    0 => Ok(Some(messages::part_notices(&ending.said).0)),
+                    _ => Err(format!(
+                        "its crate doesn't compile with probes ({})",
+                        first.unwrap_or("the compiler crashed")
+                    )),
+                };
+                let blamed = complaints.iter().filter(|it| mirror.reject(it) && it.is_error).count();
+                rounds += 1;
+                if blamed == 0 || rounds > ROUNDS_FOR_MUTANTS {
+                    return Ok(complaints.iter().filter_map(|it| mirror.locate(it)).collect());
+                }
             }
-            let ending = self.call(invocation.clone(), &self.scratch.path().join("no-lane"), true)?;
-            let complaints = messages::complaints(&ending.said);
-            let first = complaints.first().map_or("the compiler crashed", |it| it.message.lines().next().unwrap_or(""));
-            outcome = match ending.status {
-                0 => Ok(Some(messages::part_notices(&ending.said).0)),
-                _ => Err(format!("its crate doesn't compile with probes ({first})")),
-            };
-            Ok(complaints.iter().filter_map(|it| mirror.locate(it)).collect())
         })?;
         let Ok(Some(notices)) = outcome else { return Ok(outcome.map(|_| None)) };
 
@@ -267,6 +293,11 @@ impl Compilation<'_> {
         mirror.give_up_on(reason, |path| listed.inputs.iter().any(|it| it == path));
         dep_info::translate(&list, &mirrored, original)?;
         Ok(Ok(Some((notices, listed.outputs))))
+    }
+
+    fn denies_warnings(&self) -> bool {
+        ["-D", "--deny", "-F", "--forbid"].iter().flat_map(|it| self.invocation.values(it)).any(|it| it == "warnings")
+            || fs::read_to_string(&self.invocation.root).is_ok_and(|it| it.contains("deny(warnings"))
     }
 
     /// Notes a test that spells out Cargo's usual target folder, to start a program or to write a file there.

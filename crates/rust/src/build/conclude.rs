@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
-use glasstest_model::{Module, Session, Skip, Source, UnitKey};
+use glasstest_model::{Module, Mutating, Session, Skip, Source, UnitKey};
 use glasstest_runner::files;
 
 use super::record::{self, Fate, Record};
@@ -31,8 +31,23 @@ pub fn account_for_sources(session: &dyn Session, slot: &Slot) -> Result<()> {
     account_for_unbuilt(session, |path| !fates.contains_key(path), &set_apart)
 }
 
+/// Under `mutate`, says which files the builds that ran gave no probes.
+pub fn list_casualties(session: &dyn Session, mutating: &dyn Mutating, slot: &Slot) {
+    let builds = builds_that_ran(session, slot);
+    builds.iter().filter_map(|it| it.warning.as_deref()).for_each(|warning| session.warn(warning));
+    let fates = || builds.iter().flat_map(|it| &it.files);
+    let measured: BTreeSet<_> = fates().filter(|it| matches!(it.1, Fate::Measured { .. })).map(|it| it.0).collect();
+    for (path, fate) in fates() {
+        match fate {
+            Fate::Skipped(skip) => session.skip(path, skip.clone()),
+            Fate::Test if !measured.contains(path) => mutating.disown(path),
+            _ => {}
+        }
+    }
+}
+
 /// Those that were announced, and all that they were built from.
-fn builds_that_ran(session: &dyn Session, slot: &Slot) -> Vec<Record> {
+pub fn builds_that_ran(session: &dyn Session, slot: &Slot) -> Vec<Record> {
     let announced = fs::read(session.run_folder().join(protocol::BUILDS_FILE)).unwrap_or_default();
     let mut pending: Vec<&Path> = announced.split(|&byte| byte == 0).map(|it| OsStr::from_bytes(it).as_ref()).collect();
     let records = if announced.is_empty() { Vec::new() } else { record::all(slot) };

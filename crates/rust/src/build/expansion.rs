@@ -14,28 +14,35 @@ use glasstest_runner::run_folder::RunFolder;
 /// Makes an empty folder into a run of its own, and gives its lane.
 pub fn open(folder: &Path) -> Result<PathBuf> {
     File::create(folder.join(lane::EXTENT_FILE))?;
-    RunFolder::join(folder)?.first_lane()
+    let run = RunFolder::join(folder)?;
+    run.place(UnitKey(0), lane::RESERVED as u32, 1)?;
+    run.first_lane()
 }
 
 /// The flags raised in that run, by unit.
 pub fn gather(folder: &Path) -> Result<Vec<(u64, Vec<u32>)>> {
     let raised = Recording::read(folder)?.outside_tests;
-    let units = RunFolder::join(folder)?.units()?.into_iter();
+    let units = RunFolder::join(folder)?.units()?.into_iter().filter(|it| it.0 != UnitKey(0));
     Ok(units
         .map(|(key, at)| (key.0, raised.range(at.base..at.base + at.length).map(|it| it - at.base).collect()))
         .collect())
 }
 
-/// Raises gathered flags in the session's run, outside any test.
-pub fn replay<'a>(session: &dyn Session, gathered: impl Iterator<Item = &'a (u64, Vec<u32>)>) -> Result<()> {
+/// Gathered flags, as the session's run numbers them.
+pub fn in_lanes<'a>(session: &dyn Session, gathered: impl Iterator<Item = &'a (u64, Vec<u32>)>) -> Result<Vec<u32>> {
     let mut flags = Vec::new();
     for (unit, raised) in gathered {
         let Some(placement) = session.register(UnitKey(*unit), 1)? else { continue };
-        flags.resize(flags.len().max((placement.base + placement.length) as usize), 0);
-        raised.iter().for_each(|flag| flags[(placement.base + flag) as usize] = 1);
+        flags.extend(raised.iter().map(|flag| placement.base + flag));
     }
-    if !flags.is_empty() {
-        lane::create_lane(session.run_folder())?.1.write_all_at(&flags, 0)?;
-    }
-    Ok(())
+    Ok(flags)
+}
+
+/// Raises gathered flags in the session's run, outside any test.
+pub fn replay<'a>(session: &dyn Session, gathered: impl Iterator<Item = &'a (u64, Vec<u32>)>) -> Result<()> {
+    let raised = in_lanes(session, gathered)?;
+    let Some(&last) = raised.iter().max() else { return Ok(()) };
+    let mut flags = vec![0; last as usize + 1];
+    raised.iter().for_each(|&flag| flags[flag as usize] = 1);
+    Ok(lane::create_lane(session.run_folder())?.1.write_all_at(&flags, 0)?)
 }

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use glasstest_runner::files;
 use serde::{Deserialize, Serialize};
 
 use super::slot::Slot;
@@ -84,6 +85,11 @@ fn make_folder(ledger: &mut File, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("can't make {}", folder.display()))
 }
 
+/// In a copy of the project, nothing needs to be taken back.
+pub fn forget_all(slot: &Slot) {
+    fs::remove_dir_all(folder(slot)).ok();
+}
+
 pub fn return_all(slot: &Slot) -> Result<()> {
     let Ok(ledger) = fs::read_to_string(folder(slot).join(LEDGER)) else { return Ok(()) };
     let mut new_folders = Vec::new();
@@ -126,8 +132,6 @@ fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok()?.modified().ok()
 }
 
-/// Keeps the file's mode and time.
 fn copy(from: &Path, to: &Path) -> Result<()> {
-    let copy = || fs::copy(from, to).and_then(|_| File::open(to)?.set_modified(from.metadata()?.modified()?));
-    copy().with_context(|| format!("can't copy {} to {}", from.display(), to.display()))
+    files::copy_with_time(from, to).with_context(|| format!("can't copy {} to {}", from.display(), to.display()))
 }

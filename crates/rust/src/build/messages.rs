@@ -1,13 +1,21 @@
 //! What the compiler says in JSON, one message to a line.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
-/// An error, and the places that it points to: the main one first, then the macro calls that led there.
+/// An error or a warning, and the places that it points to: the main one first, then the macro calls that led there.
 pub struct Complaint {
     pub message: String,
-    pub places: Vec<(PathBuf, u32)>,
+    pub is_error: bool,
+    pub places: Vec<Place>,
+}
+
+pub struct Place {
+    pub file: PathBuf,
+    pub line: u32,
+    pub bytes: Range<usize>,
 }
 
 fn lines(output: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -27,9 +35,20 @@ pub fn complaints(output: &[u8]) -> Vec<Complaint> {
         let mut spans: Vec<&Value> = error["spans"].as_array().into_iter().flatten().collect();
         spans.sort_by_key(|span| span["is_primary"] != true);
         let calls = |span| std::iter::successors(Some(span), |it: &&Value| it["expansion"].get("span"));
-        let place = |span: &Value| Some((span["file_name"].as_str()?.into(), span["line_start"].as_u64()? as u32));
+        let place = |span: &Value| {
+            let [line, start, end] = ["line_start", "byte_start", "byte_end"].map(|it| span[it].as_u64());
+            Some(Place {
+                file: span["file_name"].as_str()?.into(),
+                line: line? as u32,
+                bytes: start? as usize..end? as usize,
+            })
+        };
         let places = spans.into_iter().flat_map(calls).filter_map(place).collect();
-        Complaint { message: error["message"].as_str().unwrap_or_default().into(), places }
+        Complaint {
+            message: error["message"].as_str().unwrap_or_default().into(),
+            is_error: error["level"] == "error",
+            places,
+        }
     };
-    messages.filter(|it| it["level"] == "error").map(complaint).collect()
+    messages.filter(|it| it["level"] == "error" || it["level"] == "warning").map(complaint).collect()
 }

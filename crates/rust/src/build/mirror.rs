@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glasstest_model::{Edits, Session, Skip, Source, UnitKey, decode_utf8};
-use glasstest_runner::{CompileError, RollBacks};
+use glasstest_runner::markers::Marks;
+use glasstest_runner::{CompileError, RollBacks, lane};
 use ra_ap_syntax::ast::{self, AstNode, AstToken};
 use ra_ap_syntax::{Edition, SourceFile};
 
 use super::invocation::Invocation;
-use super::messages::Complaint;
+use super::messages::{Complaint, Place};
 use super::record::{Fate, source_at};
 use super::runtime::Runtime;
 use crate::cfg::{Cfg, Standing};
@@ -31,6 +32,8 @@ pub struct Mirror<'a> {
     pub set_apart: Vec<SetApart>,
     /// What has become of each source.
     pub fates: BTreeMap<String, Fate>,
+    /// Where each source's mutants are in the mirror.
+    marks: BTreeMap<String, Marks>,
 }
 
 struct Input {
@@ -44,8 +47,8 @@ struct Input {
 
 impl<'a> Mirror<'a> {
     pub fn new(session: &'a dyn Session, invocation: &'a Invocation, top: PathBuf, edition: Edition, cfg: Cfg) -> Self {
-        let (inputs, set_apart, fates) = Default::default();
-        Self { session, invocation, top, edition, cfg, inputs, set_apart, fates }
+        let (inputs, set_apart, fates, marks) = Default::default();
+        Self { session, invocation, top, edition, cfg, inputs, set_apart, fates, marks }
     }
 
     /// Reads the files that the compiler read.
@@ -95,7 +98,9 @@ impl<'a> Mirror<'a> {
             let (mut edits, mut anchors) = (Edits::default(), Vec::new());
             if let Some(path) = &input.source {
                 let source = Source { path: path.clone(), text: text.clone() };
-                let mut lowered = lower::lower(text, file, self.edition, &self.cfg);
+                // Mutants were planned with no build at hand.
+                let alone = self.session.mutating().and_then(|_| lower::lower_alone(text).ok());
+                let mut lowered = alone.unwrap_or_else(|| lower::lower(text, file, self.edition, &self.cfg));
                 roll_backs.apply(&source, &mut lowered.module);
                 // Builds that differ only in options which the file doesn't ask about share a unit.
                 let variant = format!("{:?}{:?}{}", self.edition, lowered.left_out, roll_backs.variant(path));
@@ -107,7 +112,12 @@ impl<'a> Mirror<'a> {
                 self.fates.insert(source.path, Fate::Measured { unit: key.0, left_out: lowered.left_out });
             }
             quote_originals(file, text, &std::path::absolute(&input.path)?, &mut edits);
-            texts.push(Some(columns::apply_keeping(edits, text, file, &anchors)));
+            let probed = columns::apply_keeping(edits, text, file, &anchors);
+            self.marks.extend(self.session.mutating().and(input.source.clone()).map(|path| (path, Marks::of(&probed))));
+            texts.push(Some(probed));
+        }
+        if self.session.mutating().is_some() && !units.is_empty() {
+            units.insert(UnitKey(0), lane::RESERVED as u32);
         }
         fs::remove_dir_all(&self.top).ok();
         for (input, mut text) in self.inputs.iter().zip(texts) {
@@ -136,10 +146,31 @@ impl<'a> Mirror<'a> {
 
     /// The complaint as an error in a measured file, if it points into one.
     pub fn locate(&self, complaint: &Complaint) -> Option<CompileError> {
-        complaint.places.iter().find_map(|(file, line)| {
-            let input = self.inputs.iter().find(|it| self.invocation.remapped(&it.path) == *file)?;
-            Some(CompileError { path: input.source.clone()?, line: *line, message: complaint.message.clone() })
+        let (path, place) = complaint.places.iter().find_map(|it| Some((self.source_of(it)?, it)))?;
+        complaint.is_error.then(|| CompileError {
+            path: path.into(),
+            line: place.line,
+            message: complaint.message.clone(),
         })
+    }
+
+    fn source_of(&self, place: &Place) -> Option<&str> {
+        self.inputs.iter().find(|it| self.invocation.remapped(&it.path) == place.file)?.source.as_deref()
+    }
+
+    /// Drops the mutants that a complaint is about. Gives whether there were any.
+    pub fn reject(&self, complaint: &Complaint) -> bool {
+        let path = complaint.places.iter().find_map(|it| self.source_of(it));
+        let Some(((mutating, path), marks)) =
+            self.session.mutating().zip(path).zip(path.and_then(|it| self.marks.get(it)))
+        else {
+            return false;
+        };
+        let places = complaint.places.iter().filter(|it| self.source_of(it) == Some(path));
+        let mut culprits = marks.blame(&Vec::from_iter(places.map(|it| it.bytes.clone())));
+        culprits.retain(|it| complaint.is_error || it.alternative.is_some());
+        culprits.iter().for_each(|&it| mutating.reject(path, it));
+        !culprits.is_empty()
     }
 
     /// Lists the sources that pass the test as not measured after all.

@@ -14,6 +14,7 @@ mod invocation;
 mod loans;
 mod messages;
 mod mirror;
+mod programs;
 #[path = "../../../../runtimes/rust/protocol.rs"]
 mod protocol;
 mod record;
@@ -24,16 +25,24 @@ mod tools;
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, bail};
-use glasstest_model::{Launch, Session};
+use glasstest_model::{Built, Launch, Session};
 
 use runtime::Runtime;
 use slot::Slot;
 
 pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
-    let slot = Slot::claim(session, launch)?;
-    loans::return_all(&slot)?;
-    for record in record::drop_outdated(session, &slot)? {
-        record.lend_programs(&slot)?;
+    let slot = match session.mutating() {
+        Some(mutating) => Slot::of_builder(session, mutating.builder(), launch)?,
+        None => Slot::claim(session, launch)?,
+    };
+    if !session.mutating().is_some_and(|it| it.is_built()) {
+        match session.mutating() {
+            Some(_) => drop((loans::forget_all(&slot), std::fs::remove_dir_all(slot.doctests()))),
+            None => loans::return_all(&slot)?,
+        }
+        for record in record::drop_outdated(session, &slot)? {
+            record.lend_programs(&slot)?;
+        }
     }
     let runtime = Runtime::install(&slot)?;
     cargo::redirect(launch, &slot, &runtime);
@@ -44,8 +53,21 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
 
 pub fn finish(session: &dyn Session) -> Result<()> {
     let slot = Slot::of(session).context("the run has lost its Rust folder")?;
+    if let Some(mutating) = session.mutating() {
+        conclude::list_casualties(session, mutating, &slot);
+        return Ok(());
+    }
     let returned = loans::return_all(&slot);
     conclude::account_for_sources(session, &slot).and(returned)
+}
+
+pub fn built(session: &dyn Session) -> Result<Built> {
+    let builds = conclude::builds_that_ran(session, &Slot::of(session).context("the run has lost its Rust folder")?);
+    Ok(Built {
+        programs: programs::read(session.run_folder()),
+        is_bound: builds.iter().any(|it| it.is_bound),
+        raised_while_building: expansion::in_lanes(session, builds.iter().flat_map(|it| &it.expansion))?,
+    })
 }
 
 pub fn hook(session: &dyn Session, arguments: &[OsString]) -> Result<i32> {
@@ -55,7 +77,8 @@ pub fn hook(session: &dyn Session, arguments: &[OsString]) -> Result<i32> {
     match (role.to_str(), arguments) {
         (Some("cargo"), _) => cargo::run(session, slot, arguments),
         (Some("rustc"), _) => compile::run(session, slot, None, "rustc".as_ref(), arguments),
-        (Some("rustdoc"), _) => doctests::run(session, arguments),
+        (Some("rustdoc"), _) => doctests::run(session, slot, arguments),
+        (Some("doctest"), [program, ..]) => doctests::run_one(session, slot, program.as_ref()),
         (Some("wrapper"), [compiler, arguments @ ..]) => {
             compile::run(session, slot, cargo::users_value(cargo::WRAPPER_VARIABLE), compiler, arguments)
         }

@@ -29,6 +29,8 @@ pub struct Record {
     /// The flags that the project's procedural macros raised while it compiled, by unit.
     pub expansion: Vec<(u64, Vec<u32>)>,
     pub warning: Option<String>,
+    /// Whether it has the path of a folder that its tests may write in.
+    pub is_bound: bool,
     /// For a test that looks in Cargo's usual target folder: the programs that it may start, and that folder.
     pub expects: Option<(Vec<PathBuf>, PathBuf)>,
 }
@@ -103,7 +105,9 @@ pub fn fingerprint(session: &dyn Session, inputs: &[PathBuf]) -> u64 {
         let stamp =
             input.metadata().map(|it| [it.len() as i64, it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()]);
         stamp.unwrap_or_default().iter().for_each(|part| hasher.update(&part.to_le_bytes()));
-        hasher.update(&[u8::from(source_at(session, input).is_some())]);
+        let unit =
+            source_at(session, input).map(|path| session.key(&Source { path: path.into(), text: String::new() }, &[]));
+        hasher.update(&unit.map_or(0, |it| it.0).to_le_bytes());
     }
     session.key(&Source { path: String::new(), text: String::new() }, &hasher.digest().to_le_bytes()).0
 }

@@ -48,7 +48,7 @@ impl Runtime {
             loader = loader.replace(&format!("\"@{name}\""), &format!("{:?}", format!("{value}\0")));
         }
         let runtime = Self { folder, loader };
-        for link in [runtime.wrapper(), runtime.rustdoc()].iter().filter(|link| !link.is_symlink()) {
+        for link in [runtime.wrapper(), runtime.rustdoc(), runtime.doctest()].iter().filter(|link| !link.is_symlink()) {
             std::os::unix::fs::symlink(&program, link).with_context(|| format!("can't make {}", link.display()))?;
         }
         Ok(runtime)
@@ -66,6 +66,10 @@ impl Runtime {
 
     pub fn rustdoc(&self) -> PathBuf {
         self.folder.join("glasstest-hook-rust-rustdoc")
+    }
+
+    pub fn doctest(&self) -> PathBuf {
+        self.folder.join("glasstest-hook-rust-doctest")
     }
 
     /// The module to append to a crate's root, for its units and their numbers of flags.

@@ -1,5 +1,6 @@
 //! A folder in the cache that one run at a time builds in. It outlasts the run, so that the next build is incremental.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
@@ -7,8 +8,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glasstest_model::{Launch, Session};
+use glasstest_runner::files;
 use glasstest_runner::lane::LANE_VARIABLE;
 use xxhash_rust::xxh3::xxh3_64;
+
+use super::record;
 
 /// In the run's folder, a link to its slot.
 const SLOT_LINK: &str = "rust.slot";
@@ -40,6 +44,22 @@ impl Slot {
         claim().with_context(|| format!("can't make a build folder in {}", session.cache().display()))
     }
 
+    /// Under `mutate`, where several stations may run one build. A new one starts with the first one's dependencies.
+    pub fn of_builder(session: &dyn Session, builder: &str, launch: &mut Launch) -> Result<Self> {
+        let [slot, first] = [builder, "0"].map(|name| Self(session.cache().join(format!("slot-{name}"))));
+        let make = || {
+            fs::create_dir_all(&slot.0)?;
+            if !slot.target().exists() && first.target().exists() {
+                let own: BTreeSet<_> = record::all(&first).into_iter().flat_map(|it| it.outputs).collect();
+                copy_without(&first.target(), &slot.target(), &own)?;
+            }
+            symlink(&slot.0, session.run_folder().join(SLOT_LINK))
+        };
+        make().with_context(|| format!("can't make a build folder in {}", session.cache().display()))?;
+        launch.set(&slot.lane_variable(), launch.variable(LANE_VARIABLE).unwrap_or_default());
+        Ok(slot)
+    }
+
     /// The one that the run has claimed.
     pub fn of(session: &dyn Session) -> Option<Self> {
         fs::read_link(session.run_folder().join(SLOT_LINK)).ok().map(Self)
@@ -53,6 +73,11 @@ impl Slot {
         self.0.join("target")
     }
 
+    /// Where doctests are kept, to be run again for mutants.
+    pub fn doctests(&self) -> PathBuf {
+        self.0.join("doctests")
+    }
+
     /// Where the slot's programs record if their environment names no lane of its run.
     pub fn default_lane(&self) -> PathBuf {
         self.0.join(LANE_LINK)
@@ -62,4 +87,19 @@ impl Slot {
     pub fn lane_variable(&self) -> String {
         format!("{LANE_VARIABLE}_{:016X}", xxh3_64(self.0.as_os_str().as_bytes()))
     }
+}
+
+fn copy_without(from: &Path, to: &Path, left_out: &BTreeSet<PathBuf>) -> std::io::Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in
+        fs::read_dir(from)?.flatten().filter(|it| it.file_name() != "incremental" && !left_out.contains(&it.path()))
+    {
+        let copy = to.join(entry.file_name());
+        match entry.file_type()? {
+            kind if kind.is_dir() => copy_without(&entry.path(), &copy, left_out)?,
+            kind if kind.is_symlink() => symlink(entry.path().read_link()?, copy)?,
+            _ => files::copy_with_time(&entry.path(), &copy)?,
+        }
+    }
+    Ok(())
 }

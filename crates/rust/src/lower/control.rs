@@ -33,14 +33,14 @@ impl Lowerer<'_> {
             ast::Expr::PrefixExpr(it) if let (Some(ast::UnaryOp::Not), Some(inner)) = (it.op_kind(), it.expr()) => {
                 let negation = negation.map_or((span, true), |(outer, odd)| (outer, !odd));
                 let operand = self.operand(&inner, Some(negation), found);
-                self.add(Kind::Not(operand), span)
+                self.add_logic(Kind::Not(operand), span)
             }
             ast::Expr::BinExpr(it)
                 if let (Some(ast::BinaryOp::LogicOp(operator)), (Some(left), Some(right))) =
                     (it.op_kind(), it.sub_exprs()) =>
             {
                 let (left, right) = (self.operand(&left, None, found), self.operand(&right, None, found));
-                self.add(
+                self.add_logic(
                     if operator == ast::LogicOp::And { Kind::And(left, right) } else { Kind::Or(left, right) },
                     span,
                 )
@@ -56,6 +56,14 @@ impl Lowerer<'_> {
                 id
             }
         }
+    }
+
+    /// One that holds a `let` can't be replaced.
+    fn add_logic(&mut self, kind: Kind, span: Span) -> ExprId {
+        let can_be_replaced = kind.children().into_iter().all(|it| self.function()[it].can_be_replaced);
+        let id = self.add(kind, span);
+        self.function().set_replaceable(id, can_be_replaced);
+        id
     }
 
     fn open_test(&mut self, test: Option<ast::Expr>, span: Span) -> OpenTest {

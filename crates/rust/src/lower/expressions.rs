@@ -15,7 +15,17 @@ const TYPE_DEPTH: u32 = 6;
 impl Lowerer<'_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> ExprId {
         let span = self.span(expr);
-        self.known_expr(expr, span).unwrap_or_else(|| self.add_throwing(Kind::Opaque(Vec::new()), span, true))
+        let Some(id) = self.known_expr(expr, span) else {
+            return self.add_throwing(Kind::Opaque(Vec::new()), span, true);
+        };
+        use ast::Expr::*;
+        let is_value =
+            !matches!(expr, BlockExpr(_) | ClosureExpr(_) | ForExpr(_) | IfExpr(_) | LetExpr(_) | LoopExpr(_))
+                && !matches!(expr, MatchExpr(_) | RangeExpr(_) | UnderscoreExpr(_) | WhileExpr(_));
+        if !matches!(expr, ParenExpr(_)) && self.function()[id].span == span {
+            self.function().set_replaceable(id, is_value);
+        }
+        id
     }
 
     pub(super) fn optional(&mut self, expr: Option<ast::Expr>, span: Span) -> ExprId {
@@ -57,12 +67,20 @@ impl Lowerer<'_> {
             YieldExpr(it) => {
                 (Kind::Unary { operator: UnaryOperator::Yield, operand: self.optional(it.expr(), span) }, true)
             }
-            CastExpr(it) => (Kind::Cast { value: self.expr(&it.expr()?), to: types::declared(it.ty()) }, false),
+            CastExpr(it) => {
+                let value = self.expr(&it.expr()?);
+                self.pin_number(value);
+                (Kind::Cast { value, to: types::declared(it.ty()) }, false)
+            }
             // Finding a field can call `Deref`.
             FieldExpr(it) => {
                 (Kind::Member { object: self.expr(&it.expr()?), name: it.name_ref()?.text().into() }, true)
             }
-            IndexExpr(it) => (Kind::Index { object: self.expr(&it.base()?), index: self.expr(&it.index()?) }, true),
+            IndexExpr(it) => {
+                let (object, index) = (self.expr(&it.base()?), self.expr(&it.index()?));
+                self.pin_number(index);
+                (Kind::Index { object, index }, true)
+            }
             CallExpr(it) => {
                 let function = it.expr()?;
                 let constructs = matches!(self.span(&function).text(self.text), "Some" | "Ok" | "Err");
@@ -166,8 +184,25 @@ impl Lowerer<'_> {
             BinaryOp::ArithOp(op) => (arithmetic(op), !scalars || can_overflow(op)),
             BinaryOp::CmpOp(op) => (comparison(op), !scalars),
         };
+        // A string is added by reference.
+        let joins_text = operator == BinaryOperator::Add && matches!(right, ast::Expr::RefExpr(_));
         let (left, right) = (self.expr(&left), self.expr(&right));
-        Some(self.add_throwing(Kind::Binary { operator, left, right }, span, may_throw))
+        if matches!(operator, BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight) {
+            self.pin_number(right);
+        }
+        let id = self.add_throwing(Kind::Binary { operator, left, right }, span, may_throw);
+        self.function().fixed_operators.extend(joins_text.then_some(id));
+        Some(id)
+    }
+
+    /// Keeps switches off a number whose type, or whose being in range, the compiler works out from where it stands.
+    fn pin_number(&mut self, id: ExprId) {
+        match self.function()[id].kind {
+            Kind::Unary { operand, .. } | Kind::Not(operand) => self.pin_number(operand),
+            Kind::Literal(_) => {}
+            _ => return,
+        }
+        self.function().set_replaceable(id, false);
     }
 
     /// The left of an assignment, which may take a value apart.

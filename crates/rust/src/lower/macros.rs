@@ -116,6 +116,9 @@ impl Lowerer<'_> {
                 }
                 ast::Expr::Literal(it) if let LiteralKind::String(text) = it.kind() => {
                     template.get_or_insert((text, self.span(it)));
+                    // It must stay a literal.
+                    lowered.push(self.literal(it));
+                    continue;
                 }
                 _ => {}
             }

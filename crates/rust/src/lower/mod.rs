@@ -29,6 +29,12 @@ pub struct Lowered {
     pub macro_calls: Vec<u32>,
 }
 
+/// With no build at hand.
+pub fn lower_alone(text: &str) -> Result<Lowered, Skip> {
+    let (file, edition) = syntax::parse(text, None)?;
+    Ok(lower(text, &file, edition, &Cfg::default()))
+}
+
 pub fn lower(text: &str, file: &SourceFile, edition: Edition, cfg: &Cfg) -> Lowered {
     let root = file.syntax();
     let own_macros = root.descendants().filter_map(ast::MacroRules::cast).filter_map(|it| it.name());

@@ -113,7 +113,10 @@ impl Lowerer<'_> {
             }
         };
         let after = terminated.map(Spot::Behind).or(is_assignment.then_some(Spot::AfterAssignment(span)));
-        self.finish_statement(body, span, before, after)
+        let statement = self.finish_statement(body, span, before, after);
+        let is_simple = terminated.is_some() && self.function()[body].can_be_replaced;
+        self.function().set_replaceable(statement, is_simple);
+        statement
     }
 
     pub(super) fn finish_statement(&mut self, body: ExprId, span: Span, before: Spot, after: Option<Spot>) -> ExprId {

@@ -47,13 +47,6 @@ impl Project {
         self.mutate(&["--jobs", "1", "--fresh"], &["sh", "-c", &line]).succeeded();
         starts.metadata().unwrap().len()
     }
-
-    #[track_caller]
-    fn assert_verdicts(&self, expected: &[(&str, &str, &str)]) {
-        for (original, replacement, verdict) in expected {
-            assert_eq!(self.mutant(original, replacement)["verdict"], *verdict, "{original} → {replacement}");
-        }
-    }
 }
 
 /// The clean run, a look at what follows the runner, and the worker.

@@ -1,12 +1,15 @@
 //! `glasstest mutate`.
 
+mod c;
 mod hazards;
+mod java;
 mod javascript;
 mod operators;
 mod pages;
 mod python;
 mod reports;
 mod reuse;
+mod rust;
 mod shards;
 
 use serde_json::Value;
@@ -56,6 +59,25 @@ impl Project {
         found.unwrap_or_else(|| panic!("no `{original}` → `{replacement}` in {mutants:#?}")).clone()
     }
 
+    /// Each is a mutant's original text, its replacement and its verdict.
+    #[track_caller]
+    fn assert_verdicts(&self, expected: &[(&str, &str, &str)]) {
+        for &(original, replacement, verdict) in expected {
+            assert_eq!(self.mutant(original, replacement)["verdict"], verdict, "{original} → {replacement}");
+        }
+    }
+
+    /// The text of a file under each mutant that ends, with whether that was killed.
+    fn mutated_texts(&self) -> Vec<(String, bool)> {
+        let mut texts = Vec::new();
+        self.with_each_mutant(|path, mutant| {
+            if mutant["status"] != "Timeout" {
+                texts.push((std::fs::read_to_string(self.root.join(path)).unwrap(), mutant["status"] == "Killed"));
+            }
+        });
+        texts
+    }
+
     /// Puts each mutant of the Stryker report in its file, and gives what `check` makes of it then.
     fn with_each_mutant(&self, mut check: impl FnMut(&str, &Value)) {
         let report: Value =
@@ -89,5 +111,18 @@ impl Project {
         self.with_each_mutant(|_, mutant| {
             assert_eq!(mutant["status"] == "Killed", self.plain(command).status != Some(0), "{mutant}");
         });
+    }
+}
+
+fn sh(line: &str) -> [&str; 3] {
+    ["sh", "-c", line]
+}
+
+/// `printed` has a line for each of the mutated texts, which says whether its tests passed.
+#[track_caller]
+fn assert_agree(texts: &[(String, bool)], printed: &str) {
+    assert_eq!(printed.lines().count(), texts.len(), "{printed}");
+    for ((text, is_detected), passed) in texts.iter().zip(printed.lines()) {
+        assert_eq!(*is_detected, passed == "false", "{text}");
     }
 }
