@@ -44,6 +44,11 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
             record.lend_programs(&slot)?;
         }
     }
+    // Nobody reads a mutant's panic, and printing a backtrace takes far longer than most tests.
+    if let Some(wanted) = session.mutating().and(launch.variable("RUST_BACKTRACE")) {
+        launch.set("RUST_LIB_BACKTRACE", launch.variable("RUST_LIB_BACKTRACE").unwrap_or(wanted));
+        launch.set("RUST_BACKTRACE", "0");
+    }
     let runtime = Runtime::install(&slot)?;
     cargo::redirect(launch, &slot, &runtime);
     launch.prepend("PATH", runtime.shims(), ":");
