@@ -43,6 +43,16 @@ fn assert_both_modules_measured(project: &Project) {
     assert_eq!(probed, [false; 4]);
 }
 
+/// A test that failed in a warm JVM, as it would without its property or the other module, would give a warning.
+#[track_caller]
+fn assert_mutated_in_warm_jvms(project: &Project, command: &[&str]) {
+    let before = project.snapshot();
+    let output = project.glasstest(&[&["mutate", "--jobs", "2", "--"], command].concat()).succeeded();
+    assert!(!output.stderr.contains("warning") && project.snapshot() == before, "{}", output.stderr);
+    let score = &project.report().0["mutation"]["score"];
+    assert!(score["survived"].as_u64() > Some(10) && score["killed"] == 0, "{score}");
+}
+
 fn pom(name: &str, dependencies: &[&str], rest: &str) -> String {
     let dependency = |it: &&str| {
         let [group, artifact, version] = it.split(':').collect::<Vec<_>>()[..] else { panic!("{it}") };
@@ -85,6 +95,7 @@ fn maven_is_measured_across_modules_and_forks() {
 
     project.edit("core/src/main/java/app/Sign.java", "n > 0", "n >= 1");
     assert_eq!(project.tests_run_for_the_change(), "up");
+    assert_mutated_in_warm_jvms(&project, &[]);
 }
 
 /// Stops the daemons of one Gradle home.
@@ -128,6 +139,7 @@ fn a_gradle_daemon_serves_measured_and_plain_builds_in_turn() {
     project.cover(&[&test[..], &["-PwithJacoco", "jacocoTestCoverageVerification"]].concat());
     assert_both_modules_measured(&project);
     assert!(project.root.join("core/build/test-results/test/TEST-app.SignTest.xml").is_file());
+    assert_mutated_in_warm_jvms(&project, &test);
     project.plain(&test).succeeded();
     project.cover(&[&test[..], &["--configuration-cache"]].concat());
     assert_both_modules_measured(&project);
