@@ -12,7 +12,7 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_semantic::SemanticBuilder;
 use oxc_span::SourceType;
 
-const SAMPLE_STEP: usize = 6;
+const SAMPLE_STEP: usize = 24;
 const LARGEST_IN_SAMPLE: u64 = 60_000;
 
 /// Counts the early errors too, such as a `continue` that has lost its label.

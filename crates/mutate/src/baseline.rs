@@ -90,7 +90,7 @@ pub struct Reach<'b> {
 /// Makes the clean run, and then runs the tests [apart](crate::apart).
 pub fn establish<'j>(job: &'j Job, crew: &mut Crew<'j>) -> Result<Baseline> {
     let mut baseline = crew.assign(0, |station| Baseline::record(job, station))()?;
-    if job.add_strays(Vec::new()) {
+    if job.has_strays() {
         crew.judge_one_at_a_time(&mut baseline, "the build writes outside the project");
     }
     let can_fork = baseline.has_programs || job.languages.iter().any(|it| it.notation().workers_fork);

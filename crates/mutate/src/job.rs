@@ -155,11 +155,12 @@ impl<'j> Job<'j> {
         fs::create_dir_all(&folder).with_context(|| format!("can't make {}", folder.display())).map(|()| folder)
     }
 
-    /// Gives whether there are any now.
-    pub fn add_strays(&self, files: Vec<PathBuf>) -> bool {
-        let mut strays = self.strays.lock().unwrap_or_else(PoisonError::into_inner);
-        strays.extend(files);
-        !strays.is_empty()
+    pub fn add_strays(&self, files: Vec<PathBuf>) {
+        self.strays.lock().unwrap_or_else(PoisonError::into_inner).extend(files);
+    }
+
+    pub fn has_strays(&self) -> bool {
+        !self.strays.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
     }
 }
 

@@ -125,8 +125,7 @@ impl Rehearsal {
     /// Tries a warm worker first, if `warm`.
     fn hold(station: &mut Station, baseline: &Baseline, warm: bool) -> Result<Self> {
         let rules = Rules::for_rehearsing(baseline);
-        let is_offered = station.warm_up_if(warm)?.filter(|it| baseline.is_offered_by(it));
-        let mut offer = is_offered.cloned();
+        let mut offer = station.warm_up_if(warm)?.filter(|it| baseline.is_offered_by(it)).cloned();
         let are_whole =
             baseline.has_programs && station.programs.iter().all(|it| matches!(it.manner, Manner::Whole { .. }));
         station.raised.clear();

@@ -55,7 +55,10 @@ pub fn shelve(shared: &Path, key: UnitKey, text: &str, plan: &Plan) -> Result<()
 
 pub fn strays(folder: &RunFolder) -> Vec<PathBuf> {
     let listed = fs::read_to_string(folder.path().join(STRAYS_FILE)).unwrap_or_default();
-    listed.split_terminator('\0').map(PathBuf::from).collect()
+    // Each runtime has the names of its variables in it.
+    let has_probes = |bytes: Vec<u8>| memchr::memmem::find(&bytes, b"GLASSTEST_").is_some();
+    let files = listed.split_terminator('\0').map(PathBuf::from);
+    files.filter(|it| it.is_file() && fs::read(it).is_ok_and(has_probes)).collect()
 }
 
 /// The run of this process, if it is one for mutation.

@@ -159,8 +159,9 @@ impl<'j> Station<'j> {
     /// Runs the whole command on a build of the mutant's own. None if there can be none.
     pub fn run_own_build(&mut self, subject: Subject, rules: Rules) -> Result<Option<Trial>> {
         let yard = self.yard.take().map_or_else(|| Yard::open(self.job, &self.name), Ok)?;
-        let tried = self.yard.insert(yard).try_out(subject, rules)?;
-        Ok(tried.map(|(trial, raised)| (self.raised.extend(raised), trial).1))
+        let (trial, raised) = self.yard.insert(yard).try_out(subject, rules)?.unzip();
+        self.raised.extend(raised.into_iter().flatten());
+        Ok(trial)
     }
 
     /// Lets the command go on past its runner, which has run no test and so made none of their outputs. Gives whether what

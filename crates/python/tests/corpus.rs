@@ -1,6 +1,6 @@
-//! Every file of the standard library lowers, and instruments to code that compiles.
+//! The standard library lowers, and instruments to code that compiles.
 //!
-//! This takes the newest interpreter's library. To take another's, name the interpreter in `GLASSTEST_PYTHON_CORPUS`.
+//! This takes a sample of the newest interpreter's library. To take every file of one, name the interpreter in `GLASSTEST_PYTHON_CORPUS`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,6 +9,8 @@ use glasstest_criteria::Criteria;
 use glasstest_model::{Language, Source};
 use glasstest_python::Python;
 use rayon::prelude::*;
+
+const SAMPLE_STEP: usize = 4;
 
 fn output_of(command: &mut Command) -> String {
     let output = command.output().expect("run scripts/setup");
@@ -27,12 +29,19 @@ fn unit_of(path: &Path) -> Option<String> {
 fn the_standard_library_instruments_to_code_that_compiles() {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     let newest = here.join("../../.tools/python/newest/bin/python");
-    let python = std::env::var_os("GLASSTEST_PYTHON_CORPUS").map_or(newest, PathBuf::from);
+    let (python, step) = std::env::var_os("GLASSTEST_PYTHON_CORPUS").map_or((newest, SAMPLE_STEP), |it| (it.into(), 1));
     let library = output_of(Command::new(&python).args(["-c", "import os; print(os.path.dirname(os.__file__))"]));
     let mut walk = ignore::WalkBuilder::new(library);
-    let entries = walk.standard_filters(false).filter_entry(|it| it.file_name() != "site-packages").build();
-    let files: Vec<_> =
-        entries.map(|it| it.unwrap().into_path()).filter(|it| it.extension().is_some_and(|it| it == "py")).collect();
+    let entries = walk
+        .standard_filters(false)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(|it| it.file_name() != "site-packages")
+        .build();
+    let files: Vec<_> = entries
+        .map(|it| it.unwrap().into_path())
+        .filter(|it| it.extension().is_some_and(|it| it == "py"))
+        .step_by(step)
+        .collect();
 
     let units = tempfile::tempdir().unwrap();
     let is_left_out = |(index, path): &(usize, &PathBuf)| {

@@ -279,8 +279,7 @@ impl Hunt<'_> {
         });
         let (tests, mutant) = (&mut self.file.functions[at].tests, &quarry.survivor.mutant);
         let at = tests.iter().position(|it| it.arguments == run.arguments).unwrap_or_else(|| {
-            let notation = self.choice.code.language.notation();
-            let is_deletion = notation.is_some_and(|it| it.empty_statement == mutant.replacement);
+            let is_deletion = mutant.operator == "deletion";
             let other = if is_deletion { "its absence".into() } else { quote(&mutant.replacement) };
             let purpose = format!("{TELLS}{} from {other}", quote(mutant.span.text(program.text)));
             tests.push(Test::of(run.arguments, run.observation, purpose));

@@ -5,6 +5,8 @@ mod assignment;
 mod bitwise;
 mod boolean;
 mod condition;
+pub(crate) mod constant;
+pub(crate) mod data_type;
 mod deletion;
 mod jump;
 mod logical;

@@ -37,7 +37,10 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     };
     if !session.mutating().is_some_and(|it| it.is_built()) {
         match session.mutating() {
-            Some(_) => drop((loans::forget_all(&slot), std::fs::remove_dir_all(slot.doctests()))),
+            Some(_) => {
+                loans::forget_all(&slot);
+                std::fs::remove_dir_all(slot.doctests()).ok();
+            }
             None => loans::return_all(&slot)?,
         }
         for record in record::drop_outdated(session, &slot)? {

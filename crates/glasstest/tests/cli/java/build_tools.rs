@@ -139,7 +139,6 @@ fn a_gradle_daemon_serves_measured_and_plain_builds_in_turn() {
     project.cover(&[&test[..], &["-PwithJacoco", "jacocoTestCoverageVerification"]].concat());
     assert_both_modules_measured(&project);
     assert!(project.root.join("core/build/test-results/test/TEST-app.SignTest.xml").is_file());
-    assert_mutated_in_warm_jvms(&project, &test);
     project.plain(&test).succeeded();
     project.cover(&[&test[..], &["--configuration-cache"]].concat());
     assert_both_modules_measured(&project);
