@@ -102,15 +102,18 @@ class PlainTests:
         # The Python subjects name their whole folder of tests.
         command = [word for word in self._command if not (part and word == "tests")]
         command += [*BAIL.get(self._runner, []), *part]
-        with self._log.open("wb") as log, subprocess.Popen(
-            command,
-            cwd=self._tree,
-            env=self._env,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        ) as child:
+        with (
+            self._log.open("wb") as log,
+            subprocess.Popen(
+                command,
+                cwd=self._tree,
+                env=self._env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            ) as child,
+        ):
             resource.prlimit(child.pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
             resource.prlimit(child.pid, resource.RLIMIT_FSIZE, (FILE_LIMIT, FILE_LIMIT))
             try:

@@ -35,7 +35,7 @@ def main() -> int:
     add("--glasstest", metavar="PATH", help="the binary to check (a release build of this checkout)")
     add("--sample", type=int, default=200, metavar="N", help="how many mutants to check (200)")
     add("--command", metavar="LINE", help="the test command (the subject's own)")
-    add("--plain", metavar="LINE", help="a quicker shell line that builds and runs the same tests after an edit of $FILE")
+    add("--plain", metavar="LINE", help="a quicker way to build and run the same tests after an edit of $FILE")
     add("--all", action="store_true", help="have glasstest judge every mutant, not just the sample")
     add("--loaded", action="store_true", help="judge again beside busy processes, and compare the verdicts")
     add("--quick", action="store_true", help="try a killer's file first, and survivors several at a time")

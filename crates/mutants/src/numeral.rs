@@ -38,7 +38,7 @@ fn integer(text: &str) -> Option<Vec<String>> {
     let is_at_top = value >= 127 && (value + 1).count_ones() == 1;
     let is_at_foot = value.abs() >= LARGE && value.abs().count_ones() == 1;
     let others = [
-        (!is_at_top && !(is_at_foot && value < 0)).then_some(value + 1),
+        (!(is_at_top || is_at_foot && value < 0)).then_some(value + 1),
         (!is_at_foot && value != 0 && value > -128).then_some(value - 1),
         (2..LARGE).contains(&value).then_some(0),
     ];
