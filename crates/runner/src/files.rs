@@ -45,13 +45,17 @@ pub fn overwrite_unnoticed(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     file.write_all(bytes)?;
     file.as_file().set_permissions(metadata.permissions())?;
     file.as_file().set_modified(metadata.modified()?)?;
-    Ok(file.persist(path).map(drop)?)
+    put_in_place(file, path)
 }
 
 /// Keeps the file's mode and time.
 pub fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
-    fs::copy(from, to)?;
-    fs::File::open(to)?.set_modified(from.metadata()?.modified()?)
+    let (mut original, mut copy) = (fs::File::open(from)?, fs::File::create(to)?);
+    let metadata = original.metadata()?;
+    std::io::copy(&mut original, &mut copy)?;
+    copy.set_permissions(metadata.permissions())?;
+    copy.set_modified(metadata.modified()?)?;
+    finish_writing(copy, to)
 }
 
 /// Unpacks a runtime's files, all executable, into a folder under `parent` that is named after their contents.
@@ -74,8 +78,50 @@ fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
         fs::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(mode)).tempfile_in(folder)?;
         file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
+        put_in_place(file, path)
     };
     write().with_context(|| format!("can't write {}", path.display()))
+}
+
+fn put_in_place(file: tempfile::NamedTempFile, path: &Path) -> std::io::Result<()> {
+    let (file, temporary) = file.into_parts();
+    finish_writing(file, &temporary)?;
+    Ok(temporary.persist(path)?)
+}
+
+/// Closes a file so that it can be run at once, which the system refuses while any process has it open for writing.
+///
+/// A child that another thread is starting holds a copy of the descriptor for a moment. A lock lasts as long as any copy does.
+pub(crate) fn finish_writing(file: fs::File, path: &Path) -> std::io::Result<()> {
+    let is_program = file.metadata()?.permissions().mode() & 0o111 != 0;
+    // Not every file system has locks.
+    let is_locked = is_program && file.try_lock().is_ok();
+    drop(file);
+    if is_locked { fs::File::open(path)?.lock_shared() } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_program_can_be_run_while_other_threads_write_it_and_start_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let program = folder.path().join("program");
+        std::thread::scope(|threads| {
+            for thread in 0..6 {
+                let (program, copy) = (&program, folder.path().join(thread.to_string()));
+                threads.spawn(move || {
+                    for _ in 0..40 {
+                        write_program(program, b"#!/bin/sh\nexit 7\n").unwrap();
+                        assert_eq!(Command::new(program).status().unwrap().code(), Some(7));
+                        copy_with_time(program, &copy).unwrap();
+                        assert_eq!(Command::new(&copy).status().unwrap().code(), Some(7));
+                    }
+                });
+            }
+        });
+    }
 }

@@ -171,7 +171,7 @@ impl PrivateCopy {
                 // The command could not have read it either.
                 let Ok(mut from) = File::open(&original) else { return Ok(()) };
                 let (metadata, kind, mut to) =
-                    (from.metadata()?, self.kind_of(&self.project, path), File::create(copy)?);
+                    (from.metadata()?, self.kind_of(&self.project, path), File::create(&copy)?);
                 match kind {
                     BuildFile::Description => {
                         let relocate = |text: &[u8]| self.relocator.to_copy(text);
@@ -184,6 +184,7 @@ impl PrivateCopy {
                 };
                 to.set_permissions(metadata.permissions())?;
                 to.set_modified(if kind == BuildFile::Product { long_ago() } else { metadata.modified()? })?;
+                files::finish_writing(to, &copy)?;
             }
         }
         Ok(())
