@@ -10,6 +10,7 @@ mod conclude;
 mod dep_info;
 mod doctests;
 mod expansion;
+mod head_start;
 mod invocation;
 mod loans;
 mod messages;
@@ -23,9 +24,11 @@ mod slot;
 mod tools;
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use glasstest_model::{Built, Launch, Session};
+use glasstest_runner::lane::ORIGINAL_VARIABLE;
 
 use runtime::Runtime;
 use slot::Slot;
@@ -36,6 +39,9 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
         None => Slot::claim(session, launch)?,
     };
     if !session.mutating().is_some_and(|it| it.is_built()) {
+        let original = launch.variable(ORIGINAL_VARIABLE).filter(|_| session.mutating().is_some());
+        let named = std::env::var_os("CARGO_TARGET_DIR").map(PathBuf::from);
+        head_start::take(&slot, original.as_deref().map_or(session.project(), Path::new), named);
         match session.mutating() {
             Some(_) => {
                 loans::forget_all(&slot);

@@ -51,7 +51,7 @@ impl Slot {
             fs::create_dir_all(&slot.0)?;
             if !slot.target().exists() && first.target().exists() {
                 let own: BTreeSet<_> = record::all(&first).into_iter().flat_map(|it| it.outputs).collect();
-                copy_without(&first.target(), &slot.target(), &own)?;
+                copy_folder(&first.target(), &slot.target(), &|it| !it.ends_with("incremental") && !own.contains(it))?;
             }
             symlink(&slot.0, session.run_folder().join(SLOT_LINK))
         };
@@ -89,17 +89,17 @@ impl Slot {
     }
 }
 
-fn copy_without(from: &Path, to: &Path, left_out: &BTreeSet<PathBuf>) -> std::io::Result<()> {
+/// Gives the number of bytes.
+fn copy_folder(from: &Path, to: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> std::io::Result<u64> {
     fs::create_dir_all(to)?;
-    for entry in
-        fs::read_dir(from)?.flatten().filter(|it| it.file_name() != "incremental" && !left_out.contains(&it.path()))
-    {
-        let copy = to.join(entry.file_name());
-        match entry.file_type()? {
-            kind if kind.is_dir() => copy_without(&entry.path(), &copy, left_out)?,
-            kind if kind.is_symlink() => symlink(entry.path().read_link()?, copy)?,
-            _ => files::copy_with_time(&entry.path(), &copy)?,
-        }
+    let entries = fs::read_dir(from)?.flatten().filter(|it| is_wanted(&it.path()));
+    entries.map(|it| copy_entry(&it, &to.join(it.file_name()), is_wanted)).sum()
+}
+
+pub fn copy_entry(entry: &fs::DirEntry, to: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> std::io::Result<u64> {
+    match entry.file_type()? {
+        kind if kind.is_dir() => copy_folder(&entry.path(), to, is_wanted),
+        kind if kind.is_symlink() => symlink(entry.path().read_link()?, to).map(|()| 0),
+        _ => files::copy_with_time(&entry.path(), to).and_then(|()| Ok(entry.metadata()?.len())),
     }
-    Ok(())
 }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::time::SystemTime;
 
 use super::{function_names, manifest, package, places, with_cargo};
+use crate::support::{Project, assert_says};
 
 const TESTED: &str = "pub fn sign(n: i8) -> i8 { if n < 0 { -1 } else { 1 } }\n#[test] fn positive() { sign(1); }\n";
 
@@ -138,4 +139,25 @@ fn a_run_inside_a_run_keeps_to_itself() {
         4,
         "only the source, the manifest, its lock and the results"
     );
+}
+
+#[test]
+fn a_first_run_takes_over_the_dependencies_that_the_user_has_built() {
+    let script = r#"fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/n.rs", "1").unwrap() }"#;
+    let library = Project::new(&[
+        ("Cargo.toml", manifest("library", "").as_str()),
+        ("build.rs", script),
+        ("src/lib.rs", r#"pub const ONE: i32 = include!(concat!(env!("OUT_DIR"), "/n.rs"));"#),
+    ]);
+    library.commit_all();
+    let code = "pub fn two() -> i32 { library::ONE + 1 }\n#[test] fn is_two() { assert_eq!(two(), 2) }";
+    let project = with_cargo(&[("src/lib.rs", code)]).with_variable("CARGO_NET_OFFLINE", "false");
+    let project = project.with_variable("CARGO_HOME", &library.cache);
+    let dependency = format!("[dependencies]\nlibrary.git = \"file://{}\"", library.root.display());
+    project.write("Cargo.toml", manifest("shop", &dependency));
+    assert_says(&project.plain(&["cargo", "test", "--lib"]).succeeded().stderr, &["Compiling library"]);
+
+    let said = project.cover(&["cargo", "test", "--lib"]).stderr;
+    assert!(said.contains("Compiling shop") && !said.contains("Compiling library"), "{said}");
+    assert_eq!(project.report().tests_of("two"), ["src/lib.rs::is_two"]);
 }
