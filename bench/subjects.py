@@ -281,7 +281,7 @@ SUBJECTS = (
         version="1.0.28",
         sources=("src",),
         command="cargo test",
-        setup=("rm -r benches", _drop_from_manifest("bench", "dev-dependencies.criterion"), OWN_WORKSPACE),
+        setup=("rm -r benches", _drop_from_manifest("bench", ".*dev-dependencies.criterion"), OWN_WORKSPACE),
         note="Without the benchmarks and their dependency, criterion.",
     ),
     Subject(
