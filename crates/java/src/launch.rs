@@ -47,6 +47,10 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     if option.chars().all(|it| it.is_alphanumeric() || "/:._-+@".contains(it)) {
         TOOL_OPTIONS.iter().for_each(|variable| launch.prepend(variable, &option, " "));
     }
+    // Maven's own JVM ends before its optimising compiler has paid, and takes a processor from the tests meanwhile.
+    if session.mutating().is_some() {
+        launch.prepend("MAVEN_OPTS", "-XX:TieredStopAtLevel=1", " ");
+    }
     if launch.command.first().is_some_and(|program| program.as_bytes().ends_with(b"/java")) {
         launch.command.insert(1, option.into());
     }

@@ -22,7 +22,7 @@ pub struct Notation {
     /// Names whose code is not worth mutating: calls of them, values given to them, and tests of them. One that ends in a
     /// dot stands for all its members.
     pub arid_names: &'static [&'static str],
-    /// How many rounds of loops a mutant may always make. They should take well under a second.
+    /// How many rounds of loops a mutant may make, if they are quick. They should take well under a second.
     pub spare_rounds: u32,
     /// Whether its warm workers can run each test in a fork of its own.
     pub workers_fork: bool,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use glasstest_model::TestOutcome;
-use glasstest_runner::background::Background;
+use glasstest_runner::background::{Background, Usage};
 use glasstest_runner::log::{Log, Record, Work};
 
 use crate::Job;
@@ -20,8 +20,12 @@ use crate::worker::Worker;
 pub const POLL: Duration = Duration::from_millis(4);
 /// Listing processes is slower than the other checks.
 const USAGE_INTERVAL: Duration = Duration::from_millis(100);
+const SUSPECTS_USAGE_INTERVAL: Duration = Duration::from_millis(25);
 /// A mutant may make this many times the rounds of the clean run, besides the language's spare rounds.
 const ROUNDS_FACTOR: u64 = 30;
+/// Once it has used this many of those, it is probably endless. It may use the rest only if they are quick.
+const ROUNDS_AT_ANY_PACE: u64 = 200_000;
+const PROCESSOR_TIME_FOR_THE_REST: Duration = Duration::from_millis(200);
 const TIME_FACTOR: u32 = 5;
 const SPARE_PROCESSOR_TIME: Duration = Duration::from_secs(1);
 const SPARE_WAITING_TIME: Duration = Duration::from_secs(3);
@@ -77,7 +81,8 @@ pub struct Rules<'r> {
     pub group: Option<&'r Group>,
     /// For starting up and loading.
     pub time_outside_tests: Duration,
-    pub spare_rounds: u64,
+    /// None for no limit.
+    pub spare_rounds: Option<u64>,
     pub bails: bool,
 }
 
@@ -85,13 +90,13 @@ impl<'r> Rules<'r> {
     pub fn for_rehearsing(baseline: &'r Baseline) -> Self {
         let compiling = if baseline.groups.is_empty() { Duration::ZERO } else { SPARE_COMPILING_TIME };
         let time_outside_tests = baseline.time * 2 + compiling;
-        Self { baseline, group: None, time_outside_tests, spare_rounds: u32::MAX.into(), bails: false }
+        Self { baseline, group: None, time_outside_tests, spare_rounds: None, bails: false }
     }
 
     pub fn for_judging(baseline: &'r Baseline, group: Option<&'r Group>, spare_rounds: u64, bails: bool) -> Self {
         let loading = group.map(|it| it.work_outside_tests.time * TIME_FACTOR + SPARE_LOADING_TIME);
         let time_outside_tests = loading.unwrap_or(Duration::MAX).min(baseline.time * 2);
-        Self { baseline, group, time_outside_tests, spare_rounds, bails }
+        Self { baseline, group, time_outside_tests, spare_rounds: Some(spare_rounds), bails }
     }
 
     pub fn with_building(self) -> Self {
@@ -107,8 +112,16 @@ impl<'r> Rules<'r> {
         work
     }
 
+    fn spare_rounds_used(&self, rounds: u64, running: &[String]) -> u64 {
+        rounds.saturating_sub(ROUNDS_FACTOR * self.clean_work(running).rounds)
+    }
+
     fn allows(&self, rounds: u64, running: &[String]) -> bool {
-        rounds <= self.spare_rounds + ROUNDS_FACTOR * self.clean_work(running).rounds
+        self.spare_rounds.is_none_or(|spare| self.spare_rounds_used(rounds, running) <= spare)
+    }
+
+    fn suspects(&self, rounds: u64, running: &[String]) -> bool {
+        self.spare_rounds.is_some() && self.spare_rounds_used(rounds, running) > ROUNDS_AT_ANY_PACE
     }
 }
 
@@ -117,6 +130,8 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
     let (mut log, mut outcomes, mut peak_bytes) = (Log::of_lane(&stage.lane), BTreeMap::new(), 0);
     // Since the last test began or ended: when that was, and the usage at the first look after it.
     let (mut boundary, mut first_usage, mut looked) = (Instant::now(), None, Instant::now());
+    // Likewise, the usage when its rounds first made it suspect.
+    let mut suspects_usage: Option<Usage> = None;
     let mut written_bytes = 0;
     let (is_warm, mut is_over) = (matches!(runner, Runner::Warm(_)), false);
     // The process that the usage is of; None for them all.
@@ -134,7 +149,7 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         // It is read before the log, and dropped if that has grown, so that it is never laid to the wrong test.
         let mut rounds = stage.rounds()?;
         while let Some(record) = log.next_record() {
-            (boundary, first_usage, rounds) = (Instant::now(), None, 0);
+            (boundary, first_usage, suspects_usage, rounds) = (Instant::now(), None, None, 0);
             match (record, rules) {
                 (Record::Work(work), Some(rules)) if !rules.allows(work.rounds, log.running()) => {
                     break 'run Ending::OverBudget;
@@ -160,7 +175,8 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         if let Some(status) = status {
             break Ending::Finished { status };
         }
-        if looked.elapsed() < USAGE_INTERVAL {
+        let is_suspect = rules.is_some_and(|it| it.suspects(rounds, log.running()));
+        if looked.elapsed() < if is_suspect { SUSPECTS_USAGE_INTERVAL } else { USAGE_INTERVAL } {
             continue;
         }
         let usage = process.usage(member);
@@ -168,18 +184,21 @@ pub fn watch(job: &Job, stage: &Stage, mut runner: Runner, rules: Option<Rules>)
         written_bytes = usage.written_bytes.max(written_bytes);
         let Some(rules) = rules else { continue };
         if std::mem::replace(&mut measured, member) != member {
-            first_usage = None;
+            (first_usage, suspects_usage) = (None, None);
         }
         // Until a worker names the process, the figure is that of all the groups that it keeps loaded.
         let bytes =
             if rules.baseline.groups.is_empty() || !is_warm || member.is_some() { usage.resident_bytes } else { 0 };
         // Starting up and loading are outside tests, and in a cold run can go on beside them.
         let beside = if is_warm && !log.running().is_empty() { Duration::ZERO } else { rules.time_outside_tests };
-        let allowed = rules.clean_work(log.running()).time * TIME_FACTOR + beside + rules.baseline.warming_up;
+        let usual = rules.clean_work(log.running()).time * TIME_FACTOR + beside;
+        let allowed = usual + rules.baseline.warming_up;
         let processors = if is_warm { 1 } else { job.processors };
         let before = *first_usage.get_or_insert(usage);
-        let spent = usage.processor_time.saturating_sub(before.processor_time);
-        if spent > allowed * processors + SPARE_PROCESSOR_TIME
+        let spent_since = |then: Usage| usage.processor_time.saturating_sub(then.processor_time);
+        if spent_since(before) > allowed * processors + SPARE_PROCESSOR_TIME
+            || is_suspect
+                && spent_since(*suspects_usage.get_or_insert(usage)) > usual * processors + PROCESSOR_TIME_FOR_THE_REST
             || bytes > BYTES_FACTOR * rules.baseline.peak_bytes + SPARE_BYTES
             || usage.written_bytes.saturating_sub(before.written_bytes)
                 > BYTES_FACTOR * rules.baseline.written_bytes + SPARE_BYTES

@@ -153,3 +153,13 @@ fn what_no_switch_can_show_gets_a_build_of_its_own() {
         ("5", "6", "killed"),
     ]);
 }
+
+#[test]
+fn a_loop_that_is_only_longer_is_no_runaway() {
+    let code =
+        "int work(int n) {\n    volatile int rounds = n / 1000;\n    while (rounds > 0) rounds--;\n    return 1;\n}\n";
+    let test = "int work(int);\nint main(void) { return !work(2000); }\n";
+    let project = Project::new(&[("lib.c", code), ("test_lib.c", test)]);
+    project.mutate(&["lib.c:2-2"], &sh("cc lib.c test_lib.c -o check && ./check")).succeeded();
+    project.assert_verdicts(&[("n / 1000", "n * 1000", "unnoticed")]);
+}
