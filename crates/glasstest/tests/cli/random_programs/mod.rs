@@ -39,8 +39,9 @@ fn so_does_one_with_the_statements_of_c() {
     check(4, Extras::CStatements, &[JavaScript, Java, C]);
 }
 
-/// Set `GLASSTEST_SEED` to try other programs.
+/// Set `GLASSTEST_SEED` to try other programs, and `GLASSTEST_ONE_LANGUAGE` to test only what the languages share.
 fn check(seed: u64, extras: Extras, languages: &[Language]) {
+    let languages = if std::env::var_os("GLASSTEST_ONE_LANGUAGE").is_some() { &languages[..1] } else { languages };
     let seed = seed + std::env::var("GLASSTEST_SEED").map_or(0, |it| 10 * it.parse::<u64>().unwrap());
     check_paths(seed, extras, languages);
     let program = Program::random(seed, extras, FUNCTIONS);
