@@ -151,12 +151,6 @@ impl Lane {
         self.flags
     }
 
-    /// Where a unit's flags start, if it is part of this run.
-    pub fn base_of(&self, key: &str) -> Option<usize> {
-        let units = fs::read_to_string(self.run_folder().join(UNITS_FILE)).ok()?;
-        units.lines().find_map(|line| line.strip_prefix(key)?.split(' ').nth(1)?.parse().ok())
-    }
-
     /// Tests may overlap: flags are credited to all that are running.
     pub fn begin_test(&self, name: &[u8]) -> io::Result<()> {
         journal::note_test(self.run_folder(), name, true);

@@ -166,8 +166,6 @@ pub enum NodeKind {
 pub struct Evaluation {
     pub expr: ExprId,
     pub node: NodeId,
-    /// The nodes that were made for it start here.
-    pub first_node: NodeId,
 }
 
 #[derive(Clone, Debug)]

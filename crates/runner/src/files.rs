@@ -33,11 +33,6 @@ pub fn write_program(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with_mode(path, bytes, 0o755)
 }
 
-/// Like [`write_atomically`], but leaves a file that already holds these bytes, so that build tools see no change.
-pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
-    if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { write_atomically(path, bytes) }
-}
-
 /// Replaces a file's bytes in one step, and keeps its mode and its time.
 pub fn overwrite_unnoticed(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let metadata = path.metadata()?;

@@ -85,14 +85,13 @@ impl<'f> Builder<'f> {
         if !self.for_dependence {
             return self.evaluate(id);
         }
-        let first_node = NodeId::new(self.graph.nodes.len());
         self.evaluate(id);
         let node = self.here();
         let node = match self.function[id].kind {
             Kind::Jump { .. } => self.graph[node].predecessors[0],
             _ => node,
         };
-        self.graph.evaluations.push(Evaluation { expr: id, node, first_node });
+        self.graph.evaluations.push(Evaluation { expr: id, node });
     }
 
     /// In a graph for dependence, gives a new node that an edge which is never taken leads to from here.
