@@ -2,11 +2,9 @@
 
 use glasstest_model::conventions::{Calls, Library, Receiver, Words};
 use glasstest_model::{
-    ExprId, Function, FunctionId, Kind, Language, MODULE_FUNCTION, Module, Owner, Source, Span, VariableId,
+    ExprId, Function, FunctionId, Kind, Language, MODULE_FUNCTION, Module, Owner, Source, Span, VariableId, words_of,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::suite::words_of;
 
 /// How many assignments a local variable is followed back through.
 const MOST_ALIASES: u32 = 4;

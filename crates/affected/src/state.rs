@@ -10,7 +10,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glasstest_criteria::Hits;
-use glasstest_model::{Language, MODULE_FUNCTION, Source, Span};
+use glasstest_model::{Language, MODULE_FUNCTION, Source, Span, is_in_word, words_of};
 use glasstest_project::Project;
 use memchr::memmem;
 use rayon::prelude::*;
@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Doubt;
 use crate::measured::{Functions, Measured};
 use crate::routines::{self, Certainty, Holder, Routine, Write};
-use crate::suite::{Suite, is_in_word, words_of};
+use crate::suite::Suite;
 
 /// In any language, code that has one of these in a name keeps results.
 const KEEPING_SIGNS: [&str; 3] = ["cache", "memoi", "lazy"];

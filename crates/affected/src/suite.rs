@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use glasstest_cover::footing::Files;
-use glasstest_model::Language;
+use glasstest_model::{Language, words_of};
 use glasstest_project::Project;
 use glasstest_store::{Footing, Results};
 use rayon::prelude::*;
@@ -210,12 +210,4 @@ fn name_of(path: &str) -> &str {
 
 fn stem_of(path: &str) -> &str {
     name_of(path).rsplit_once('.').map_or(path, |it| it.0)
-}
-
-pub fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
-}
-
-pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it| !is_in_word(it)).filter(|it| !it.is_empty())
 }

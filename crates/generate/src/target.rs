@@ -1,7 +1,9 @@
 //! Works out how each chosen function of a file is to be called, or why it won't be.
 
 use anyhow::{Result, anyhow};
-use glasstest_model::{FunctionId, Language, Lines, MODULE_FUNCTION, Parameter, Signature, Source, Span, Value};
+use glasstest_model::{
+    FunctionId, Language, Lines, MODULE_FUNCTION, Parameter, Signature, Source, Span, Value, words_of,
+};
 use glasstest_project::{Code, Project};
 use glasstest_symbolic::{Precondition, Program, Subject, guess};
 
@@ -178,9 +180,7 @@ pub fn prepare(
 /// An assumption is for the functions that have every parameter that it names.
 fn applies(expression: &str, signature: &Signature, all: &[&Signature]) -> bool {
     let has = |signature: &Signature, word: &str| signature.parameters.iter().any(|it| it.name == word);
-    expression
-        .split(|it: char| !it.is_alphanumeric() && it != '_')
-        .all(|word| has(signature, word) || !all.iter().any(|it| has(it, word)))
+    words_of(expression).all(|word| has(signature, word) || !all.iter().any(|it| has(it, word)))
 }
 
 fn lower(language: &dyn Language, path: &str, signature: &Signature, expression: &str) -> Result<Precondition> {

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::{Context, Result, bail, ensure};
 use glasstest_cover::{Followed, Following};
+use glasstest_model::is_in_word;
 use glasstest_project::{Project, Sources};
 use glasstest_report::nearest;
 use glasstest_slice::{Analysis, Direction, File, Piece, Replay};
@@ -134,7 +135,7 @@ fn tests_named(followed: &Followed, wanted: &str) -> Result<Vec<String>> {
     let scope = |name: &str| {
         let ends = name.match_indices(['[', '(']).map(|it| it.0).chain([name.len()]);
         let mut scopes = ends.filter_map(|end| name[..end].strip_suffix(wanted));
-        scopes.find(|it| !it.ends_with(|it: char| it.is_alphanumeric() || it == '_')).map(String::from)
+        scopes.find(|it| !it.ends_with(is_in_word)).map(String::from)
     };
     let found: Vec<_> = names().filter(|it| scope(it).is_some()).collect();
     match found.iter().find(|it| scope(it) != scope(&found[0])) {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use glasstest_model::Role;
 use glasstest_model::selecting::{Choice, KnownTest, Selecting, Signs, find_program, literal_pattern};
+use glasstest_model::{Role, is_in_word};
 
 /// `--tests` would fail in each subproject that has none of the tests, and can't follow `check` or `build`.
 const GRADLE_SCRIPT: &str = "\
@@ -60,7 +60,7 @@ fn class_of<'t>(test: &KnownTest<'t>) -> &'t str {
 
 /// None for a case of a parameterised test, whose name each runner spells in its own way.
 fn plain_method<'t>(test: &KnownTest<'t>) -> Option<&'t str> {
-    test.name.split_once('#').map(|it| it.1).filter(|it| it.chars().all(|it| it.is_alphanumeric() || it == '_'))
+    test.name.split_once('#').map(|it| it.1).filter(|it| it.chars().all(is_in_word))
 }
 
 fn for_maven(command: &[String], choice: &Choice) -> Option<Vec<String>> {

@@ -86,6 +86,16 @@ impl Lines {
     }
 }
 
+/// Whether it can be part of a name in every language.
+pub fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// The names, keywords and numbers in a text, in order.
+pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it| !is_in_word(it)).filter(|it| !it.is_empty())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,8 @@
 
 use glasstest_criteria::Exclusions;
 use glasstest_model::{
-    Expr, ExprId, Function, FunctionId, Kind, Lines, LoopHead, Module, Notation, Source, Span, lasting_names,
+    Expr, ExprId, Function, FunctionId, Kind, Lines, LoopHead, Module, Notation, Source, Span, is_in_word,
+    lasting_names,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -117,10 +118,9 @@ fn apply(text: &str, span: Span, edits: &[(Span, String)]) -> String {
     }
     changed += Span::new(from, span.end).text(text);
     // `return-a` must not become `returna`.
-    let is_word = |it: char| it.is_alphanumeric() || it == '_';
     let space = |outer: bool, inner: bool| if outer && inner { " " } else { "" };
-    let before = space(text[..span.start as usize].ends_with(is_word), changed.starts_with(is_word));
-    let after = space(text[span.end as usize..].starts_with(is_word), changed.ends_with(is_word));
+    let before = space(text[..span.start as usize].ends_with(is_in_word), changed.starts_with(is_in_word));
+    let after = space(text[span.end as usize..].starts_with(is_in_word), changed.ends_with(is_in_word));
     format!("{before}{changed}{after}")
 }
 
@@ -181,9 +181,9 @@ impl Walk<'_> {
         match &self.function[id].kind {
             Kind::Statement { .. } if self.notation.compiled.is_some() => {
                 let text = self.function[id].span.text(self.text);
-                let is_word = |it: char| it.is_alphanumeric() || it == '_';
                 let begins = |name: &&str| {
-                    text.strip_prefix(name).is_some_and(|rest| !(name.ends_with(is_word) && rest.starts_with(is_word)))
+                    text.strip_prefix(name)
+                        .is_some_and(|rest| !(name.ends_with(is_in_word) && rest.starts_with(is_in_word)))
                 };
                 self.notation.arid_names.iter().any(begins)
             }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use glasstest_model::{
-    Edits, Expr, Flag, FunctionPlan, Kind, Op, Plan, Point, Register, Span, Table, UnitKey, Wrapping,
+    Edits, Expr, Flag, FunctionPlan, Kind, Op, Plan, Point, Register, Span, Table, UnitKey, Wrapping, is_in_word,
 };
 use glasstest_runner::markers;
 
@@ -254,5 +254,5 @@ fn may_start_with_a_block(expr: &str) -> bool {
 }
 
 fn first_word(expr: &str) -> &str {
-    expr.split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default()
+    expr.split(|it| !is_in_word(it)).next().unwrap_or_default()
 }

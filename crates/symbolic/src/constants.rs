@@ -1,7 +1,7 @@
 //! The values that a program mentions, which are the likeliest to matter to it.
 
 use fastrand::Rng;
-use glasstest_model::{Detail, ExprId, Function, FunctionId, Kind, Literal, Module, UnaryOperator, Value};
+use glasstest_model::{Detail, ExprId, Function, FunctionId, Kind, Literal, Module, UnaryOperator, Value, is_in_word};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::Program;
@@ -92,7 +92,7 @@ impl Constants {
         };
         let Some((_, value)) = text.match_indices(name).find_map(rest) else { return };
         value.split(['"', '\'']).skip(1).step_by(2).for_each(|it| self.add_text(&it.replace("\\\\", "\\")));
-        for word in value.split(|it: char| !it.is_alphanumeric() && it != '_').map(|it| it.replace('_', "")) {
+        for word in value.split(|it| !is_in_word(it)).map(|it| it.replace('_', "")) {
             let number = word
                 .strip_prefix("0x")
                 .map_or_else(|| word.trim_end_matches('L').parse(), |it| i128::from_str_radix(it, 16));

@@ -1,6 +1,6 @@
 //! Writes a formula in the source's own notation, in terms of the parameters.
 
-use glasstest_model::{Numbers, Type};
+use glasstest_model::{Numbers, Type, is_in_word};
 
 use crate::Subject;
 use crate::inputs::{Input, Role};
@@ -28,7 +28,7 @@ impl Speller<'_> {
     }
 
     pub fn negated(&self, text: &str) -> String {
-        let is_a_word = text.chars().all(|it| it.is_alphanumeric() || it == '_');
+        let is_a_word = text.chars().all(is_in_word);
         format!("{}{}", self.subject.program.rules.words[2], if is_a_word { text.into() } else { format!("({text})") })
     }
 

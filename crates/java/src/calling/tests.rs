@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use glasstest_model::{Ending, Suite, TestCase, Type, Value, listed, prefixed, quoted};
+use glasstest_model::{Ending, Suite, TestCase, Type, Value, is_in_word, listed, prefixed, quoted};
 
 use super::signatures::erased;
 use crate::syntax;
@@ -47,7 +47,7 @@ const RUN_PROGRAM: &str = r#"private static void assertRuns(Class<?> program, St
 pub fn write(suite: &Suite) -> String {
     let package = syntax::package_of(&suite.source.text).replace('/', ".");
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let named = suite.destination.map(stem).filter(|it| it.chars().all(|it| it.is_alphanumeric() || it == '_'));
+    let named = suite.destination.map(stem).filter(|it| it.chars().all(is_in_word));
     let class = named.unwrap_or_else(|| stem(suite.source.path.as_ref()) + "GeneratedTest");
     let mut members: Vec<String> = suite.cases.iter().map(|case| test(case, &package)).collect();
     for (name, helper) in [("callPrivate(", CALL_PRIVATE), ("printedBy(", CAPTURE), ("assertRuns(", RUN_PROGRAM)] {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use glasstest_model::{Ending, Signature, Suite, TestCase, Value, listed, prefixed, quoted};
+use glasstest_model::{Ending, Signature, Suite, TestCase, Value, is_in_word, listed, prefixed, quoted};
 
 use super::signatures::DEFAULT;
 use crate::project;
@@ -151,7 +151,7 @@ fn text(value: &str) -> String {
 }
 
 fn key(name: &str) -> String {
-    let is_word = name.starts_with(char::is_alphabetic) && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+    let is_word = name.starts_with(char::is_alphabetic) && name.chars().all(is_in_word);
     if is_word { name.into() } else { format!("[{}]", text(name)) }
 }
 
