@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use glasstest_model::Role;
+use glasstest_model::{Role, folders};
 use glasstest_runner::files;
 
 use crate::shims;
@@ -100,7 +100,7 @@ pub fn may_build(project: &Path, command: &[OsString]) -> bool {
     // A virtual environment's interpreter is none of the project's programs.
     let own_file = |word: &str| {
         let file = project.join(word).canonicalize().ok().filter(|it| it.is_file() && it.starts_with(project))?;
-        file.ancestors().all(|it| !it.join("pyvenv.cfg").exists() && !it.ends_with("node_modules")).then_some(file)
+        file.ancestors().take_while(|it| *it != project).all(|it| !folders::holds_packages(it)).then_some(file)
     };
     // Projects in any language keep their commands in a Makefile.
     let line = command_line(command);

@@ -11,6 +11,7 @@ pub mod conventions;
 mod detail;
 mod edit;
 mod evaluation;
+pub mod folders;
 mod function;
 pub mod graph;
 mod habits;

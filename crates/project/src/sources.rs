@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use glasstest_model::Role;
+use glasstest_model::{Role, folders};
 use ignore::WalkBuilder;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -11,8 +11,8 @@ use crate::{Changes, Project};
 
 /// Folders of installed packages, and that of an HTML report's scripts, which are never entered.
 const INSTALLED: [&str; 5] = ["node_modules", "bower_components", "site-packages", "__pycache__", "glasstest-data"];
-/// A folder that holds one of these belongs to a tool: a virtual environment, a cache, a build.
-const TOOL_MARKS: [&str; 5] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMakeCache.txt", "meson-private"];
+/// A folder that holds one of these is a build's.
+const BUILD_MARKS: [&str; 2] = ["CMakeCache.txt", "meson-private"];
 /// Folders that are not the project's own source, at any depth.
 const TESTS_AND_VENDORED: [&str; 11] = [
     "test",
@@ -166,7 +166,9 @@ impl Project {
 /// A build made in the source's own folder leaves its marks beside the build's description.
 pub(crate) fn is_a_tools_folder(entry: &ignore::DirEntry) -> bool {
     let holds = |name: &str| entry.path().join(name).exists();
+    let is_marked = || {
+        folders::is_environment(entry.path()) || folders::is_cache(entry.path()) || BUILD_MARKS.into_iter().any(holds)
+    };
     entry.file_type().is_some_and(|it| it.is_dir())
-        && (INSTALLED.iter().any(|name| entry.file_name() == *name)
-            || TOOL_MARKS.into_iter().any(holds) && !holds("CMakeLists.txt"))
+        && (INSTALLED.iter().any(|name| entry.file_name() == *name) || is_marked() && !holds("CMakeLists.txt"))
 }

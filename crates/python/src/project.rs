@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use glasstest_model::Role;
+use glasstest_model::{Role, folders};
 
 /// Files that belong to test runners, build tools and task runners.
 const SUPPORT_FILES: [&str; 12] = [
@@ -76,7 +76,7 @@ fn tests_in(folder: &Path, depth: u32) -> Vec<PathBuf> {
     let mut tests = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
-        let is_foreign = || name.starts_with('.') || name == "node_modules" || path.join("pyvenv.cfg").exists();
+        let is_foreign = || name.starts_with('.') || folders::holds_packages(&path);
         if is_test(&name) {
             tests.push(path);
         } else if depth > 0 && entry.file_type().is_ok_and(|it| it.is_dir()) && !is_foreign() {

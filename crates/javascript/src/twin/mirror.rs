@@ -9,15 +9,13 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
-use glasstest_model::Session;
+use glasstest_model::{Session, folders};
 use regex::Regex;
 
 use super::{Record, record_file, under};
 use crate::launch;
 
 const PACKAGES: &str = "node_modules";
-/// A folder that holds one of these belongs to another language's tools.
-const TOOL_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
 /// Larger files are data, which no build of code reads.
 const LARGEST_COPY: u64 = 32 << 20;
 /// The times of files are coarser than the clock.
@@ -182,7 +180,8 @@ impl Update<'_> {
 
     fn is_left_out(&self, folder: &Path) -> bool {
         [".git", ".glasstest"].iter().any(|name| folder.ends_with(name))
-            || TOOL_MARKS.iter().any(|name| folder.join(name).exists())
+            || folders::is_environment(folder)
+            || folders::is_cache(folder)
             || self.mirror.folder.starts_with(folder)
     }
 

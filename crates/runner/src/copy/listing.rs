@@ -6,6 +6,7 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use glasstest_model::folders;
 use serde::{Deserialize, Serialize};
 
 use super::STATE_FOLDER;
@@ -40,20 +41,20 @@ impl Entry {
 }
 
 fn is_shared(folder: &Path) -> bool {
-    [".git", ".hg", ".svn", "node_modules"].iter().any(|name| folder.ends_with(name))
-        || folder.join("pyvenv.cfg").exists()
-        || folder.ends_with("target") && folder.join("CACHEDIR.TAG").exists()
+    folders::VERSION_CONTROL.iter().any(|name| folder.ends_with(name))
+        || folders::holds_packages(folder)
+        || folder.ends_with("target") && folders::is_cache(folder)
 }
 
 /// Leaves out glasstest's own folders: the results, and `cache` if that is inside.
 pub fn list(root: &Path, cache: &Path) -> Listing {
-    let (mut listing, mut folders) = (Listing::new(), vec![root.to_path_buf()]);
-    while let Some(folder) = folders.pop() {
+    let (mut listing, mut unread) = (Listing::new(), vec![root.to_path_buf()]);
+    while let Some(folder) = unread.pop() {
         for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()) {
             let entry = Entry::at(&path).filter(|_| !path.ends_with(STATE_FOLDER) && path != cache);
             let Some((entry, relative)) = entry.zip(path.strip_prefix(root).ok()) else { continue };
             listing.insert(relative.into(), entry);
-            folders.extend((entry == Entry::Folder).then_some(path));
+            unread.extend((entry == Entry::Folder).then_some(path));
         }
     }
     listing

@@ -7,15 +7,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use glasstest_model::folders::{self, NODE_MODULES};
 
 /// Never copied, and left alone in the copy.
 pub(super) const LEFT_OUT: [&str; 7] = [".git", ".hg", ".svn", ".glasstest", ".gradle", "__pycache__", ".cache"];
 /// Each station has a copy of the project.
 const LARGEST_PROJECT_BYTES: u64 = 4 << 30;
-pub(super) const PACKAGES: &str = "node_modules";
-/// A folder that holds one of these is an environment, which is linked whole.
-const ENVIRONMENT_MARKS: [&str; 2] = ["pyvenv.cfg", "conda-meta"];
-const CACHE_MARK: &str = "CACHEDIR.TAG";
 
 /// What a project's copy should hold, by relative path. A folder comes before what is in it.
 pub struct Contents {
@@ -92,8 +89,7 @@ impl Contents {
 fn is_installed(folder: &Path) -> bool {
     let is_scope = |it: &Path| it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"));
     let holder = folder.ancestors().skip(1).find(|it| !is_scope(it));
-    holder.is_some_and(|it| it.ends_with(PACKAGES)) && !is_scope(folder)
-        || ENVIRONMENT_MARKS.iter().any(|mark| folder.join(mark).exists())
+    holder.is_some_and(|it| it.ends_with(NODE_MODULES)) && !is_scope(folder) || folders::is_environment(folder)
 }
 
 fn redirected(root: &Path, link: &Path, target: &Path) -> PathBuf {
@@ -110,8 +106,8 @@ pub(super) fn walk(root: &Path, folder: &Path, visit: &mut dyn FnMut(&Path, Entr
     for child in fs::read_dir(root.join(folder)).into_iter().flatten().flatten() {
         let (name, path) = (child.file_name(), child.path());
         let Some(entry) = child.metadata().ok().and_then(|it| Entry::of(&path, &it)) else { continue };
-        let is_cache = || path.join(CACHE_MARK).exists() && !is_installed(&path);
-        let is_tools_cache = folder.ends_with(PACKAGES) && name.as_encoded_bytes().starts_with(b".vite");
+        let is_cache = || folders::is_cache(&path) && !is_installed(&path);
+        let is_tools_cache = folder.ends_with(NODE_MODULES) && name.as_encoded_bytes().starts_with(b".vite");
         let is_left_out =
             LEFT_OUT.iter().any(|it| name == *it) || is_tools_cache || entry == Entry::Folder && is_cache();
         if !is_left_out && visit(&folder.join(&name), entry) {

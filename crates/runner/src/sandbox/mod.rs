@@ -15,11 +15,12 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use glasstest_model::folders::NODE_MODULES;
 use glasstest_model::{BuildFile, BuildRules};
 
 use crate::copy::{self, paths::Relocator};
 pub use contents::Contents;
-use contents::{Entry, LEFT_OUT, PACKAGES, walk};
+use contents::{Entry, LEFT_OUT, walk};
 use watch::Watch;
 
 pub struct Sandbox<'c> {
@@ -206,8 +207,8 @@ fn surroundings(project: &Path, folder: &Path) -> io::Result<PathBuf> {
     for above in project.ancestors().skip(1) {
         if above.starts_with(repository) {
             link_entries(above, &within(above));
-        } else if above.join(PACKAGES).exists() {
-            symlink(above.join(PACKAGES), within(above).join(PACKAGES)).ok();
+        } else if above.join(NODE_MODULES).exists() {
+            symlink(above.join(NODE_MODULES), within(above).join(NODE_MODULES)).ok();
         }
     }
     within(project).canonicalize()
