@@ -148,6 +148,8 @@ pub struct Function {
     pub without_edges: Vec<ExprId>,
     /// The operations whose types allow no other operator, such as a sum of strings.
     pub fixed_operators: Vec<ExprId>,
+    /// The assignments that the compiler insists on, such as one to a final field.
+    pub required_assignments: Vec<ExprId>,
     exprs: Vec<Expr>,
     details: FxHashMap<ExprId, Detail>,
 }
@@ -169,6 +171,7 @@ impl Function {
             unmeasured: None,
             without_edges: Vec::new(),
             fixed_operators: Vec::new(),
+            required_assignments: Vec::new(),
             exprs: Vec::new(),
             details: FxHashMap::default(),
         }

@@ -223,11 +223,13 @@ impl<'t> Lowerer<'t> {
             return self.value(Kind::Opaque(vec![target.id, value.id]), span, true, target.ty);
         }
         let is_postfix = node.kind() == "update_expression" && node.child(0).is_some_and(|it| it.is_named());
-        let is_fixed = if operator.is_some() { target.ty == Type::Text } else { self.may_be_final_field(place) };
+        let is_fixed = operator.is_some() && target.ty == Type::Text;
+        let is_required = operator.is_none() && self.may_be_final_field(place);
         let made =
             self.value(Kind::Assign { target: target.id, operator, value: value.id }, span, may_throw, target.ty);
         self.function().explain(made.id, is_postfix.then_some(Detail::Postfix));
         self.function().fixed_operators.extend(is_fixed.then_some(made.id));
+        self.function().required_assignments.extend(is_required.then_some(made.id));
         made
     }
 

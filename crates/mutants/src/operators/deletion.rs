@@ -33,7 +33,7 @@ fn is_in_default_set(place: &Place, expr: ExprId) -> Option<bool> {
         Kind::Unary { operator: UnaryOperator::Await, operand: inner }
         | Kind::Presence { present: Some(inner), .. } => is_in_default_set(place, *inner),
         Kind::Block(parts) => is_in_default_set(place, *parts.last()?),
-        Kind::Assign { operator: None, .. } if place.has_fixed_operator(expr) => None,
+        Kind::Assign { .. } if place.function.required_assignments.contains(&expr) => None,
         Kind::Assign { target, .. } => match place.function[*target].kind {
             Kind::Member { .. } | Kind::Index { .. } => Some(true),
             Kind::Name(_) | Kind::Unary { operator: UnaryOperator::Dereference, .. } => place.compiled().map(|_| true),
