@@ -35,14 +35,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         exiting: Words("exit _exit _Exit abort"),
         types: Words::NONE,
     },
-    layout: Layout {
-        line_comment: "//",
-        empty_statement: "{}",
-        blocks_need_a_statement: false,
-        needs_declarations: true,
-        checks_handlers: false,
-        stand_in_return: Some(stand_in_return),
-    },
+    layout: Layout { stand_in_return: Some(stand_in_return), ..Layout::OF_C },
     habits: Habits::with(Unset::FaultUnlessFilledIn),
 };
 

@@ -49,14 +49,7 @@ pub static CONVENTIONS: Conventions = Conventions {
              Queue PriorityQueue Stack Collection Optional StringBuilder StringBuffer Integer Long Double Character",
         ),
     },
-    layout: Layout {
-        line_comment: "//",
-        empty_statement: "{}",
-        blocks_need_a_statement: false,
-        needs_declarations: true,
-        checks_handlers: true,
-        stand_in_return: Some(stand_in_return),
-    },
+    layout: Layout { checks_handlers: true, stand_in_return: Some(stand_in_return), ..Layout::OF_C },
     habits: Habits {
         unavoidable: &[Binding::Item, Binding::Caught, Binding::Matched],
         needs_jump_after_exit: true,

@@ -41,13 +41,6 @@ pub static CONVENTIONS: Conventions = Conventions {
         exiting: Words("process.exit process.abort"),
         types: Words("Array Map Set WeakMap WeakSet Date RegExp Promise ReadonlyArray"),
     },
-    layout: Layout {
-        line_comment: "//",
-        empty_statement: "{}",
-        blocks_need_a_statement: false,
-        needs_declarations: true,
-        checks_handlers: false,
-        stand_in_return: None,
-    },
+    layout: Layout::OF_C,
     habits: Habits::with(Unset::Undefined),
 };

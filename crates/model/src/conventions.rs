@@ -104,3 +104,15 @@ pub struct Layout {
     /// Where a function must return a value: a statement that returns some value of a type, if one is known.
     pub stand_in_return: Option<fn(&Type) -> Option<&'static str>>,
 }
+
+impl Layout {
+    /// What the languages with braces have in common.
+    pub const OF_C: Layout = Layout {
+        line_comment: "//",
+        empty_statement: "{}",
+        blocks_need_a_statement: false,
+        needs_declarations: true,
+        checks_handlers: false,
+        stand_in_return: None,
+    };
+}

@@ -49,14 +49,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         exiting: Words("process.exit process.abort"),
         types: Words("Vec VecDeque HashMap HashSet BTreeMap BTreeSet BinaryHeap String Option Result"),
     },
-    layout: Layout {
-        line_comment: "//",
-        empty_statement: "{}",
-        blocks_need_a_statement: false,
-        needs_declarations: true,
-        checks_handlers: false,
-        stand_in_return: Some(stand_in_return),
-    },
+    layout: Layout { stand_in_return: Some(stand_in_return), ..Layout::OF_C },
     habits: Habits::with(Unset::Refused),
 };
 
