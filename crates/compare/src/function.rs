@@ -36,12 +36,10 @@ pub fn deciding<'d, 'f>(
 
 impl<'f> Function<'f> {
     pub fn prepare(project: &'f Project, choice: &'f Choice, options: &'f Options) -> Result<Self> {
-        let (code, mut left_alone) = (&choice.code, Vec::new());
+        let code = &choice.code;
         let signatures = code.language.calling().signatures(&code.source, &code.module);
-        let chosen = (&choice.functions[..], true);
         let program = target::program(code, &signatures);
-        let mut targets =
-            target::prepare(project, code.language, &program, &code.source.path, chosen, options, &mut left_alone)?;
+        let (mut targets, left_alone) = target::prepare(project, choice, &program, options)?;
         if let Some(it) = left_alone.first() {
             bail!("{}:{}: can't call `{}`: {}", it.path, it.line, it.function, it.reason);
         }

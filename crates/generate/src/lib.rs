@@ -174,15 +174,8 @@ pub fn generate(
             (language.calling(), progress.bar(format!("Generating tests for {}", source.path), choice.functions.len()));
         let signatures = calling.signatures(source, module);
         let program = target::program(&choice.code, &signatures);
-        let targets = target::prepare(
-            project,
-            language,
-            &program,
-            &source.path,
-            (&choice.functions, choice.is_named),
-            options,
-            &mut outcome.left_alone,
-        )?;
+        let (targets, left_alone) = target::prepare(project, choice, &program, options)?;
+        outcome.left_alone.extend(left_alone);
         let (checklist, plan) = glasstest_criteria::plan(source, "", module, measured, None);
         let mut job =
             Job { program: &program, checklist, plan, options, results, solver, file: FileOutcome::of(choice) };

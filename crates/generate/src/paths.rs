@@ -8,7 +8,7 @@ use glasstest_criteria::paths::Listing;
 use glasstest_criteria::{Criteria, Criterion, FileResult};
 use glasstest_flow::paths::{Network, StopId};
 use glasstest_model::{Domain, Function, FunctionId, Kind, Numbers, Point, Signature, Span, Value};
-use glasstest_project::{Code, Project};
+use glasstest_project::Project;
 use glasstest_symbolic::constants::Constants;
 use glasstest_symbolic::trail::{self, Forecast};
 use glasstest_symbolic::vary::Varier;
@@ -16,7 +16,7 @@ use glasstest_symbolic::{Subject, guess, path};
 use rustc_hash::FxHashSet;
 
 use crate::caller::{Interrupted, Reply, Workshop};
-use crate::{Options, json, prove, target};
+use crate::{Choice, Options, json, prove, target};
 
 /// Later paths get no answer.
 const MOST_PATHS: usize = 200;
@@ -35,26 +35,24 @@ pub struct Answer {
 /// Each condition's verdict, and each outcome of a decision without conditions.
 type Outcomes = BTreeSet<(u32, u32, u32)>;
 
-/// The function is called only if `apart` is given, which is what a copy of the project leaves out. The note says why it
+/// The first chosen function is called only if `apart` is given, which is what a copy of the project leaves out. The note says why it
 /// couldn't be.
 pub fn solve(
     project: &Project,
-    code: &Code,
-    id: FunctionId,
+    choice: &Choice,
     listing: &Listing,
     apart: Option<PathBuf>,
 ) -> Result<(Vec<Answer>, Option<String>)> {
+    let (code, id) = (&choice.code, choice.functions[0]);
     let (calling, network, function) = (code.language.calling(), &listing.network, &code.module.functions[id.index()]);
     let signatures = calling.signatures(&code.source, &code.module);
     let program = target::program(code, &signatures);
     let can_run = apart.is_some() && !project.has_changed(&code.source);
     let criteria: Criteria = ["branch", "condition"].into_iter().filter_map(Criterion::named).collect();
     let options = Options { criteria, apart: Vec::from_iter(apart), ..Options::default() };
-    let mut left_alone = Vec::new();
-    let target = can_run.then(|| {
-        target::prepare(project, code.language, &program, &code.source.path, (&[id], true), &options, &mut left_alone)
-    });
-    let target = target.transpose()?.and_then(|mut it| it.pop()).filter(|it| it.signature.script.is_none());
+    let (mut targets, mut left_alone) =
+        if can_run { target::prepare(project, choice, &program, &options)? } else { Default::default() };
+    let target = targets.pop().filter(|it| it.signature.script.is_none());
     let declared =
         signatures.iter().find(|it| it.function == id).cloned().unwrap_or_else(|| bare_signature(id, function));
     let signature = target.as_ref().map(|it| it.signature.clone()).unwrap_or_else(|| {

@@ -82,19 +82,10 @@ pub fn tests(
     table: Vec<Row>,
 ) -> Result<(FileOutcome, Vec<String>)> {
     let source = &choice.code.source;
-    let language = choice.code.language;
-    let (calling, mut left_alone) = (language.calling(), Vec::new());
+    let calling = choice.code.language.calling();
     let signatures = calling.signatures(source, &choice.code.module);
     let program = target::program(&choice.code, &signatures);
-    let targets = target::prepare(
-        project,
-        language,
-        &program,
-        &source.path,
-        (&choice.functions, choice.is_named),
-        options,
-        &mut left_alone,
-    )?;
+    let (targets, left_alone) = target::prepare(project, choice, &program, options)?;
 
     let mut rows = Vec::new();
     for Row { place, function, covers, arguments: cells, expected } in table {

@@ -80,15 +80,15 @@ fn through_a_script(
     (!through.is_empty()).then_some((plot.entry, through))
 }
 
+/// The chosen functions that can be called, and those that are left alone.
 pub fn prepare(
     project: &Project,
-    language: &dyn Language,
+    choice: &Choice,
     program: &Program,
-    path: &str,
-    (functions, is_named): (&[FunctionId], bool),
     options: &Options,
-    left_alone: &mut Vec<LeftAlone>,
-) -> Result<Vec<Target>> {
+) -> Result<(Vec<Target>, Vec<LeftAlone>)> {
+    let (language, path) = (choice.code.language, choice.code.source.path.as_str());
+    let (functions, is_named, mut left_alone) = (&choice.functions, choice.is_named, Vec::new());
     let lines = Lines::of(program.text);
     let signature_of = |id: FunctionId| program.signatures.iter().find(|it| it.function == id);
     let chosen: Vec<&Signature> = functions.iter().filter_map(|&it| signature_of(it)).collect();
@@ -174,7 +174,7 @@ pub fn prepare(
             reaches: Vec::new(),
         });
     }
-    Ok(targets)
+    Ok((targets, left_alone))
 }
 
 /// An assumption is for the functions that have every parameter that it names.

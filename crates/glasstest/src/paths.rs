@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use glasstest_criteria::paths::{Listing, Wanted};
 use glasstest_criteria::{Criterion, FileResult};
 use glasstest_flow::paths::MOST_PATHS;
+use glasstest_generate::Choice;
 use glasstest_model::{FunctionId, Lines};
 use glasstest_project::{Code, Project};
 use glasstest_report::{PathsReport, counted};
@@ -66,6 +67,8 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
     let code = project.read_code(file, options.language.as_deref())?;
     let id = one_function(&code, name)
         .inspect_err(|_| code.unread().iter().for_each(|it| say(&format!("warning: not read: {it}"))))?;
+    let choice = Choice { code, functions: vec![id], is_named: true };
+    let code = &choice.code;
     let wanted = match (options.criterion, options.kind) {
         (Some(criterion), _) => Wanted::For(criterion),
         (None, Kind::Basis) => Wanted::Basis,
@@ -77,9 +80,9 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
         .with_context(|| format!("`{name}` is too large to analyse; split it"))?;
     let mut report = PathsReport::of(&listing, &code.source, code.added_lines);
     if listing.network.frames.len() == 1 {
-        mark_covered(&mut report, &listing, &code, id, common)?;
+        mark_covered(&mut report, &listing, code, id, common)?;
         let apart = (!options.no_run).then(|| project.root.join(&common.store));
-        let (answers, note) = glasstest_generate::paths::solve(project, &code, id, &listing, apart)?;
+        let (answers, note) = glasstest_generate::paths::solve(project, &choice, &listing, apart)?;
         note.filter(|_| !common.quiet).into_iter().for_each(|it| say(&it));
         for (path, answer) in report.paths.iter_mut().zip(answers) {
             (path.condition, path.feasible, path.args) = (answer.condition, answer.feasible, answer.arguments);
