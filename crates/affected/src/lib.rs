@@ -4,6 +4,7 @@
 //! for two kinds of [`changes`]: [`edits`] inside the bodies of measured functions, and changed files of the [`suite`].
 //! It then widens again to whatever may use [`state`] that the changed code has left behind. All else is a [`Doubt`].
 
+mod calls;
 mod changes;
 mod command;
 mod edits;

@@ -1,20 +1,17 @@
 //! What git knows about the project.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::Project;
+use crate::diff::{Changes, changed_lines};
 
 /// The packages that an earlier revision borrows from the checkout.
 const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
-
-/// For each changed file, its new and changed lines, disjoint and in order.
-pub type Changes = BTreeMap<String, Vec<RangeInclusive<u32>>>;
 
 impl Project {
     /// The commit that is checked out, if the project is in git.
@@ -122,40 +119,4 @@ impl Project {
         }
         Ok(output.stdout)
     }
-}
-
-/// Reads a diff with no context lines.
-fn changed_lines(diff: &str) -> Changes {
-    let mut changes = Changes::new();
-    let (mut path, mut in_header) = (String::new(), false);
-    for line in diff.split('\n') {
-        if line.starts_with("diff --git ") {
-            in_header = true;
-        } else if let Some(name) = line.strip_prefix("+++ ").filter(|_| in_header) {
-            (path, in_header) = (unquoted(name.trim_end_matches('\t')).replacen("b/", "", 1), false);
-        } else if let Some(added) = line.strip_prefix("@@ -").and_then(|header| header.split(' ').nth(1)) {
-            let (first, count) = added.split_once(',').unwrap_or((added, "1"));
-            if let (Ok(first), Ok(count @ 1..)) = (first.parse::<u32>(), count.parse::<u32>()) {
-                changes.entry(path.clone()).or_default().push(first..=first + count - 1);
-            }
-        }
-    }
-    changes
-}
-
-/// Git writes a name that holds quotes or control characters as a C string.
-fn unquoted(name: &str) -> String {
-    let Some(inside) = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')) else { return name.to_string() };
-    let (mut characters, mut plain) = (inside.chars(), String::new());
-    while let Some(character) = characters.next() {
-        plain.extend(match (character == '\\').then(|| characters.next()).flatten() {
-            None => Some(character),
-            Some(digit @ '0'..='3') => {
-                let digits: String = [digit].into_iter().chain(characters.by_ref().take(2)).collect();
-                u8::from_str_radix(&digits, 8).ok().map(char::from)
-            }
-            Some(letter) => "abtnvfr".find(letter).map(|it| char::from(7 + it as u8)).or(Some(letter)),
-        });
-    }
-    plain
 }

@@ -1,6 +1,7 @@
 //! A project's settings, source files and test command.
 
 mod code;
+mod diff;
 mod everything;
 mod git;
 mod limits;
@@ -14,7 +15,7 @@ use anyhow::{Context, Result, bail};
 use glasstest_model::Language;
 
 pub use code::Code;
-pub use git::Changes;
+pub use diff::Changes;
 pub use limits::{check_limits, read_source};
 pub use settings::{FILE as SETTINGS_FILE, Justification, Settings, Threshold};
 pub use sources::Sources;

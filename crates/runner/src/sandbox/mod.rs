@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glasstest_model::folders::NODE_MODULES;
-use glasstest_model::{BuildFile, BuildRules};
+use glasstest_model::{BuildFile, BuildRules, Launch};
 
 use crate::copy::{self, paths::Relocator};
 pub use contents::Contents;
@@ -64,6 +64,16 @@ impl<'c> Sandbox<'c> {
     /// Has a word of a command, or a variable's value, name the copy where it names the project.
     pub fn redirect(&self, word: &OsStr) -> OsString {
         OsString::from_vec(self.relocator.to_copy(word.as_bytes()))
+    }
+
+    /// A command that starts in the copy, where its words and variables lead too.
+    pub fn launch(&self, command: &[OsString]) -> Launch {
+        let redirected = std::env::vars_os().map(|(name, value)| (name, self.redirect(&value), value));
+        let environment = redirected.filter(|it| it.1 != it.2).map(|it| (it.0, it.1)).collect();
+        let command = command.iter().map(|word| self.redirect(word)).collect();
+        let mut launch = Launch { command, folder: self.root.clone(), environment };
+        launch.set("PWD", &self.root);
+        launch
     }
 
     /// Points the user's own build at the copy, and dates its products so that they are made afresh.

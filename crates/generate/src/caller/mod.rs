@@ -1,5 +1,8 @@
 //! Calls a file's functions on the real runtime, in a private copy of the project, and sees what they do.
 
+mod reply;
+mod workshop;
+
 use std::ffi::CString;
 use std::fs::{self, File, OpenOptions};
 use std::io::{Read, Seek, Write};
@@ -10,15 +13,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use glasstest_cover::Probed;
-use glasstest_criteria::{Checklist, Criteria, Hits};
-use glasstest_model::{Calling, Ending, HarnessRequest, Launch, Observation, Signature, Source, Value};
-use glasstest_project::Project;
-use glasstest_runner::background::{Background, Supervisor};
-use glasstest_runner::cache::ProjectCache;
-use glasstest_runner::sandbox::{Contents, Sandbox};
+use glasstest_criteria::{Checklist, Hits};
+use glasstest_model::{Ending, Launch, Observation, Value};
+use glasstest_runner::background::Background;
 
-/// For the harness's files, in the copy.
-const FOLDER: &str = "glasstest-calls";
+pub use reply::{Reply, UNDEFINED};
+use reply::{cause_of_death, if_writable, observation};
+pub use workshop::{Interrupted, Workshop};
+
 /// One call's budget. The clock only ends a call that waits.
 const PROCESSOR_TIME: Duration = Duration::from_millis(500);
 const WAITING_TIME: Duration = Duration::from_secs(10);
@@ -28,43 +30,6 @@ const TIME_TO_LOAD: Duration = Duration::from_secs(120);
 /// A script's budget includes the start of its runtime. It is also stopped if it prints this much.
 const SCRIPT_TIME: Duration = Duration::from_secs(3);
 const FLOOD: u64 = 1 << 16;
-/// Output past this is not kept, and the call is not used.
-const MOST_OUTPUT: usize = 2000;
-/// How the cause of a crash starts, if a sanitizer found it.
-pub const UNDEFINED: &str = "undefined behaviour";
-
-/// The place in the cache where a project's functions are called. It serves one command at a time.
-pub struct Workshop<'p> {
-    project: &'p Project,
-    cache: ProjectCache,
-    home: PathBuf,
-    contents: Contents,
-    supervisor: Supervisor,
-    _turn: File,
-}
-
-/// The user has stopped the command, and this is the status that a shell would give.
-#[derive(Debug)]
-pub struct Interrupted(pub i32);
-
-impl std::fmt::Display for Interrupted {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("interrupted")
-    }
-}
-
-impl std::error::Error for Interrupted {}
-
-#[derive(Clone, Debug)]
-pub enum Reply {
-    /// With the flags that it raised.
-    Ran(Observation, Hits),
-    /// The precondition is false, an argument can't be made, or what happened is too large to write down.
-    Rejected,
-    /// The process ended, for this reason.
-    Crashed(String),
-    OverBudget,
-}
 
 pub struct Caller<'w> {
     workshop: &'w Workshop<'w>,
@@ -85,99 +50,6 @@ struct Process {
     replies: File,
     output: File,
     errors: File,
-}
-
-impl<'p> Workshop<'p> {
-    /// Nothing in `apart` is copied. Those that are open at once need different numbers.
-    pub fn open(project: &'p Project, apart: &[PathBuf], number: usize) -> Result<Self> {
-        let cache = ProjectCache::open(&project.root)?;
-        let (home, turn) = (
-            cache.folder().join(format!("calls-{number}")),
-            File::create(cache.folder().join(format!("calls-{number}.lock")))?,
-        );
-        turn.lock()?;
-        let contents = Contents::of_project(&project.root, apart);
-        contents.ensure_small_enough("functions are called")?;
-        Ok(Self { project, cache, home, contents, supervisor: Supervisor::start()?, _turn: turn })
-    }
-
-    pub fn check_interruption(&self) -> Result<()> {
-        self.supervisor.interruption().map_or(Ok(()), |status| Err(Interrupted(status).into()))
-    }
-
-    /// Builds and starts a program that calls these functions, each with its precondition. Its probes are for `criteria`.
-    /// The source need not be as it is in the project.
-    pub fn caller(
-        &self,
-        calling: &dyn Calling,
-        source: &Source,
-        functions: &[(Signature, Option<String>)],
-        criteria: Criteria,
-    ) -> Result<Caller<'_>> {
-        let sandbox = Sandbox::create(&self.contents, &self.home.join("copy"))?;
-        let (root, pipes) = (sandbox.root(), self.home.join("pipes"));
-        let harness = calling.harness(&HarnessRequest { root, folder: FOLDER, source, functions })?;
-        fs::create_dir_all(root.join(FOLDER))?;
-        harness.files.iter().try_for_each(|(name, text)| fs::write(root.join(FOLDER).join(name), text))?;
-        if !harness.appendix.is_empty() || self.project.has_changed(source) {
-            // Through a link, the user's own file would be written.
-            let path = root.join(&source.path);
-            ensure!(
-                path.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(root)),
-                "{} is in an installed package",
-                source.path
-            );
-            fs::remove_file(&path).and_then(|()| fs::write(&path, source.text.clone() + &harness.appendix))?;
-        }
-
-        let moved =
-            std::env::vars_os().map(|(name, value)| (name, sandbox.redirect(&value), value)).filter(|it| it.1 != it.2);
-        let mut launch = Launch {
-            command: vec!["sh".into()],
-            folder: root.into(),
-            environment: moved.map(|it| (it.0, it.1)).collect(),
-        };
-        launch.set("PWD", root);
-        launch.set("GLASSTEST_CALLS", &pipes);
-        let probed = Probed::prepare(self.project, &self.cache, &self.home, &source.path, criteria, &mut launch)?;
-        if let Some(line) = &harness.build {
-            self.build(&shell(&launch, line))
-                .with_context(|| format!("can't build {} with code that calls it", source.path))?;
-        }
-        let is_script = functions.iter().any(|it| it.0.script.is_some());
-        let input = if is_script { "< \"$GLASSTEST_CALLS/input\"" } else { "" };
-        let launch = shell(&launch, &format!("exec {input} >> \"$GLASSTEST_CALLS/output\"\n{}", harness.run));
-        let mut caller = Caller {
-            workshop: self,
-            process: None,
-            probed,
-            launch,
-            pipes,
-            seed: 0,
-            checklist: Checklist::empty(source.clone(), ""),
-            errors: is_script.then(String::new),
-        };
-        let loaded = if is_script { caller.run_script("").and_then(|_| caller.attach()) } else { caller.start() };
-        loaded.with_context(|| format!("can't load {}", source.path))?;
-        Ok(caller)
-    }
-
-    fn build(&self, launch: &Launch) -> Result<()> {
-        let mut log = fresh_file(&self.home.join("build.log"))?;
-        let mut build = Background::start(launch, Some(&log))?;
-        loop {
-            self.check_interruption()?;
-            match build.status()? {
-                Some(0) => return Ok(()),
-                Some(_) => bail!("\n{}", text_of(&mut log)?.lines().take(20).collect::<Vec<_>>().join("\n")),
-                None => std::thread::sleep(Duration::from_millis(5)),
-            }
-        }
-    }
-}
-
-fn shell(launch: &Launch, line: &str) -> Launch {
-    Launch { command: ["sh", "-c", line].map(Into::into).into(), ..launch.clone() }
 }
 
 fn fresh_file(path: &Path) -> Result<File> {
@@ -343,42 +215,4 @@ impl Process {
         }
         Ok(Ok(String::from_utf8_lossy(&line).into_owned()))
     }
-}
-
-fn if_writable(seen: Option<Observation>, hits: Hits) -> Reply {
-    let seen = seen.filter(|it| it.printed.len() <= MOST_OUTPUT && !it.printed.contains(['\0', '\u{fffd}']));
-    seen.map_or(Reply::Rejected, |it| Reply::Ran(it, hits))
-}
-
-/// None for `rejected`.
-fn observation(line: &str, arguments: &[Value], printed: String) -> Option<Observation> {
-    let mut words = line.split_ascii_whitespace();
-    let ending = match (words.next()?, Value::from_wire(&mut words)?) {
-        ("returned", value) => Ending::Returned(value),
-        ("raised", Value::Text(kind)) => Ending::Raised {
-            kind,
-            message: if let Value::Text(it) = Value::from_wire(&mut words)? { it } else { String::new() },
-        },
-        _ => return None,
-    };
-    let mut changed = Vec::new();
-    while let Some(Value::Integer(position)) = Value::from_wire(&mut words) {
-        let now = Value::from_wire(&mut words)?;
-        changed.extend((*arguments.get(position as usize)? != now).then_some((position as usize, now)));
-    }
-    Some(Observation { ending, changed, printed })
-}
-
-/// A sanitizer or a runtime says why, as it ends the process.
-fn cause_of_death(status: i32, said: &str) -> String {
-    let after =
-        |mark: &str| said.lines().find_map(|line| Some(line.split_once(mark)?.1.split(" on ").next()?.to_string()));
-    let undefined =
-        after("runtime error: ").or_else(|| after("AddressSanitizer: ")).map(|it| format!("{UNDEFINED}: {it}"));
-    undefined.unwrap_or_else(|| match status - 128 {
-        libc::SIGSEGV | libc::SIGBUS => "a segmentation fault".into(),
-        libc::SIGFPE => "an arithmetic trap".into(),
-        libc::SIGABRT => "the process aborts".into(),
-        _ => format!("the process ends with status {status}"),
-    })
 }
