@@ -30,6 +30,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::FromArgMatches;
 use glasstest_project::{Project, Sources};
+use glasstest_runner::sweeper;
 
 use arguments::{AnyCommand, Arguments, Command, Common};
 
@@ -47,6 +48,7 @@ fn main() {
         say(&format!("error: {error:#}"));
         COULD_NOT
     });
+    sweeper::dismiss();
     std::process::exit(status);
 }
 
@@ -64,6 +66,10 @@ fn run() -> Result<i32> {
     {
         if name == glasstest_mutate::serving::HOOK {
             return glasstest_mutate::serving::serve();
+        }
+        if let (true, [mark]) = (name == sweeper::HOOK, arguments) {
+            sweeper::sweep(&mark.to_string_lossy());
+            return Ok(0);
         }
         let language = languages::ALL.iter().find(|it| name == it.name()).context("there is no such language")?;
         return match glasstest_mutate::inherited_run() {

@@ -12,13 +12,14 @@ use anyhow::Result;
 use glasstest_model::Launch;
 use libc::{SIGKILL, pid_t};
 
-use crate::{family, process};
+use crate::{family, process, sweeper};
 
 /// While it lives, signals that would end this process are only noted. When it is dropped, all descendants are killed.
 pub struct Supervisor(Arc<AtomicUsize>);
 
 impl Supervisor {
     pub fn start() -> Result<Self> {
+        sweeper::start();
         let received = Arc::new(AtomicUsize::new(0));
         for signal in process::interrupting_signals() {
             signal_hook::flag::register_usize(signal, received.clone(), signal as usize)?;

@@ -20,6 +20,12 @@ impl Process {
         let counts = std::fs::read_to_string(format!("/proc/{}/io", self.id)).unwrap_or_default();
         counts.lines().find_map(|it| it.strip_prefix("wchar: ")?.parse().ok()).unwrap_or(0)
     }
+
+    /// Whether it was started with this `NAME=VALUE`. Only Linux tells.
+    pub fn has_variable(&self, setting: &str) -> bool {
+        let environment = std::fs::read(format!("/proc/{}/environ", self.id)).unwrap_or_default();
+        environment.split(|&it| it == 0).any(|it| it == setting.as_bytes())
+    }
 }
 
 pub fn own_id() -> pid_t {
@@ -35,8 +41,15 @@ pub fn send(process: pid_t, signal: c_int) {
     unsafe { libc::kill(process, signal) };
 }
 
+/// The sweeper is not among them.
 pub fn descendants(ancestor: pid_t) -> Vec<Process> {
-    gather(|it| it.parent == ancestor)
+    let sweeper = crate::sweeper::id();
+    gather(|it| it.parent == ancestor && Some(it.id) != sweeper)
+}
+
+/// The processes that were started with this `NAME=VALUE`, and their descendants.
+pub fn with_variable(setting: &str) -> Vec<Process> {
+    gather(|it| it.has_variable(setting))
 }
 
 /// A process that leads a group, the rest of the group, and their descendants.

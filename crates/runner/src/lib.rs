@@ -18,6 +18,7 @@ pub mod recording;
 mod roll_back;
 pub mod run_folder;
 pub mod sandbox;
+pub mod sweeper;
 
 pub use instrument::{Instrumented, Planner, instrument_sources};
 pub use roll_back::{CompileError, ROUNDS_FOR_MUTANTS, RollBacks};

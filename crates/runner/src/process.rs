@@ -13,7 +13,7 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::{Cause, Origin};
 
-use crate::family;
+use crate::{family, sweeper};
 
 /// A signal that a program sent may have gone to the whole group. It is passed on only if the command outlives this.
 const RELAY_DELAY: Duration = Duration::from_millis(250);
@@ -37,6 +37,7 @@ pub fn run_in_foreground(launch: &Launch) -> Result<Ending> {
 
 /// As [`run_in_foreground`], with the streams that `redirect` sets.
 pub fn run_redirected(launch: &Launch, redirect: impl FnOnce(&mut Command)) -> Result<Ending> {
+    sweeper::start();
     let signals = listen()?;
     let child = spawn(launch, redirect)?;
     let mut family = Family { command: child.id() as pid_t, status: None, signals };
@@ -53,6 +54,7 @@ pub(crate) fn spawn(launch: &Launch, set_up: impl FnOnce(&mut Command)) -> Resul
     let (program, arguments) = launch.command.split_first().context("the command is empty")?;
     let mut command = Command::new(program);
     command.args(arguments).current_dir(&launch.folder).envs(&launch.environment);
+    sweeper::mark(&mut command);
     adopt_orphans_of(&mut command);
     set_up(&mut command);
     let name = program.to_string_lossy();
