@@ -22,8 +22,8 @@ use glasstest_project::{Project, Sources};
 use glasstest_runner::cache::ProjectCache;
 use glasstest_runner::copy::PrivateCopy;
 use glasstest_runner::lane::LANE_VARIABLE;
-use glasstest_runner::process;
 use glasstest_runner::run_folder::RunFolder;
+use glasstest_runner::{disk, process};
 use glasstest_store::{Results, Run, Store};
 
 pub use assemble::join;
@@ -139,14 +139,16 @@ fn execute(
     for session in &sessions {
         session.language.prepare(session, &mut launch)?;
     }
+    disk::ensure_room(folder.path())?;
     let ending = run(&launch)?;
+    let room = disk::ensure_room(folder.path());
     for session in &sessions {
         // What was recorded is kept whatever goes wrong now.
         if let Err(error) = session.language.finish(session) {
-            folder.warn(&format!("{error:#}"))?;
+            folder.warn(&format!("{error:#}")).ok();
         }
     }
-
+    room?;
     if let Some(Err(error)) = copy.map(PrivateCopy::return_outputs) {
         folder.warn(&format!("{error:#}"))?;
     }

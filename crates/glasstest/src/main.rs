@@ -30,7 +30,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::FromArgMatches;
 use glasstest_project::{Project, Sources};
-use glasstest_runner::sweeper;
+use glasstest_runner::{disk, sweeper};
 
 use arguments::{AnyCommand, Arguments, Command, Common};
 
@@ -40,12 +40,13 @@ const COULD_NOT: i32 = 2;
 const STACK_BYTES: usize = 256 << 20;
 
 fn main() {
+    disk::survive_size_limit();
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().ok();
     let status = rayon::scope(|_| run()).unwrap_or_else(|error| {
         if error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe) {
             return 0;
         }
-        say(&format!("error: {error:#}"));
+        say(&format!("error: {error:#}{}", disk::remedy(&error).map(|it| format!("; {it}")).unwrap_or_default()));
         COULD_NOT
     });
     sweeper::dismiss();

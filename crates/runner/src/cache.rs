@@ -8,6 +8,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
+/// In the user's folder of caches.
+pub(crate) const FOLDER: &str = "glasstest";
 /// Once the cache is larger, the projects that were used longest ago go.
 const SIZE_LIMIT: u64 = 8 << 30;
 /// Measuring the cache takes a while, so it is done this seldom.
@@ -29,6 +31,7 @@ impl ProjectCache {
             || format!("can't use the cache folder {}; set XDG_CACHE_HOME to one that is writable", root.display());
         let in_use = claim(&folder).with_context(remedy)?;
         trim_now_and_then(&root);
+        crate::disk::ensure_room(&root)?;
         Ok(Self { folder: folder.canonicalize().with_context(remedy)?, _in_use: in_use })
     }
 
@@ -40,7 +43,7 @@ impl ProjectCache {
 fn root() -> Result<PathBuf> {
     let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
     let caches = configured.or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    Ok(caches.context("there is no home folder to keep a cache in; set XDG_CACHE_HOME")?.join("glasstest"))
+    Ok(caches.context("there is no home folder to keep a cache in; set XDG_CACHE_HOME")?.join(FOLDER))
 }
 
 /// Makes a folder, private to the user, and marks it as in use until the file is dropped.

@@ -4,6 +4,7 @@ pub mod background;
 pub mod cache;
 pub mod copy;
 pub mod dialogue;
+pub mod disk;
 mod family;
 pub mod files;
 pub mod installation;

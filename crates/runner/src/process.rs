@@ -80,7 +80,7 @@ fn listen() -> Result<Receiver<Origin>> {
 }
 
 /// Under `nohup` a signal is ignored, and must stay so for the command.
-fn is_ignored(signal: c_int) -> bool {
+pub(crate) fn is_ignored(signal: c_int) -> bool {
     // SAFETY: with no new action, `sigaction` only fills in the current one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

@@ -43,6 +43,7 @@ pub struct GroupRecording {
 
 impl Recording {
     pub fn read(run_folder: &Path) -> Result<Self> {
+        crate::disk::ensure_room(run_folder)?;
         let mut recording = Self::default();
         let extent = fs::metadata(run_folder.join(lane::EXTENT_FILE))?.len();
         for path in files_ending_in(run_folder, lane::FLAGS_EXTENSION)? {

@@ -108,7 +108,7 @@ impl RunFolder {
         units.file.lock()?;
         let result = units.catch_up(&self.path).and_then(|()| act(&mut units));
         units.file.unlock()?;
-        result
+        result.with_context(|| format!("can't list what is measured in {}", self.path.display()))
     }
 
     pub fn skip(&self, path: &str, skip: &Skip) -> std::io::Result<()> {

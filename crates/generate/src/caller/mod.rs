@@ -16,6 +16,7 @@ use glasstest_cover::Probed;
 use glasstest_criteria::{Checklist, Hits};
 use glasstest_model::{Ending, Launch, Observation, Value};
 use glasstest_runner::background::Background;
+use glasstest_runner::disk;
 
 pub use reply::{Reply, UNDEFINED};
 use reply::{cause_of_death, if_writable, observation};
@@ -135,6 +136,7 @@ impl Caller<'_> {
                 }
             }
         };
+        disk::ensure_room(&self.pipes)?;
         let (printed, said) = (text_of(&mut output)?, self.errors.insert(text_of(&mut errors)?));
         let is_a_signal = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGABRT, libc::SIGILL, libc::SIGKILL]
             .contains(&(status - 128));
@@ -163,7 +165,10 @@ impl Caller<'_> {
             .write_all(format!("{function} {}\n", Value::List(arguments.into()).to_wire().trim_end()).as_bytes())?;
         let line = match process.reply(self.workshop, [PROCESSOR_TIME, WAITING_TIME])? {
             Ok(line) => line,
-            Err(Some(status)) => return Ok(Reply::Crashed(cause_of_death(status, &text_of(&mut process.errors)?))),
+            Err(Some(status)) => {
+                disk::ensure_room(&self.pipes)?;
+                return Ok(Reply::Crashed(cause_of_death(status, &text_of(&mut process.errors)?)));
+            }
             Err(None) => return Ok(Reply::OverBudget),
         };
         let (hits, size) = (self.probed.take_hits()?, process.output.metadata()?.len());

@@ -193,6 +193,7 @@ impl PrivateCopy {
     /// Puts the files that the command wrote, apart from the build's own, where it would have written them. A file
     /// that the user changed meanwhile is left alone, and nothing is deleted.
     pub fn return_outputs(mut self) -> Result<()> {
+        crate::disk::ensure_room(&self.root)?;
         let mut failure = Ok(());
         for (path, entry) in listing::list(&self.root, &self.cache) {
             let original = self.project.join(&path);

@@ -157,6 +157,7 @@ impl<'c> Sandbox<'c> {
 
     /// Undoes all changes since the copy settled. False if something that had been made by then is gone.
     pub fn repair(&mut self) -> Result<bool> {
+        crate::disk::ensure_room(&self.root)?;
         if self.watch.is_quiet() {
             return Ok(true);
         }
