@@ -28,9 +28,9 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with_mode(path, bytes, 0o644)
 }
 
-/// Like [`write_atomically`], for a file that can be run.
+/// Like [`write_atomically`], for a file that can be run. One that holds these bytes already is left.
 pub fn write_program(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_with_mode(path, bytes, 0o755)
+    if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { write_with_mode(path, bytes, 0o755) }
 }
 
 /// Replaces a file's bytes in one step, and keeps its mode and its time.
@@ -61,9 +61,7 @@ pub fn install(parent: &Path, files: &[(&str, &[u8])]) -> Result<PathBuf> {
         hasher.update(bytes);
     }
     let folder = parent.join(format!("runtime-{:016x}", hasher.digest()));
-    for (name, bytes) in files.iter().filter(|(name, _)| !folder.join(name).exists()) {
-        write_with_mode(&folder.join(name), bytes, 0o755)?;
-    }
+    files.iter().try_for_each(|(name, bytes)| write_program(&folder.join(name), bytes))?;
     Ok(folder)
 }
 

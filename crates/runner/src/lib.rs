@@ -19,6 +19,7 @@ pub mod recording;
 mod roll_back;
 pub mod run_folder;
 pub mod sandbox;
+pub mod sealed;
 pub mod sweeper;
 
 pub use instrument::{Instrumented, Planner, instrument_sources};

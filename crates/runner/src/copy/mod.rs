@@ -20,7 +20,7 @@ use glasstest_model::{BuildFile, BuildRules, Launch};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::ProjectCache;
-use crate::files;
+use crate::sealed;
 use listing::{Entry, Listing};
 use paths::Relocator;
 
@@ -116,8 +116,7 @@ impl PrivateCopy {
     }
 
     fn update(&mut self, purpose: Vec<u8>) -> Result<()> {
-        let saved = fs::read(self.slot.join(MANIFEST_FILE)).ok().and_then(|it| rmp_serde::from_slice(&it).ok());
-        let earlier: Manifest = saved.unwrap_or_default();
+        let earlier: Manifest = sealed::load(&self.slot.join(MANIFEST_FILE)).unwrap_or_default();
         // A run that is killed leaves no manifest, and the next starts afresh.
         remove(&self.slot.join(MANIFEST_FILE))?;
         let (originals, present) = (listing::list(&self.project, &self.cache), listing::list(&self.root, &self.cache));
@@ -206,7 +205,7 @@ impl PrivateCopy {
                 failure = failure.and(returned.with_context(|| format!("can't write {}", original.display())));
             }
         }
-        files::write_atomically(&self.slot.join(MANIFEST_FILE), &rmp_serde::to_vec(&self.manifest)?)?;
+        sealed::save(&self.slot.join(MANIFEST_FILE), &self.manifest)?;
         failure
     }
 
