@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use glasstest_model::{BuildRules, CopyRequest, Launch, Session};
-use glasstest_runner::files;
 use glasstest_runner::lane::{LANE_VARIABLE, SWITCHED_FILE};
+use glasstest_runner::sealed;
 
 use crate::build_rules::Rules;
 use crate::records::{self, Built};
@@ -25,10 +25,10 @@ pub const OUTSIDE_FILE: &str = "c.outside";
 /// Searching for libclang and loading it take a while, so its path is kept.
 fn find_libclang(cache: &Path) -> Option<PathBuf> {
     let note = cache.join("libclang");
-    let known = fs::read(&note).ok().map(|it| PathBuf::from(OsString::from_vec(it)));
+    let known = sealed::read(&note).map(|it| PathBuf::from(OsString::from_vec(it)));
     known.filter(|it| it.exists() && std::env::var_os("LIBCLANG_PATH").is_none()).or_else(|| {
         let path = syntax::load()?;
-        files::write_atomically(&note, path.as_os_str().as_bytes()).ok();
+        sealed::write(&note, path.as_os_str().as_bytes()).ok();
         Some(path.into())
     })
 }

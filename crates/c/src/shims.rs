@@ -48,14 +48,9 @@ impl Shims {
             return Ok(None);
         }
         let (shim, real) = (self.place_of(compiler), shlex::bytes::try_quote(compiler.as_os_str().as_bytes())?);
-        if !shim.exists() {
-            let unwrapped = format!("#!/bin/sh\n[ -n \"${HOOK_VARIABLE}\" ] || exec ");
-            let wrapped = format!(" \"$@\"\nLIBCLANG_PATH=${LIBCLANG_VARIABLE} exec \"${HOOK_VARIABLE}\" hook c ");
-            files::write_program(
-                &shim,
-                &[unwrapped.as_bytes(), &real, wrapped.as_bytes(), &real, b" \"$@\"\n"].concat(),
-            )?;
-        }
+        let unwrapped = format!("#!/bin/sh\n[ -n \"${HOOK_VARIABLE}\" ] || exec ");
+        let wrapped = format!(" \"$@\"\nLIBCLANG_PATH=${LIBCLANG_VARIABLE} exec \"${HOOK_VARIABLE}\" hook c ");
+        files::write_program(&shim, &[unwrapped.as_bytes(), &real, wrapped.as_bytes(), &real, b" \"$@\"\n"].concat())?;
         Ok(Some(shim))
     }
 

@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 
 use anyhow::Result;
 use glasstest_model::{Lines, Module, Session, Skip, SkipKind, Source, UnitKey};
-use glasstest_runner::files;
+use glasstest_runner::{files, sealed};
 use serde::{Deserialize, Serialize};
 
 use crate::guesses::parse_guessing;
@@ -59,7 +59,7 @@ pub fn count_as_missed(session: &dyn Session) -> Result<()> {
             .cache()
             .join("unbuilt")
             .join(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(source.path.as_bytes())));
-        let known = fs::read(&record).ok().and_then(|it| rmp_serde::from_slice::<Remembered>(&it).ok());
+        let known = sealed::load::<Remembered>(&record);
         let known = known.filter(|it| it.source == session.key(&source, &[]).0 && it.headers.are_unchanged());
         match known.map(|it| it.unit) {
             Some(Ok(key)) if session.register(UnitKey(key), 1)?.is_some() => {}
@@ -93,7 +93,7 @@ fn plan(session: &dyn Session, source: &Source, header_folders: &BTreeSet<PathBu
         Err(skip) => session.skip(&source.path, skip.clone()),
     }
     let remembered = Remembered { source: session.key(source, &[]).0, headers, unit: module.map(|_| key.0) };
-    files::write_atomically(record, &rmp_serde::to_vec(&remembered)?)
+    sealed::save(record, &remembered)
 }
 
 impl Lowered {

@@ -164,6 +164,10 @@ impl Session for LanguageSession<'_> {
         Ok(plan)
     }
 
+    fn is_planned(&self, key: UnitKey) -> bool {
+        unit_cache::flag_count(&self.setup.cache, key).is_some()
+    }
+
     fn register(&self, key: UnitKey, alignment: u32) -> Result<Option<Placement>> {
         unit_cache::flag_count(&self.setup.cache, key).map(|flags| self.folder.place(key, flags, alignment)).transpose()
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use glasstest_model::{Launch, Manner, Session, TestProgram};
-use glasstest_runner::files;
+use glasstest_runner::{files, sealed};
 
 use crate::side::jdk::Jdk;
 use crate::side::{self, Index, builds, classes};
@@ -151,14 +151,8 @@ fn drivers(
     let way = format!("{:?}", (home, &class_path, frameworks));
     let folder = files::install(session.cache(), &[&SOURCES[..], &[("way", way.as_bytes())]].concat())?;
     let classes = folder.join("classes");
-    if !classes.exists() {
-        let names = ["Worker", "Driver"].iter().chain(frameworks);
-        let sources: Vec<_> = names.map(|name| folder.join(format!("worker/{name}.java"))).collect();
-        let output = tempfile::tempdir_in(&folder)?;
-        if !Jdk::open(home, session.cache())?.compile_against(&class_path, &sources, output.path())? {
-            return Ok(None);
-        }
-        fs::rename(output.path(), &classes).ok();
-    }
-    Ok(Some(classes))
+    let names = ["Worker", "Driver"].iter().chain(frameworks);
+    let sources: Vec<_> = names.map(|name| folder.join(format!("worker/{name}.java"))).collect();
+    let compile = || Jdk::open(home, session.cache())?.compile_against(&class_path, &sources, &classes);
+    Ok(sealed::make_folder(&classes, compile)?.then_some(classes))
 }

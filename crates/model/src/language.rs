@@ -164,6 +164,11 @@ pub trait Session: Sync {
     /// Plans the unit's probes, and caches what the flags will mean.
     fn plan(&self, key: UnitKey, source: &Source, module: &Module) -> Result<Plan>;
 
+    /// Whether a unit that an earlier run planned is still in the cache.
+    fn is_planned(&self, _key: UnitKey) -> bool {
+        true
+    }
+
     /// Makes a unit count in this run and gives it flags, starting at a multiple of `alignment`. Registering it again
     /// gives the same answer. Gives None if the unit is not in the cache, and so must be planned first. Several units of
     /// one file are merged, function by function.

@@ -43,7 +43,8 @@ pub fn make_folder(folder: &Path, fill: impl FnOnce() -> Result<bool>) -> Result
     Ok(fill()? && save(&seal, &checksum_of(folder)).map(|()| true)?)
 }
 
-fn checksum_of(path: &Path) -> u64 {
+/// Of a file, or of all that are in a folder.
+pub(crate) fn checksum_of(path: &Path) -> u64 {
     match fs::read_dir(path) {
         Ok(entries) => entries.flatten().map(|it| checksum_of(&it.path())).fold(0, u64::wrapping_add),
         Err(_) => xxh3_64_with_seed(&fs::read(path).unwrap_or_default(), xxh3_64(path.as_os_str().as_encoded_bytes())),

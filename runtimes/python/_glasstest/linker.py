@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from _frozen_importlib_external import MAGIC_NUMBER, decode_source
+from _imp import source_hash
 from _io import FileIO
 from _thread import get_ident
 from marshal import dumps, loads
@@ -106,7 +107,10 @@ def _is_same_text(source: bytes, text: str) -> bool:
 
 def read_cached(path: str) -> Compiled | None:
     try:
-        compiled: Compiled = loads(run.read(path))
+        data = run.read(path)
+        if data[-8:] != source_hash(0, data[:-8]):
+            return None
+        compiled: Compiled = loads(data)
     except (OSError, EOFError, ValueError, TypeError):
         return None
     return compiled
@@ -117,6 +121,7 @@ def write_cached(path: str, compiled: Compiled) -> None:
     try:
         with FileIO(unfinished, "w") as file:
             data = dumps(compiled)
+            data += source_hash(0, data)
             is_whole = file.write(data) == len(data)
         if is_whole:
             replace(unfinished, path)

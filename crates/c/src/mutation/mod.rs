@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow};
 use glasstest_model::{
     Compiled, Launch, Lines, Module, Mutating, Notation, Session, SkipKind, Source, Span, Type, UnitKey,
 };
-use glasstest_runner::{RollBacks, files};
+use glasstest_runner::{RollBacks, files, sealed};
 
 use crate::lexer::{Lexeme, Lexer};
 use crate::spell::page_size;
@@ -91,13 +91,15 @@ pub fn prepare(session: &dyn Session, mutating: &dyn Mutating, launch: &mut Laun
     let cppflags = std::env::var("CPPFLAGS").unwrap_or_default();
     launch.set(CPPFLAGS_VARIABLE, &cppflags);
     records::register(session, UnitKey(0))?;
+    // Text from the cache includes it too.
+    wrapper::runtime(session)?;
     session.for_each_source(&|source| {
         let key = session.key(&source, &[]);
         records::register(session, key)?;
-        match fs::read(cached(session, key)) {
+        match sealed::read(&cached(session, key)) {
             _ if mutating.is_built() => Ok(()),
-            Ok(text) => put_in_place(session, &source, &text),
-            Err(_) => spell_afresh(session, &source, &cppflags, &RollBacks::default()),
+            Some(text) => put_in_place(session, &source, &text),
+            None => spell_afresh(session, &source, &cppflags, &RollBacks::default()),
         }
     })
 }
@@ -126,7 +128,7 @@ fn spell_afresh(session: &dyn Session, source: &Source, cppflags: &str, roll_bac
     let key = session.key(source, &[]);
     let text =
         spell::spell(&source.text, &module, &session.plan(key, source, &module)?, key, &wrapper::runtime(session)?);
-    files::write_atomically(&cached(session, key), text.as_bytes())?;
+    sealed::write(&cached(session, key), text.as_bytes())?;
     put_in_place(session, source, text.as_bytes())
 }
 

@@ -13,7 +13,7 @@ use std::process::{Command, Output};
 use anyhow::Result;
 use glasstest_model::Mutating;
 use glasstest_runner::copy::paths::as_in_project;
-use glasstest_runner::{CompileError, ROUNDS_FOR_MUTANTS, RollBacks, files};
+use glasstest_runner::{CompileError, ROUNDS_FOR_MUTANTS, RollBacks, sealed};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::arguments::Purpose;
@@ -56,7 +56,7 @@ struct Job<'j> {
 pub fn make(call: &Call, mutating: &dyn Mutating, source: &Path, object: &Path) -> Result<Made> {
     let mut job = Job { call, mutating, source, object, is_clang: false };
     let (mut hash, cache_file) = (job.preprocess()?, job.cache_file()?);
-    let cached = fs::read(&cache_file).unwrap_or_default();
+    let cached = sealed::read(&cache_file).unwrap_or_default();
     if cached.strip_prefix(&hash.to_le_bytes()).is_some_and(|bytes| fs::write(object, bytes).is_ok()) {
         return Ok(Made { status: 0, is_clang: job.is_clang });
     }
@@ -67,7 +67,7 @@ pub fn make(call: &Call, mutating: &dyn Mutating, source: &Path, object: &Path) 
     if !output.status.success() {
         std::io::stderr().write_all(&output.stderr).ok();
     } else if !call.arguments.has_side_files() && object.is_file() {
-        files::write_atomically(&cache_file, &[&hash.to_le_bytes()[..], &fs::read(object)?].concat())?;
+        sealed::write(&cache_file, &[&hash.to_le_bytes()[..], &fs::read(object)?].concat())?;
     }
     Ok(Made { status: status_code(output.status), is_clang: job.is_clang })
 }

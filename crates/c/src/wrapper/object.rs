@@ -12,7 +12,7 @@ use std::process::{Command, Output};
 use anyhow::{Context, Result};
 use glasstest_model::Source;
 use glasstest_runner::copy::paths::as_in_project;
-use glasstest_runner::files;
+use glasstest_runner::sealed;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -103,7 +103,7 @@ impl Job<'_> {
             contribution.register(self.call.session)?;
             let cached = Cached { hash, inputs, contribution, messages: own.stderr.clone() };
             if !self.call.arguments.has_side_files() && !text.contains(".incbin") && self.object.is_file() {
-                files::write_atomically(&cache_file, &[rmp_serde::to_vec(&cached)?, fs::read(self.object)?].concat())?;
+                sealed::write(&cache_file, &[rmp_serde::to_vec(&cached)?, fs::read(self.object)?].concat())?;
             }
             self.call.remember(self.source, cached.inputs, cached.contribution)?;
         }
@@ -129,7 +129,7 @@ impl Job<'_> {
     }
 
     fn restore(&self, cache_file: &Path, hash: u64, inputs: &Inputs) -> Result<Option<Cached>> {
-        let bytes = fs::read(cache_file).unwrap_or_default();
+        let bytes = sealed::read(cache_file).unwrap_or_default();
         let mut object = bytes.as_slice();
         let Ok(cached) = rmp_serde::from_read::<_, Cached>(&mut object) else { return Ok(None) };
         let is_usable =

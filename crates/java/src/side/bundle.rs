@@ -1,12 +1,11 @@
 //! The cached twins of one source. A bundle's name covers the source and the user's classes, so it never goes stale.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use glasstest_model::{Session, UnitKey};
-use glasstest_runner::files;
+use glasstest_runner::sealed;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::classes::Classes;
@@ -35,13 +34,13 @@ impl Bundle {
             pairs.iter().map(|(users, twin)| format!(" {} {}", fingerprint(users), twin.len())).collect();
         let mut bytes = format!("{unit}{contents}\n").into_bytes();
         pairs.iter().for_each(|(_, twin)| bytes.extend(*twin));
-        files::write_atomically(&self.path, &bytes)
+        sealed::write(&self.path, &bytes)
     }
 
     /// Registers its unit and gives its lines for the table of swaps; None if it is not in the cache.
     pub fn register(&self, session: &dyn Session) -> Result<Option<String>> {
         let mut head = String::new();
-        let Ok(mut offset) = File::open(&self.path).and_then(|it| BufReader::new(it).read_line(&mut head)) else {
+        let Some(mut offset) = sealed::read(&self.path).and_then(|it| it.as_slice().read_line(&mut head).ok()) else {
             return Ok(None);
         };
         let words: Vec<&str> = head.split_whitespace().collect();

@@ -10,7 +10,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use glasstest_runner::files;
+use glasstest_runner::{files, sealed};
 
 #[macro_export]
 macro_rules! embedded {
@@ -63,10 +63,7 @@ impl Jdk {
         let identity = [home.as_os_str().as_bytes(), &fs::read(home.join("release")).unwrap_or_default()].concat();
         let sources = files::install(cache, &[&RUNTIME[..], &[("jdk", &identity)]].concat())?;
         let jdk = Self { home: home.into(), runtime: sources.join("classes"), compiler: Mutex::default() };
-        let turn = fs::File::open(sources.join("jdk"))?;
-        turn.lock()?;
-        if !jdk.runtime.exists() {
-            let output = tempfile::tempdir_in(&sources)?;
+        sealed::make_folder(&jdk.runtime, || {
             let mut command = jdk.command("javac");
             command.args(BRIEF_JVM.map(|it| format!("-J{it}"))).args([
                 "-proc:none",
@@ -74,7 +71,7 @@ impl Jdk {
                 "-cp",
                 ".",
             ]);
-            command.arg("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED").arg("-d").arg(output.path());
+            command.arg("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED").arg("-d").arg(&jdk.runtime);
             let result = command.args(RUNTIME.map(|it| it.0)).current_dir(&sources).output()?;
             let said = String::from_utf8_lossy(&result.stderr);
             let complaint = said.lines().next().unwrap_or_default();
@@ -83,8 +80,8 @@ impl Jdk {
                 "{} can't compile the runtime ({complaint}); use JDK 17 or later",
                 javac.display()
             );
-            fs::rename(output.path(), &jdk.runtime)?;
-        }
+            Ok(true)
+        })?;
         Ok(jdk)
     }
 

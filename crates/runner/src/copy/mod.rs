@@ -18,9 +18,10 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use glasstest_model::{BuildFile, BuildRules, Launch};
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::cache::ProjectCache;
-use crate::sealed;
+use crate::{files, sealed};
 use listing::{Entry, Listing};
 use paths::Relocator;
 
@@ -42,6 +43,8 @@ struct Manifest {
     originals: Listing,
     /// The copy's files then.
     copies: Listing,
+    /// Of the copy as the command left it.
+    checksum: u64,
 }
 
 pub struct PrivateCopy {
@@ -123,6 +126,7 @@ impl PrivateCopy {
         let has_changed = |path: &OsString, entry: &Entry| earlier.originals.get(path) != Some(entry);
         let is_plain = |path: &OsString| self.kind_of(&self.project, path) == BuildFile::Other;
         let keeps_build = earlier.purpose == purpose
+            && earlier.checksum == self.checksum(&present)?
             && earlier.originals.keys().all(|path| originals.contains_key(path))
             && originals.iter().all(|(path, entry)| !has_changed(path, entry) || is_plain(path));
         if !keeps_build {
@@ -145,8 +149,12 @@ impl PrivateCopy {
             }
         }
         self.before = if keeps_build { listing::list(&self.root, &self.cache) } else { copies.clone() };
-        self.manifest = Manifest { purpose, originals, copies };
+        self.manifest = Manifest { purpose, originals, copies, checksum: 0 };
         Ok(())
+    }
+
+    fn checksum(&self, present: &Listing) -> Result<u64> {
+        Ok(xxh3_64_with_seed(&rmp_serde::to_vec(present)?, sealed::checksum_of(&self.root.join(STATE_FOLDER))))
     }
 
     fn kind_of(&self, root: &Path, path: &OsStr) -> BuildFile {
@@ -193,8 +201,9 @@ impl PrivateCopy {
     /// that the user changed meanwhile is left alone, and nothing is deleted.
     pub fn return_outputs(mut self) -> Result<()> {
         crate::disk::ensure_room(&self.root)?;
-        let mut failure = Ok(());
-        for (path, entry) in listing::list(&self.root, &self.cache) {
+        let (present, mut failure) = (listing::list(&self.root, &self.cache), Ok(()));
+        self.manifest.checksum = self.checksum(&present)?;
+        for (path, entry) in present {
             let original = self.project.join(&path);
             let is_output = self.before.get(&path) != Some(&entry)
                 && self.kind_of(&self.root, &path) == BuildFile::Other

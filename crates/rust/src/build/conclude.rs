@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use glasstest_model::{Module, Mutating, Session, Skip, Source, UnitKey};
-use glasstest_runner::files;
+use glasstest_runner::sealed;
 
 use super::record::{self, Fate, Record};
 use super::slot::Slot;
@@ -123,7 +123,7 @@ fn account_for_unbuilt(
 fn survey(session: &dyn Session, source: &Source) -> Result<Result<(UnitKey, Vec<SetApart>), Skip>> {
     let key = session.key(source, b"unbuilt");
     let cached = session.cache().join("modules").join(key.to_string());
-    if let Some(set_apart) = fs::read(&cached).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+    if let Some(set_apart) = sealed::load(&cached).filter(|_| session.is_planned(key)) {
         return Ok(Ok((key, set_apart)));
     }
     let (file, edition) = match syntax::parse(&source.text, None) {
@@ -132,7 +132,7 @@ fn survey(session: &dyn Session, source: &Source) -> Result<Result<(UnitKey, Vec
     };
     session.plan(key, source, &lower::lower(&source.text, &file, edition, &Cfg::default()).module)?;
     let set_apart = modules::set_apart(&source.path, &file, false, &Cfg::default());
-    files::write_atomically(&cached, &serde_json::to_vec(&set_apart)?)?;
+    sealed::save(&cached, &set_apart)?;
     Ok(Ok((key, set_apart)))
 }
 

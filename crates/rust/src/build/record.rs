@@ -6,8 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use glasstest_model::{Session, Skip, Source};
-use glasstest_runner::files;
+use glasstest_model::{Session, Skip, Source, UnitKey};
+use glasstest_runner::sealed;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -53,7 +53,12 @@ impl Record {
     }
 
     pub fn save(&self, slot: &Slot) -> Result<()> {
-        files::write_atomically(&Self::folder(slot, self.id).join("record"), &serde_json::to_vec(self)?)
+        sealed::write(&Self::folder(slot, self.id).join("record"), &serde_json::to_vec(self)?)
+    }
+
+    fn is_current(&self, session: &dyn Session) -> bool {
+        let is_lost = |fate: &Fate| matches!(fate, Fate::Measured { unit, .. } if !session.is_planned(UnitKey(*unit)));
+        self.fingerprint == fingerprint(session, &self.inputs) && !self.files.values().any(is_lost)
     }
 
     pub fn lend_programs(&self, slot: &Slot) -> Result<()> {
@@ -69,7 +74,7 @@ fn folders(slot: &Slot) -> Vec<PathBuf> {
 }
 
 fn load<T: for<'a> Deserialize<'a>>(folder: &Path) -> Option<T> {
-    serde_json::from_slice(&fs::read(folder.join("record")).ok()?).ok()
+    serde_json::from_slice(&sealed::read(&folder.join("record"))?).ok()
 }
 
 pub fn all(slot: &Slot) -> Vec<Record> {
@@ -84,10 +89,16 @@ pub fn drop_outdated(session: &dyn Session, slot: &Slot) -> Result<Vec<Record>> 
     struct Outputs {
         outputs: Vec<PathBuf>,
     }
+    // Nothing tells which outputs a damaged record was for.
+    if folders(slot).iter().any(|it| it.join("record").exists() && sealed::read(&it.join("record")).is_none()) {
+        for folder in [slot.target(), slot.folder().join("builds")] {
+            fs::remove_dir_all(folder).ok();
+        }
+    }
     let mut current = Vec::new();
     for folder in folders(slot) {
         match load::<Record>(&folder) {
-            Some(record) if record.fingerprint == fingerprint(session, &record.inputs) => current.push(record),
+            Some(record) if record.is_current(session) => current.push(record),
             _ => {
                 let outputs = load::<Outputs>(&folder).unwrap_or_default().outputs;
                 outputs.iter().filter(|it| it.starts_with(slot.folder())).for_each(|it| drop(fs::remove_file(it)));

@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use glasstest_model::UnitKey;
-use glasstest_runner::files;
 use glasstest_runner::lane::LANE_VARIABLE;
+use glasstest_runner::{files, sealed};
 use ra_ap_syntax::Edition;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -89,10 +89,9 @@ impl Runtime {
         let source = HARNESS.to_string() + &self.loader(Edition::Edition2021, 0, &[]);
         let version = compiler().arg("-vV").output()?.stdout;
         let identity = xxh3_64(&[format!("{:?}{source}", compiler().get_args()).as_bytes(), &version].concat());
-        let library = self.folder.join(format!("libglasstest_harness-{identity:016x}.rlib"));
-        let lock = fs::File::create(library.with_extension("lock"))?;
-        lock.lock()?;
-        if !library.exists() {
+        let folder = self.folder.join(format!("harness-{identity:016x}"));
+        let library = folder.join("libglasstest_harness.rlib");
+        let is_built = sealed::make_folder(&folder, || {
             let file = library.with_extension("rs");
             fs::write(&file, source)?;
             let mut command = compiler();
@@ -106,8 +105,9 @@ impl Runtime {
             command.args(["-Copt-level=2", "-Cdebuginfo=1", "-Ztls-model=initial-exec"]);
             // The crate `test` is unstable to all but the code that the compiler writes.
             command.env("RUSTC_BOOTSTRAP", "1").arg(file).arg("-o").arg(&library).stderr(Stdio::null()).status()?;
-        }
-        Ok(library.exists().then_some(library))
+            Ok(library.exists())
+        })?;
+        Ok(is_built.then_some(library))
     }
 }
 
