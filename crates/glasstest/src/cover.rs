@@ -17,7 +17,8 @@ pub fn run(project: &Project, common: &Common, options: Cover) -> Result<i32> {
         .filter(|_| options.command.is_empty())
         .map_or(options.command, |it| it.into_iter().map(Into::into).collect());
     let command = crate::test_command(project, common, given, &sources)?;
-    let mut store = Store::create(&common.store)?;
+    let mut store = crate::store_to_write(common)?;
+    store.ensure_writable()?;
     let continues = options.append || options.affected.is_some() && options.criteria.is_none();
     let criteria = glasstest_cover::choose_criteria(project, options.criteria, continues.then_some(&store))?;
     let standards = Standards::new(project, options.standards, |it| !it.is_for_mutation())?;

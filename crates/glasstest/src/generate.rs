@@ -123,7 +123,7 @@ fn attempt(project: &Project, common: &Common, options: Options) -> Result<()> {
     let outcome = glasstest_generate::generate(project, &choices, &request, results.as_ref(), &mut solver)?;
     for file in outcome.files.iter().filter(|it| !it.proofs.is_empty()) {
         match &file.headers {
-            Some(headers) => Store::create(&common.store)?.add_proofs(&file.source, headers, &file.proofs)?,
+            Some(headers) => crate::store_to_write(common)?.add_proofs(&file.source, headers, &file.proofs)?,
             None => say(&format!(
                 "the proofs for {} are not kept: a header that it includes was not found",
                 file.source.path

@@ -31,6 +31,7 @@ use anyhow::{Context, Result};
 use clap::FromArgMatches;
 use glasstest_project::{Project, Sources};
 use glasstest_runner::{disk, sweeper};
+use glasstest_store::Store;
 
 use arguments::{AnyCommand, Arguments, Command, Common};
 
@@ -114,6 +115,14 @@ fn test_command(project: &Project, common: &Common, given: Vec<OsString>, source
         say(&format!("running `{}`", shlex::try_join(usual.iter().map(String::as_str))?));
     }
     Ok(usual.into_iter().map(Into::into).collect())
+}
+
+fn store_to_write(common: &Common) -> Result<Store> {
+    let store = Store::create(&common.store)?;
+    if let Some(aside) = &store.damaged {
+        say(&format!("warning: the earlier results were damaged, and have been moved to {}", aside.display()));
+    }
+    Ok(store)
 }
 
 /// Writes a line to standard error, if that is still open.

@@ -7,7 +7,6 @@ use anyhow::Result;
 use clap::Args;
 use glasstest_project::Project;
 use glasstest_report::{Report, Selection};
-use glasstest_store::Store;
 
 use crate::arguments::{self, Common};
 use crate::say;
@@ -31,7 +30,7 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
             options.standards,
             |it| if it.is_for_mutation() { has_mutation } else { has_coverage },
         )?;
-    let mut store = Store::create(&common.store)?;
+    let mut store = crate::store_to_write(common)?;
     store.put(&merged.contents)?;
     merged.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
 

@@ -10,7 +10,7 @@ use glasstest_mutants::Operators;
 use glasstest_mutate::{Inventory, Request, Scope, Shard};
 use glasstest_project::Project;
 use glasstest_report::{Gate, Report, Selection};
-use glasstest_store::{Mutation, Results, Store};
+use glasstest_store::{Mutation, Results};
 
 use crate::arguments::{self, Common};
 use crate::standards::{self, Standards};
@@ -84,10 +84,11 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
         inventory = Inventory::take(project, &sources, &Scope { ids: Some(inventory.sample(size.get())), ..scope });
     }
     inventory.check(id.map(String::as_str), standards.since.is_some())?;
-    let mut store = Store::create(&common.store)?;
+    let mut store = crate::store_to_write(common)?;
 
     let mut outcome = None;
     if !options.list && options.show.is_none() {
+        store.ensure_writable()?;
         let earlier = id.and_then(|_| store.mutation().ok().flatten()).filter(|_| options.command.is_empty());
         let command = earlier.map_or(options.command, |it| it.run.command.into_iter().map(Into::into).collect());
         let request = Request {

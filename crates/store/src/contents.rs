@@ -4,7 +4,7 @@ use anyhow::Result;
 use rusqlite::params;
 
 use crate::mutation::{write_findings, write_run};
-use crate::sqlite::{read, rows, unpack, write};
+use crate::sqlite::{check, read, rows, unpack, write};
 use crate::{Finding, Mutation, Results, Store};
 
 pub struct Contents {
@@ -18,6 +18,7 @@ pub struct Contents {
 impl Store {
     pub fn contents(&mut self) -> Result<Contents> {
         self.reading(|connection| {
+            check(connection, "mutation_verdicts")?;
             let run = rows::<(Vec<u8>,)>(connection, "SELECT run FROM mutation_run")?.pop();
             let findings: Vec<(String, Vec<u8>, Vec<u8>)> =
                 rows(connection, "SELECT id, judgement, grounds FROM mutation_verdicts WHERE is_current")?;

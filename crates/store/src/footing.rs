@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use glasstest_criteria::Hits;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
-use crate::sqlite::{bytes_of, pack, rows, unpack};
+use crate::sqlite::{bytes_of, flags_of, pack, rows, unpack};
 use crate::{Results, Run, Store};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,13 +50,13 @@ pub(crate) fn read(connection: &Connection, results: &mut Results) -> Result<()>
     for (footings, outside_tests) in stored {
         let footings: Vec<Option<Footing>> = unpack(&footings)?;
         results.runs.iter_mut().zip(footings).for_each(|(run, footing)| run.footing = footing);
-        results.outside_tests = Hits::deserialize_from(&outside_tests[..])?;
+        results.outside_tests = flags_of(&outside_tests, &[])?;
     }
     Ok(())
 }
 
 pub(crate) fn write(connection: &Connection, results: &Results) -> Result<()> {
     let footings: Vec<_> = results.runs.iter().map(|it| &it.footing).collect();
-    let values = params![pack(&footings)?, bytes_of(&results.outside_tests)?];
+    let values = params![pack(&footings)?, bytes_of(&results.outside_tests, &[])?];
     Ok(connection.execute("INSERT OR REPLACE INTO coverage_footing VALUES (1, ?, ?)", values).map(drop)?)
 }

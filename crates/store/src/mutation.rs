@@ -8,7 +8,7 @@ use glasstest_mutants::{Judgement, Mutant, Verdict};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use crate::sqlite::{pack, rows, unpack};
+use crate::sqlite::{check, pack, rows, unpack};
 use crate::{Run, Store};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -83,6 +83,7 @@ impl Store {
     /// None if nothing was ever mutated.
     pub fn mutation(&mut self) -> Result<Option<Mutation>> {
         self.reading(|connection| {
+            check(connection, "mutation_verdicts")?;
             let Some((run,)) = rows::<(Vec<u8>,)>(connection, "SELECT run FROM mutation_run")?.pop() else {
                 return Ok(None);
             };

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use glasstest_criteria::{Criteria, Hits};
 use rayon::prelude::*;
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, ffi, params};
 
 use crate::footing;
 use crate::proofs::with_proofs;
@@ -35,25 +35,40 @@ const MIGRATIONS: [&str; 3] = ["
 pub struct Store {
     file: PathBuf,
     pub(crate) connection: Connection,
+    /// Where a damaged store that was in its place has been moved to.
+    pub damaged: Option<PathBuf>,
 }
 
 impl Store {
-    /// Opens a store to write to, making it if need be. One that is no database any more is moved aside.
+    /// Opens a store to write to, making it if need be. One that is damaged is moved aside.
     pub fn create(folder: &Path) -> Result<Self> {
         let unwritable = || format!("can't write to {}; keep the results elsewhere with --store DIR", folder.display());
         fs::create_dir_all(folder).with_context(unwritable)?;
-        if fs::read_dir(folder).with_context(unwritable)?.next().is_none() || folder.ends_with(FOLDER) {
+        let is_own = fs::read_dir(folder).with_context(unwritable)?.next().is_none() || folder.ends_with(FOLDER);
+        if is_own && !fs::read(folder.join(".gitignore")).is_ok_and(|it| it == b"*\n") {
             fs::write(folder.join(".gitignore"), "*\n").with_context(unwritable)?;
         }
+        // Of two runs that find it damaged, the second must not move the first one's new store.
+        let _turn = fs::File::open(folder).and_then(|it| it.lock().map(|()| it));
         let file = folder.join(FILE);
-        Self::connect(&file, OpenFlags::default()).or_else(|error| {
-            let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
-            if !matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)) {
-                return Err(error);
-            }
-            fs::rename(&file, file.with_extension("damaged")).with_context(unwritable)?;
-            Self::connect(&file, OpenFlags::default())
-        })
+        let store =
+            match Self::connect(&file, OpenFlags::default()).and_then(|it| check(&it.connection, "1").map(|()| it)) {
+                Err(error) if is_damage(&error) => {
+                    let aside = file.with_extension("damaged");
+                    fs::rename(&file, &aside).with_context(unwritable)?;
+                    Self { damaged: Some(aside), ..Self::connect(&file, OpenFlags::default())? }
+                }
+                Err(error) if code_of(&error) == Some(ErrorCode::CannotOpen) => bail!(unwritable()),
+                store => store?,
+            };
+        Ok(store)
+    }
+
+    /// Fails now if saving would, rather than after the tests have run.
+    pub fn ensure_writable(&mut self) -> Result<()> {
+        let set_format = format!("PRAGMA user_version = {}", MIGRATIONS.len());
+        let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate);
+        transaction.and_then(|it| it.execute_batch(&set_format)).map_err(|error| unsaved(&self.file, error.into()))
     }
 
     /// None if there is no store in the folder.
@@ -68,13 +83,15 @@ impl Store {
     }
 
     fn connect(file: &Path, flags: OpenFlags) -> Result<Self> {
-        let mut connection = Connection::open_with_flags(file, flags - OpenFlags::SQLITE_OPEN_URI)?;
+        let opened = Connection::open_with_flags(file, flags - OpenFlags::SQLITE_OPEN_URI);
+        let mut connection = opened.with_context(|| format!("can't open {}", file.display()))?;
         connection.busy_timeout(PATIENCE)?;
-        let format = migrate(&mut connection).with_context(|| unusable(file))?;
+        let format = migrate(&mut connection)
+            .map_err(|it| if is_damage(&it) { it.context(unusable(file)) } else { unsaved(file, it) })?;
         if format > MIGRATIONS.len() {
             bail!("{} was written by a newer glasstest (store format {format}); upgrade to read it", file.display());
         }
-        Ok(Self { file: file.into(), connection })
+        Ok(Self { file: file.into(), connection, damaged: None })
     }
 
     pub fn folder(&self) -> &Path {
@@ -112,12 +129,44 @@ impl Store {
             transaction.commit()?;
             Ok(written)
         };
-        attempt().with_context(|| format!("can't save the results in {}, which is as it was", self.file.display()))
+        attempt().map_err(|error| unsaved(&self.file, error))
     }
 }
 
 fn unusable(file: &Path) -> String {
     format!("can't read {}; delete it and run `glasstest cover` again", file.display())
+}
+
+fn unsaved(file: &Path, error: anyhow::Error) -> anyhow::Error {
+    let remedy = match code_of(&error) {
+        _ if is_damage(&error) => "; delete it and run again",
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+            "; free some space, or keep them elsewhere with --store DIR"
+        }
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => "; keep them elsewhere with --store DIR",
+        _ => "",
+    };
+    error.context(format!("can't save the results in {}, which is as it was{remedy}", file.display()))
+}
+
+/// Has SQLite check its own structures, where damage can hide a row. `scope` is a table, or 1 for all of them.
+pub(crate) fn check(connection: &Connection, scope: &str) -> Result<()> {
+    let verdict: String = connection.query_row(&format!("PRAGMA integrity_check({scope})"), [], |row| row.get(0))?;
+    let damage = rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some("it is damaged".into()));
+    if verdict == "ok" { Ok(()) } else { Err(damage.into()) }
+}
+
+fn code_of(error: &anyhow::Error) -> Option<ErrorCode> {
+    error.downcast_ref::<rusqlite::Error>()?.sqlite_error_code()
+}
+
+/// The statements are sound, so an error in one, or a value of another type, means damage too.
+fn is_damage(error: &anyhow::Error) -> bool {
+    error.is::<rusqlite::Error>()
+        && matches!(
+            code_of(error),
+            None | Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt | ErrorCode::Unknown)
+        )
 }
 
 /// Brings an older store up to date, and gives the format that it had.
@@ -143,6 +192,10 @@ fn read_criteria(connection: &Connection) -> Result<Option<Criteria>> {
 }
 
 pub(crate) fn read(connection: &Connection, with_test_flags: bool) -> Result<Option<Results>> {
+    ["coverage_runs", "coverage_files"]
+        .into_iter()
+        .chain(with_test_flags.then_some("coverage_tests"))
+        .try_for_each(|table| check(connection, table))?;
     let Some(criteria) = read_criteria(connection)? else { return Ok(None) };
     let runs: Vec<(Vec<u8>,)> = rows(connection, "SELECT run FROM coverage_runs ORDER BY id")?;
     let files: Vec<(u32, Vec<u8>, Vec<u8>)> =
@@ -152,10 +205,10 @@ pub(crate) fn read(connection: &Connection, with_test_flags: bool) -> Result<Opt
         rows(connection, &format!("SELECT name, outcome, {flags} FROM coverage_tests ORDER BY name"))?;
 
     let file = |(base, hits, checklist): (u32, Vec<u8>, Vec<u8>)| {
-        Ok(MeasuredFile { base, hits: Hits::deserialize_from(&hits[..])?, checklist: unpack(&checklist)? })
+        Ok(MeasuredFile { base, hits: flags_of(&hits, &base.to_le_bytes())?, checklist: unpack(&checklist)? })
     };
     let test = |(name, outcome, flags): (String, Vec<u8>, Option<Vec<u8>>)| {
-        let flags = flags.map(|flags| Hits::deserialize_from(&flags[..])).transpose()?.unwrap_or_default();
+        let flags = flags.map(|flags| flags_of(&flags, name.as_bytes())).transpose()?.unwrap_or_default();
         Ok(Test { name, outcome: unpack(&outcome)?, flags })
     };
     let mut results = Results {
@@ -188,12 +241,17 @@ pub(crate) fn write(connection: &Connection, results: &Results) -> Result<()> {
     for files in results.files.chunks(256) {
         let checklists: Vec<_> = files.par_iter().map(|file| pack(&file.checklist)).collect::<Result<_>>()?;
         for (file, checklist) in files.iter().zip(checklists) {
-            insert.execute(params![file.checklist.source.path, file.base, bytes_of(&file.hits)?, checklist])?;
+            insert.execute(params![
+                file.checklist.source.path,
+                file.base,
+                bytes_of(&file.hits, &file.base.to_le_bytes())?,
+                checklist
+            ])?;
         }
     }
     let mut insert = connection.prepare("INSERT INTO coverage_tests VALUES (?, ?, ?)")?;
     for test in &results.tests {
-        insert.execute(params![test.name, pack(&test.outcome)?, bytes_of(&test.flags)?])?;
+        insert.execute(params![test.name, pack(&test.outcome)?, bytes_of(&test.flags, test.name.as_bytes())?])?;
     }
     footing::write(connection, results)
 }
@@ -211,8 +269,21 @@ pub(crate) fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T> 
     Ok(rmp_serde::from_slice(value)?)
 }
 
-pub(crate) fn bytes_of(flags: &Hits) -> Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(flags.serialized_size());
+/// The bitmap, then a checksum of it and of the row's other plain value. Earlier versions neither wrote nor read that.
+pub(crate) fn bytes_of(flags: &Hits, beside: &[u8]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(flags.serialized_size() + 8);
     flags.serialize_into(&mut bytes)?;
+    bytes.extend(checksum_of(&bytes, beside));
     Ok(bytes)
+}
+
+pub(crate) fn flags_of(bytes: &[u8], beside: &[u8]) -> Result<Hits> {
+    let mut rest = bytes;
+    let flags = Hits::deserialize_from(&mut rest)?;
+    ensure!(rest.is_empty() || rest == checksum_of(&bytes[..bytes.len() - rest.len()], beside), "a record is damaged");
+    Ok(flags)
+}
+
+fn checksum_of(bytes: &[u8], beside: &[u8]) -> [u8; 8] {
+    xxhash_rust::xxh3::xxh3_64_with_seed(bytes, xxhash_rust::xxh3::xxh3_64(beside)).to_le_bytes()
 }
