@@ -18,7 +18,7 @@ pub fn changed_lines(diff: &str) -> Changes {
         } else if let Some(added) = line.strip_prefix("@@ -").and_then(|header| header.split(' ').nth(1)) {
             let (first, count) = added.split_once(',').unwrap_or((added, "1"));
             if let (Ok(first), Ok(count @ 1..)) = (first.parse::<u32>(), count.parse::<u32>()) {
-                changes.entry(path.clone()).or_default().push(first..=first + count - 1);
+                changes.entry(path.clone()).or_default().push(first..=first.saturating_add(count - 1));
             }
         }
     }

@@ -67,11 +67,13 @@ impl Project {
     pub fn export(&self, reference: &str, home: &Path) -> Result<PathBuf> {
         let commit = self.resolve(reference)?;
         let (folder, archive) = (home.join(&commit), home.join(format!("{commit}.tar")));
+        fs::create_dir_all(home).with_context(|| format!("can't make {}", home.display()))?;
+        let turn = fs::File::open(home)?;
+        turn.lock()?;
         // The archive goes last, so while it is there the folder may be incomplete.
         if folder.is_dir() && !archive.exists() {
             return Ok(folder);
         }
-        fs::create_dir_all(home)?;
         self.git(&["archive", "--format=tar", &format!("--output={}", archive.display()), &commit])?;
         fs::create_dir_all(&folder)?;
         let unpacked =
