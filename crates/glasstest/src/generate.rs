@@ -227,6 +227,6 @@ fn write(output: Option<&Path>, text: &str) -> Result<()> {
     let made = path
         .parent()
         .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| File::create_new(path)?.write_all(text.as_bytes()));
+        .and_then(|()| File::create_new(path)?.write_all(text.as_bytes()).inspect_err(|_| _ = fs::remove_file(path)));
     made.with_context(|| format!("can't write {}", path.display()))
 }

@@ -50,6 +50,8 @@ pub struct Site {
     /// None if the chunks go in the page.
     folder: Option<PathBuf>,
     embedded: Mutex<BTreeMap<String, String>>,
+    /// Keeps other reports out of the folder until this one is written.
+    _turn: Option<File>,
 }
 
 impl Site {
@@ -61,6 +63,10 @@ impl Site {
             true => (output.to_path_buf(), None),
             false => (output.join("index.html"), Some(output.join(CHUNK_FOLDER))),
         };
+        let home = if is_one_file { page.parent().unwrap_or(output) } else { output };
+        let unwritable = |it: &Path| format!("can't write in {}; choose another --output", it.display());
+        fs::create_dir_all(home).with_context(|| unwritable(home))?;
+        let turn = File::open(Path::new(".").join(home)).and_then(|it| it.lock().map(|()| it)).ok();
         let entries = folder.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
         let chunks = entries.filter(|path| is_named_like_a_chunk(path)).map(|path| (path, CHUNK_MARK));
         let earlier: Vec<_> =
@@ -72,13 +78,11 @@ impl Site {
                 path.display()
             );
         }
-        let home = folder.as_deref().or(page.parent()).unwrap_or(output);
-        fs::create_dir_all(home)
-            .with_context(|| format!("can't make the folder {}; choose another --output", home.display()))?;
+        folder.iter().try_for_each(|it| fs::create_dir_all(it).with_context(|| unwritable(it)))?;
         for (path, _) in &earlier {
-            fs::remove_file(path).with_context(|| format!("can't replace {}", path.display()))?;
+            fs::remove_file(path).with_context(|| unwritable(home))?;
         }
-        Ok(Self { page, folder, embedded: Mutex::default() })
+        Ok(Self { page, folder, embedded: Mutex::default(), _turn: turn })
     }
 
     pub fn add(&self, name: &str, chunk: &impl Serialize) -> Result<()> {
@@ -119,10 +123,10 @@ fn is_named_like_a_chunk(path: &Path) -> bool {
         || matches!(name.split_once('-'), Some(("file" | "mutants" | "slices", number)) if number.parse::<usize>().is_ok())
 }
 
-/// False for anything but a plain file.
+/// False for anything but a plain file. True for one that a kill or a full disk has cut short within the mark.
 fn starts_with(path: &Path, mark: &str) -> bool {
-    let mut start = vec![0; mark.len()];
+    let mut start = Vec::new();
     path.symlink_metadata().is_ok_and(|it| it.is_file())
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == mark.as_bytes()
+        && File::open(path).and_then(|file| file.take(mark.len() as u64).read_to_end(&mut start)).is_ok()
+        && mark.as_bytes().starts_with(&start)
 }
