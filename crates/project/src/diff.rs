@@ -41,3 +41,19 @@ fn unquoted(name: &str) -> String {
     }
     plain
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spoiled_diff_gives_ranges_that_are_not_empty() {
+        let diff = "diff --git a/x b/x\n--- a/x\n+++ \"b/\\303\\t\\\"x\"\t\n@@ -1 +1,2 @@ f\n+++ b\n+c\n@@ -7,2 +9 @@\n@@ -12 +12,0 @@\n";
+        assert_eq!(Vec::from_iter(changed_lines(diff).into_values()), [[1..=2, 9..=9]]);
+        glasstest_fuzz::text(&[diff], 2000, |diff| {
+            let changes = changed_lines(diff);
+            assert!(changes.values().flatten().all(|it| !it.is_empty()));
+            !changes.is_empty()
+        });
+    }
+}

@@ -221,3 +221,25 @@ impl Preprocessed {
         tokens.first().zip(tokens.last()).map_or(Span::default(), |(first, last)| first.span.cover(last.span))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_and_an_output_that_disagree_are_still_aligned() {
+        let macros = "#define M(a, ...) (a ## 1 && #a __VA_OPT__(,) __VA_ARGS__)\n#define N M(x, 'c')\n";
+        let source = format!("{macros}int f(int x1) {{ /* é */\n#line 9\n  return N + \\\n1.e+3; }}\n");
+        let output = format!(
+            "# 1 \"a.c\"\n# 1 \"\\303b.h\" 1 3\n#undef N\n# 1 \"a.c\" 2\n{macros}int f(int x1) {{\n# 9 \"a.c\"\n  \
+         return (x1 && \"x\" , 'c') +\n1.e+3; }}\n"
+        );
+        glasstest_fuzz::text(&[format!("{source}\x01{output}")], 2000, |both| {
+            let Some((source, output)) = both.split_once('\x01') else { return false };
+            let sources = [Source { path: "a.c".into(), text: source.into() }];
+            let unit = Preprocessed::read(output, &sources, Some(0), |_| None);
+            assert_eq!(unit.text.len(), output.len());
+            unit.bodies().count() == 1 && included_files(output).len() == 1
+        });
+    }
+}

@@ -213,3 +213,18 @@ fn diagnostics(messages: &str) -> Vec<Diagnostic<'_>> {
     }
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spoiled_messages_give_no_more_diagnostics_than_lines() {
+        let said = "a.c: In function 'f':\na.c:7:12: error: bad: warning: x\n    7 | a\nb.h:2:1: note: here\n";
+        glasstest_fuzz::text(&[said], 1000, |said| {
+            let found = diagnostics(said);
+            assert!(found.len() <= said.lines().count());
+            found.first().is_some_and(|it| it.is_error && it.places.len() == 2)
+        });
+    }
+}

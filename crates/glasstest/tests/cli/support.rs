@@ -47,6 +47,13 @@ pub struct Output {
     pub stderr: String,
 }
 
+impl From<std::process::Output> for Output {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
 impl Output {
     #[track_caller]
     pub fn succeeded(self) -> Self {
@@ -58,8 +65,13 @@ impl Output {
 impl Project {
     /// Takes each file's path and text.
     pub fn new(files: &[(&str, &str)]) -> Self {
+        Self::with_names(["project", "cache"], files)
+    }
+
+    /// Also takes the names of its folder and of its cache's.
+    pub fn with_names(names: [&str; 2], files: &[(&str, &str)]) -> Self {
         let folder = tempfile::Builder::new().prefix("glasstest").tempdir().unwrap();
-        let [root, cache] = ["project", "cache"].map(|name| folder.path().canonicalize().unwrap().join(name));
+        let [root, cache] = names.map(|name| folder.path().canonicalize().unwrap().join(name));
         fs::create_dir(&root).unwrap();
         let project = Self { _folder: folder, root, cache, environment: Vec::new() };
         files.iter().for_each(|(path, text)| project.write(path, text));
@@ -104,10 +116,7 @@ impl Project {
 
     /// Runs a command without glasstest.
     pub fn plain(&self, command: &[&str]) -> Output {
-        let output =
-            self.command(command[0]).args(&command[1..]).output().unwrap_or_else(|it| panic!("{}: {it}", command[0]));
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        self.command(command[0]).args(&command[1..]).output().unwrap_or_else(|it| panic!("{}: {it}", command[0])).into()
     }
 
     pub fn glasstest(&self, arguments: &[&str]) -> Output {

@@ -135,6 +135,18 @@ impl Invocation {
 mod tests {
     use super::*;
 
+    #[test]
+    fn a_spoiled_command_line_is_read_or_refused() {
+        let line = "+stable --crate-name a --edition=2021 a.rs --emit=dep-info,link=a -Copt-level=2 --extern b=b.rlib \
+                    --remap-path-prefix a=b --test";
+        glasstest_fuzz::text(&[line], 1000, |line| {
+            let words: Vec<OsString> = line.split(' ').filter(|it| !it.starts_with('@')).map(Into::into).collect();
+            let Some(it) = Invocation::parse(&words) else { return false };
+            drop((it.arguments(), it.emitted(), it.edition(), it.libraries(), it.remapped(&it.root)));
+            it.is_test()
+        });
+    }
+
     fn parse(line: &str) -> Option<Invocation> {
         Invocation::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>())
     }

@@ -52,3 +52,20 @@ pub fn complaints(output: &[u8]) -> Vec<Complaint> {
     };
     messages.filter(|it| it["level"] == "error" || it["level"] == "warning").map(complaint).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spoiled_messages_are_parted_with_nothing_lost() {
+        let span = r#""file_name":"a.rs","line_start":2,"byte_start":5,"byte_end":9,"is_primary":true"#;
+        let error =
+            format!(r#"{{"level":"error","message":"m","spans":[{{{span},"expansion":{{"span":{{{span}}}}}}}]}}"#);
+        glasstest_fuzz::bytes(&[format!("{{\"artifact\":\"a.rmeta\"}}\n{error}\nplain\n")], 1000, |output| {
+            let (notices, others) = part_notices(output);
+            assert_eq!(notices.len() + others.len(), output.len());
+            complaints(&others).iter().any(|it| it.is_error && it.places.len() == 2)
+        });
+    }
+}
