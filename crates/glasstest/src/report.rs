@@ -55,7 +55,10 @@ pub fn run(project: &Project, common: &Common, options: arguments::Report) -> Re
         (None, Format::Text) => Box::new(anstream::stdout()),
         (None, _) => Box::new(std::io::stdout()),
     };
-    report.write(options.format, options.by_test, &mut BufWriter::with_capacity(1 << 16, out))?;
+    let destination = options.output.as_deref().unwrap_or(Path::new("the report")).display();
+    report
+        .write(options.format, options.by_test, &mut BufWriter::with_capacity(1 << 16, out))
+        .with_context(|| format!("can't write {destination}"))?;
     Ok(standards::conclude(&report))
 }
 

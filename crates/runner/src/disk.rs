@@ -46,7 +46,7 @@ pub fn survive_size_limit() {
 pub fn remedy(error: &anyhow::Error) -> Option<&'static str> {
     error.chain().find_map(|cause| match cause.downcast_ref::<std::io::Error>()?.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Some("free some space on that disk"),
-        ErrorKind::FileTooLarge => Some("raise `ulimit -f`: a run keeps its flags in sparse files of 64 MB"),
+        ErrorKind::FileTooLarge => Some("raise `ulimit -f` to 64 MB or more"),
         _ => None,
     })
 }

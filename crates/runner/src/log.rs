@@ -22,8 +22,8 @@ pub struct Work {
 
 impl AddAssign for Work {
     fn add_assign(&mut self, other: Self) {
-        self.rounds += other.rounds;
-        self.time += other.time;
+        self.rounds = self.rounds.saturating_add(other.rounds);
+        self.time = self.time.saturating_add(other.time);
     }
 }
 

@@ -87,7 +87,7 @@ impl Recording {
         let mut flags = Vec::new();
         File::open(path)?.take(extent).read_to_end(&mut flags)?;
         if let Some(rounds) = flags.first_chunk_mut().filter(|_| path.with_file_name(lane::MUTATION_FILE).exists()) {
-            self.work_outside_tests.rounds += u64::from_le_bytes(std::mem::take(rounds));
+            self.work_outside_tests += Work { rounds: u64::from_le_bytes(std::mem::take(rounds)), ..Work::default() };
         }
         self.outside_runners.extend(raised_in(&flags).filter(|_| !has_tests));
         self.credit(log.running(), &group, raised_in(&flags).collect());

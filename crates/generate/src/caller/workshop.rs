@@ -70,8 +70,11 @@ impl<'p> Workshop<'p> {
         let sandbox = Sandbox::create(&self.contents, &self.home.join("copy"))?;
         let (root, pipes) = (sandbox.root(), self.home.join("pipes"));
         let harness = calling.harness(&HarnessRequest { root, folder: FOLDER, source, functions })?;
-        fs::create_dir_all(root.join(FOLDER))?;
-        harness.files.iter().try_for_each(|(name, text)| fs::write(root.join(FOLDER).join(name), text))?;
+        fs::create_dir_all(root.join(FOLDER))
+            .and_then(|()| {
+                harness.files.iter().try_for_each(|(name, text)| fs::write(root.join(FOLDER).join(name), text))
+            })
+            .with_context(|| format!("can't write in {}", root.display()))?;
         if !harness.appendix.is_empty() || self.project.has_changed(source) {
             // Through a link, the user's own file would be written.
             let path = root.join(&source.path);
@@ -80,7 +83,9 @@ impl<'p> Workshop<'p> {
                 "{} is in an installed package",
                 source.path
             );
-            fs::remove_file(&path).and_then(|()| fs::write(&path, source.text.clone() + &harness.appendix))?;
+            fs::remove_file(&path)
+                .and_then(|()| fs::write(&path, source.text.clone() + &harness.appendix))
+                .with_context(|| format!("can't write {}", path.display()))?;
         }
 
         let mut launch = sandbox.launch(&["sh".into()]);
