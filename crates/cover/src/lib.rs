@@ -58,7 +58,7 @@ pub struct Rest {
 }
 
 pub struct Outcome {
-    /// As they were stored. The last run is this one.
+    /// As they were stored, if they were. The last run is this one.
     pub results: Results,
     /// The command's.
     pub status: i32,
@@ -93,6 +93,12 @@ pub fn cover(project: &Project, store: &mut Store, request: Request, rest: Optio
     } else {
         run.warnings = diagnose::warnings(&measured, ending, request.append);
         measured.count_as_one_test_if_none(&run);
+    }
+    let was_stopped = ending.interrupted || ending.status > 128;
+    if was_stopped && !measured_anything && store.criteria().is_ok_and(|it| it.is_some()) {
+        run.warnings.push("the command was stopped so early that the earlier results have been kept".into());
+        let results = measured.into_results(criteria, vec![run]);
+        return Ok(Outcome { results, status: ending.status, measured_anything });
     }
     let results = store.save(request.append || rest.is_some(), |mut earlier| {
         if let Some(rest) = rest {

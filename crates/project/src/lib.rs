@@ -45,7 +45,12 @@ impl Project {
         let joined = self.root.join(path);
         let absolute = joined.canonicalize().unwrap_or_else(|_| joined.components().collect());
         let Ok(inside) = absolute.strip_prefix(&self.root) else {
-            bail!("{} is outside the project; start in a folder that holds it, or name one with -C", path.display());
+            let is_linked = joined.starts_with(&self.root) && !path.iter().any(|it| it == "..");
+            let link = if is_linked { format!(" leads to {}, which", absolute.display()) } else { String::new() };
+            bail!(
+                "{}{link} is outside the project; start in a folder that holds it, or name one with -C",
+                path.display()
+            );
         };
         Ok(inside.to_string_lossy().into_owned())
     }

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::{COMMANDS, PYTHON, Sample, Scene, eventually, kill, output_of};
+use crate::support::assert_fails;
 
 #[test]
 fn what_the_tests_started_ends_when_glasstest_is_killed() {
@@ -52,4 +53,14 @@ fn a_kill_at_any_moment_does_no_harm() {
         }
     }
     assert!(scene.project.snapshot() == files);
+}
+
+#[test]
+fn tests_that_are_killed_before_they_reach_the_source_replace_no_results() {
+    let mut scene = Scene::new();
+    scene.run("cover").succeeded();
+    let results = scene.results();
+    scene.sample.test = "kill -9 $$";
+    assert_fails(scene.run("cover"), 137, &["the earlier results have been kept"]);
+    assert_eq!(scene.results(), results);
 }
