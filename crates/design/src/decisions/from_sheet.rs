@@ -11,6 +11,7 @@ use crate::sheet::{Cell, Sheet, loosely};
 
 const ANYTHING: [&str; 6] = ["", "-", "–", "—", "*", "any"];
 const TICKS: [&str; 5] = ["x", "×", "✓", "✔", "✅"];
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 const RULE_HEADINGS: [&str; 7] = ["", "rule", "rules", "#", "id", "condition", "conditions"];
 const REMARK_HEADINGS: [&str; 7] = ["note", "notes", "remark", "remarks", "comment", "comments", "description"];
 const CONDITION_SECTIONS: [&str; 5] = ["conditions", "condition", "causes", "inputs", "when"];
@@ -25,7 +26,11 @@ type Line = Vec<Cell>;
 pub fn read<'i>(input: &'i Input, named: &[String]) -> Result<Table<'i>> {
     let mut lines = lines(input, Sheet::read(input)?.rows, named)?;
     let has_names = RULE_HEADINGS.contains(&loosely(&lines[0][0].text).as_str());
-    let names = has_names.then(|| lines.remove(0));
+    if ends_in_totals(&lines, has_names) {
+        lines.iter_mut().for_each(|line| _ = line.pop());
+    }
+    let names_at = if has_names { Some(0) } else { lines.iter().position(|it| are_names(it)) };
+    let names = names_at.map(|at| lines.remove(at));
     let (mut conditions, mut actions, mut are_actions) = (Vec::<Line>::new(), Vec::<Line>::new(), false);
     for mut line in lines {
         if is_section(&line, &ACTION_SECTIONS) || is_section(&line, &CONDITION_SECTIONS) {
@@ -52,7 +57,10 @@ pub fn read<'i>(input: &'i Input, named: &[String]) -> Result<Table<'i>> {
 
     let is_else =
         |rule: usize| names.iter().chain(&conditions).any(|line| line[rule].text.eq_ignore_ascii_case("else"));
-    let is_rule = |rule: &usize| conditions.iter().chain(&actions).any(|line| !line[*rule].text.is_empty());
+    let is_rule = |&rule: &usize| {
+        let is_named = names.as_ref().is_some_and(|line| !is_blank(&line[rule]));
+        conditions.iter().chain(&actions).any(|line| !is_blank(&line[rule]) || is_named && !line[rule].text.is_empty())
+    };
     let kept: Vec<usize> = (1..conditions[0].len()).filter(is_rule).collect();
     let of_rules = |line: &Line| kept.iter().map(|&it| line[it].clone()).collect::<Line>();
     let entries: Vec<Vec<Entry>> = conditions.iter().map(|line| entries(&of_rules(line))).collect();
@@ -101,6 +109,30 @@ fn lines(input: &Input, mut rows: Vec<Line>, named: &[String]) -> Result<Vec<Lin
     Err(input.error(rows.first().map_or(0, |row| row[0].offset), message))
 }
 
+/// Whether what seems the last rule is a spreadsheet's totals. Where rules have no names, its label could be a value, so its
+/// numbers must add up.
+fn ends_in_totals(lines: &[Line], has_names: bool) -> bool {
+    let number = |cell: &Cell| Decimal::parse(&cell.text);
+    let is_total = |line: &&Line| {
+        let [_, above @ .., last] = &line[..] else { return false };
+        let sum = above.iter().filter_map(number).try_fold(Decimal::from(0), |sum, it| sum.apply('+', it));
+        number(last).is_some_and(|it| has_names || above.len() > 1 && sum == Some(it))
+    };
+    let filled: Vec<&Line> = lines[1..].iter().filter(|line| !line.last().is_some_and(is_blank)).collect();
+    lines[0][1..].last().is_some_and(|it| TOTALS.contains(&loosely(&it.text).trim_end_matches(':')))
+        && !filled.is_empty()
+        && filled.iter().all(is_total)
+}
+
+/// For a line that is not the first.
+fn are_names(line: &[Cell]) -> bool {
+    loosely(&line[0].text) == "rule" && line[1..].iter().zip(1..).all(|(cell, number)| is_rule_name(&cell.text, number))
+}
+
+fn is_blank(cell: &Cell) -> bool {
+    ANYTHING[..4].contains(&cell.text.as_str())
+}
+
 /// As in `R1` or `Rule 1`.
 fn is_rule_name(text: &str, number: usize) -> bool {
     text.strip_suffix(&number.to_string())
@@ -123,7 +155,12 @@ fn action_name(heading: &str, named: &[String]) -> Option<String> {
 /// All truths, all numbers, or all text. Text that differs only in case or spacing is taken as it first appears.
 fn typed(texts: &[&str]) -> Vec<Datum> {
     let truths: Option<Vec<Datum>> = texts.iter().map(|it| truth(it).map(Datum::Truth)).collect();
-    let number = |text: &&str| Decimal::parse(text).filter(|it| it.to_string() == *text).map(Datum::Number);
+    // A spreadsheet may write 10 as 1.00E+01, but 007 and 1e3 are codes.
+    let number = |text: &&str| {
+        Decimal::parse(text)
+            .filter(|it| it.to_string() == *text || text.contains("E+") || text.contains("E-"))
+            .map(Datum::Number)
+    };
     let mut spellings = std::collections::HashMap::new();
     let text = |text: &&str| Datum::text(spellings.entry(loosely(text)).or_insert(text.to_string()).as_str());
     truths.or_else(|| texts.iter().map(number).collect()).unwrap_or_else(|| texts.iter().map(text).collect())
@@ -142,7 +179,6 @@ fn entries(cells: &[Cell]) -> Vec<Entry> {
 }
 
 fn outcomes(cells: &[Cell]) -> Vec<Datum> {
-    let is_blank = |cell: &Cell| ANYTHING[..4].contains(&cell.text.as_str());
     if cells.iter().all(|it| is_blank(it) || TICKS.contains(&it.text.to_lowercase().as_str())) {
         return cells.iter().map(|it| Datum::Truth(!is_blank(it))).collect();
     }

@@ -12,6 +12,9 @@ fn every_layout_of_a_table_gives_the_same_tests() {
     let expected = "member\ttotal\tfee\tcovers\ntrue\t49\t2\tR1\nfalse\t49\t5\tR2\ntrue\t50\t0\tR3\n";
     for (name, table, options) in [
         ("t.csv", SHIPPING, &[][..]),
+        ("t.csv", &format!("{SHIPPING}Total,,,7\n"), &[]),
+        ("t.csv", "member,total,then fee\n,-,-\nyes,<50,2.0E+00\nno,<50,5\n-,50+,0\nSum:,,7\n", &[]),
+        ("t.csv", "member,total,rule,then fee\nyes,<50,R1,2\nno,<50,R2,5\n-,50+,R3,0\n", &[]),
         ("t.csv", "member;total;fee;Notes\nY;≤ 49;2;why\nN;<50;5;\n;50+;0;\n", &["--actions", "fee"]),
         ("t.csv", "Fees,,,\n\n,R1,R2,R3\nmember,T,F,*\ntotal,<50,<50,>49\nActions\nfee,2,5,0\n", &[]),
         ("t.tsv", "Shipping\tR1\tR2\tR3\nmember\tyes\tno\t\ntotal\t<50\t<50\t>=50\naction: fee\t2\t5\t0\n", &[]),
@@ -34,6 +37,12 @@ fn every_layout_of_a_table_gives_the_same_tests() {
         let shown = design(&[("t.csv", SHIPPING)], &["--show", "table", "--format", format]).stdout;
         assert_eq!(design(&[(&format!("t.{format}"), &shown)], &[]).stdout, expected, "{shown}");
     }
+}
+
+#[test]
+fn a_last_value_of_total_is_no_row_of_totals() {
+    let output = design(&[("t.csv", "loss,then pay\nslight,10\npartial,50\ntotal,100\n")], &[]);
+    assert_eq!(seen(&output, &[0]), ["partial", "slight", "total"]);
 }
 
 #[test]
