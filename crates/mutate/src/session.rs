@@ -105,7 +105,7 @@ impl<'s> LanguageSession<'s> {
         Some(UnitKey(self.keys[self.sources.binary_search_by(|it| it.as_str().cmp(path)).ok()?]))
     }
 
-    /// The start of what is shelved for a file, which is its text and then its plan.
+    /// What is shelved for a file: a pair of its text and its plan.
     fn unshelve<T: serde::de::DeserializeOwned>(&self, path: &str) -> Option<T> {
         rmp_serde::from_slice(&fs::read(shelf(&self.setup.shared).join(self.key_of(path)?.to_string())).ok()?).ok()
     }
