@@ -13,6 +13,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         implicit_methods: Words::NONE,
         accessor_marks: Words::NONE,
         open_class_marks: Words::NONE,
+        public_mark: None,
         module_loaders: Words::NONE,
         package_files: Words::NONE,
         has_absolute_imports: false,
@@ -21,6 +22,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         operators_see_contents: false,
         has_keyword_arguments: false,
         has_keyed_literals: false,
+        can_call_fields: true,
     },
     library: Library {
         computing: Words(
@@ -33,6 +35,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         picking: Words("memchr strchr strrchr strstr strpbrk realloc bsearch"),
         changing: Words("memcpy memmove memset strcat strcpy strncat strncpy sprintf snprintf vsnprintf qsort"),
         exiting: Words("exit _exit _Exit abort"),
+        calling: Words("bsearch qsort"),
         types: Words::NONE,
     },
     layout: Layout { stand_in_return: Some(stand_in_return), ..Layout::OF_C },

@@ -15,6 +15,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         ),
         accessor_marks: Words::NONE,
         open_class_marks: Words::NONE,
+        public_mark: None,
         module_loaders: Words::NONE,
         package_files: Words::NONE,
         has_absolute_imports: false,
@@ -23,6 +24,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         operators_see_contents: true,
         has_keyword_arguments: false,
         has_keyed_literals: false,
+        can_call_fields: false,
     },
     library: Library {
         computing: Words(
@@ -44,6 +46,10 @@ pub static CONVENTIONS: Conventions = Conventions {
              remove* replaceAll retainAll reverse set setCharAt setLength sort swap write *AndGet getAnd*",
         ),
         exiting: Words("System.exit"),
+        calling: Words(
+            "*Match *AndGet getAnd* binarySearch collect compute* filter flatMap forEach map* max merge min orElse* peek
+             reduce removeIf replaceAll requireNonNull sort sorted toArray debug info warn error *By comparing* to*Map
+             collectingAndThen filtering flatMapping reducing summ* averaging* toCollection"),
         types: Words(
             "List ArrayList LinkedList Map HashMap TreeMap LinkedHashMap Set HashSet TreeSet LinkedHashSet Deque ArrayDeque
              Queue PriorityQueue Stack Collection Optional StringBuilder StringBuffer Integer Long Double Character",

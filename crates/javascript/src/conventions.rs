@@ -12,6 +12,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         implicit_methods: Words("toString valueOf toJSON then next [Symbol.*"),
         accessor_marks: Words("get set"),
         open_class_marks: Words::NONE,
+        public_mark: None,
         module_loaders: Words("require import"),
         package_files: Words("index"),
         has_absolute_imports: false,
@@ -20,6 +21,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         operators_see_contents: true,
         has_keyword_arguments: false,
         has_keyed_literals: true,
+        can_call_fields: true,
     },
     library: Library {
         computing: Words(
@@ -39,6 +41,9 @@ pub static CONVENTIONS: Conventions = Conventions {
              Object.assign Object.defineProperty Object.defineProperties",
         ),
         exiting: Words("process.exit process.abort"),
+        calling: Words(
+            "bind catch every filter finally find* flatMap forEach from map reduce* replace* some sort then toSorted
+             parse stringify throws doesNotThrow rejects doesNotReject try"),
         types: Words("Array Map Set WeakMap WeakSet Date RegExp Promise ReadonlyArray"),
     },
     layout: Layout::OF_C,

@@ -41,6 +41,8 @@ pub struct Calls {
     pub accessor_marks: Words,
     /// In a class's head, these say that its methods may be overridden by classes that don't name it in theirs.
     pub open_class_marks: Words,
+    /// Whether a method is for its own module alone unless it is a trait's, or has this mark.
+    pub public_mark: Option<&'static str>,
     /// Functions that take a module's path and give what it exports.
     pub module_loaders: Words,
     /// The names, without extension, of the file that stands for its folder.
@@ -57,6 +59,8 @@ pub struct Calls {
     pub has_keyword_arguments: bool,
     /// `{ name: value }`, as a value and as a pattern.
     pub has_keyed_literals: bool,
+    /// Whether `a.b()` can call what the field `b` holds, and not only a method.
+    pub can_call_fields: bool,
 }
 
 /// How a method names the object that it is called on.
@@ -85,6 +89,8 @@ pub struct Library {
     pub changing: Words,
     /// End the process.
     pub exiting: Words,
+    /// Those of all these that may call a function that they are given.
+    pub calling: Words,
     /// Types whose methods are the library's own.
     pub types: Words,
 }

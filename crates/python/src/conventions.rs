@@ -12,6 +12,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         implicit_methods: Words("__* visit_*"),
         accessor_marks: Words("*property setter"),
         open_class_marks: Words("Protocol"),
+        public_mark: None,
         module_loaders: Words::NONE,
         package_files: Words("__init__"),
         has_absolute_imports: true,
@@ -20,6 +21,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         operators_see_contents: true,
         has_keyword_arguments: true,
         has_keyed_literals: false,
+        can_call_fields: true,
     },
     library: Library {
         computing: Words(
@@ -43,6 +45,9 @@ pub static CONVENTIONS: Conventions = Conventions {
              write writelines put",
         ),
         exiting: Words("exit quit sys.exit os._exit os.abort"),
+        calling: Words(
+            "cache dataclass defaultdict dumps filter insort iter loads lru_cache map max min partial reduce sort sorted sub
+             subn wraps bisect* call"),
         types: Words("bytes defaultdict deque dict frozenset list set str tuple Dict List Set Tuple"),
     },
     layout: Layout {

@@ -16,6 +16,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         ),
         accessor_marks: Words::NONE,
         open_class_marks: Words("trait"),
+        public_mark: Some("pub"),
         module_loaders: Words::NONE,
         package_files: Words("mod lib main"),
         has_absolute_imports: false,
@@ -24,29 +25,36 @@ pub static CONVENTIONS: Conventions = Conventions {
         operators_see_contents: true,
         has_keyword_arguments: false,
         has_keyed_literals: true,
+        can_call_fields: false,
     },
     library: Library {
         computing: Words(
             "print! println! eprint! eprintln! format! format_args! panic! todo! unimplemented! unreachable!
              abs abs_diff pow powi powf sqrt floor ceil round signum rem_euclid clamp checked_* wrapping_* saturating_*
              len is_* contains* starts_with ends_with eq ne cmp partial_cmp count sum product parse join repeat replace
-             to_string to_lowercase to_uppercase to_ascii_* binary_search load default with_capacity drop
-             String.* Vec.new",
+             to_string to_lowercase to_uppercase to_ascii_* binary_search* partition_point load default with_capacity
+             drop rposition String.* Vec.new",
         ),
         copying: Words(
             "vec! bytes chars char_indices clone cloned collect copied iter keys lines split* to_owned to_vec trim* values
-             chunks windows",
+             chunks chunk_by windows partition",
         ),
         picking: Words(
             "dbg! and_then as_* borrow borrow_mut chain enumerate expect filter filter_map first* flat_map fold for_each
-             from get get_mut into into_iter iter_mut last* lock map map_err map_or max* min* new ok ok_or* peekable rev
-             skip step_by unwrap* values_mut zip Rc.clone Arc.clone",
+             from get get_mut into into_iter iter_mut last* lock map map_* max* min* new ok ok_or* peekable rev
+             skip* step_by unwrap* values_mut zip context with_context flatten inspect_err reduce take_while then then_some
+             try_for_each Rc.clone Arc.clone",
         ),
         changing: Words(
-            "write! writeln! all any clear dedup drain entry extend* fetch_* fill find insert next or_* peek pop* position
-             push* remove resize retain reverse set sort* store swap_remove take truncate",
+            "write! writeln! all and_modify any clear dedup* drain entry extend* fetch_* fill find find_map get_or_* insert
+             next or_* peek pop* position rfind push* remove resize retain reverse set sort* store swap_remove take
+             truncate",
         ),
         exiting: Words("process.exit process.abort"),
+        calling: Words(
+            "*_by *_by_key *_by_cached_key *_else *_with *_and *_or *_map *_while *_each *_modify all and_then any contains* filter
+             find fold get_or_init inspect_err map* new partition* position reduce replace retain rfind rposition split* then
+             trim* with_context"),
         types: Words("Vec VecDeque HashMap HashSet BTreeMap BTreeSet BinaryHeap String Option Result"),
     },
     layout: Layout { stand_in_return: Some(stand_in_return), ..Layout::OF_C },

@@ -15,7 +15,7 @@ use crate::extract::{self, Context, Watch};
 use crate::hubs::{self, Cells, Hub, Hubs};
 use crate::library::Library;
 use crate::names::Names;
-use crate::procedure::Procedure;
+use crate::procedure::{Link, Procedure, Site};
 use crate::program::{Program, RoutineId};
 use crate::spelling::words;
 use crate::variables::Variables;
@@ -63,8 +63,9 @@ pub struct Analysis<'p> {
     /// Parallel to the purpose's criteria.
     pub starts: Vec<Start>,
     pub(crate) names: Names<'p>,
-    /// These are by routine.
+    /// By routine.
     pub(crate) bodies: Vec<Body>,
+    /// These are by routine or dispatcher.
     pub(crate) procedures: Vec<Procedure>,
     pub(crate) effects: Vec<Effects>,
     pub(crate) calls: CallGraph,
@@ -84,11 +85,14 @@ impl<'p> Analysis<'p> {
         let variables = Variables::of(&names, &flow);
         let context = Context { names: &names, flow: &flow, variables: &variables, watch: &watch };
         let routines = || (0..program.routines.len()).into_par_iter().map(RoutineId::new);
-        let bodies: Vec<Body> = routines().map(|it| extract::body(context, it)).collect();
-        let calls = CallGraph::of(program, &bodies, &|it| purpose.names_in_tests.contains(it));
+        let mut bodies: Vec<Body> = routines().map(|it| extract::body(context, it)).collect();
+        let calls = CallGraph::of(program, &mut bodies, &|it| purpose.names_in_tests.contains(it));
         let all = AllEffects::of(&names, &bodies, &calls, variables.ambient);
-        let procedures =
-            routines().map(|it| Procedure::of(it, &bodies, &all, program.conventions.calls.has_pointers)).collect();
+        let procedure = |id: RoutineId| match calls.dispatchers.targets(id) {
+            Some(targets) => Procedure::of_dispatcher(id, targets, &bodies, &all),
+            None => Procedure::of(id, &bodies, &all, program.conventions.calls.has_pointers),
+        };
+        let procedures = (0..calls.dispatchers.end()).into_par_iter().map(RoutineId::new).map(procedure).collect();
         let AllEffects { effects, aliases, .. } = all;
         rayon::spawn(move || drop(aliases));
         drop(flow);
@@ -139,6 +143,16 @@ impl<'p> Analysis<'p> {
             ));
         }
         Ok(start)
+    }
+
+    /// To each routine that a site may call, also through a dispatcher.
+    pub(crate) fn links_to_routines(&self, site: &Site) -> Vec<Link> {
+        match &site.links[..] {
+            [link] if self.calls.dispatchers.targets(link.callee).is_some() => {
+                self.procedures[link.callee.index()].sites[0].links.iter().map(|it| link.through(it)).collect()
+            }
+            links => links.to_vec(),
+        }
     }
 
     /// The items of a routine that take from hubs.

@@ -4,6 +4,7 @@ use glasstest_model::graph::NodeId;
 use glasstest_model::{ExprId, Graph, Span, index_type};
 use smallvec::SmallVec;
 
+use crate::dispatchers::Targets;
 use crate::place::{Place, Selector};
 use crate::program::RoutineId;
 
@@ -136,7 +137,8 @@ pub struct Value {
 
 /// A call of one of some functions that all take their arguments alike.
 pub struct Invocation {
-    pub targets: Vec<RoutineId>,
+    /// A few routines, or the dispatcher of many.
+    pub targets: Targets,
     pub slots: Vec<Value>,
     /// Names the object that it makes.
     pub made: Place,

@@ -4,46 +4,56 @@ use rayon::prelude::*;
 
 use crate::body::Body;
 use crate::control::postorder;
+use crate::dispatchers::Dispatchers;
 use crate::program::{Program, RoutineId};
 
-/// By routine.
+const LARGEST_PLAIN_CYCLE: usize = 1000;
+
+/// By routine or dispatcher.
 pub struct CallGraph {
+    pub dispatchers: Dispatchers,
     pub callers: Vec<Vec<RoutineId>>,
     /// Whether code outside the project may be what calls it, after calling anything else.
     pub is_open: Vec<bool>,
     /// Whether a function inside it is called from outside it, so that its variables outlive the call.
     pub closures_escape: Vec<bool>,
+    /// Whether it is in so large a cycle of calls that detail would cost much and spare little.
+    pub is_tangled: Vec<bool>,
     /// A routine calls only those of earlier stages, and those in a cycle with it, which are mostly in earlier levels of its own.
     stages: Vec<Vec<Vec<RoutineId>>>,
 }
 
 impl CallGraph {
-    pub fn of(program: &Program, bodies: &[Body], is_named_outside: &(dyn Fn(&str) -> bool + Sync)) -> Self {
+    pub fn of(program: &Program, bodies: &mut [Body], is_named_outside: &(dyn Fn(&str) -> bool + Sync)) -> Self {
+        let dispatchers = Dispatchers::put_into(bodies);
+        let count = dispatchers.end();
         let callees_of = |body: &Body| {
             let mut callees: Vec<_> = body.invocations.iter().flat_map(|it| it.targets.iter().copied()).collect();
             callees.sort();
             callees.dedup();
             callees
         };
-        let callees: Vec<Vec<RoutineId>> = bodies.par_iter().map(callees_of).collect();
-        let (mut callers, mut closures_escape) = (vec![Vec::new(); bodies.len()], vec![false; bodies.len()]);
-        for caller in program.routine_ids() {
-            for &callee in &callees[caller.index()] {
-                callers[callee.index()].push(caller);
-                let owners =
-                    program.outwards(callee).skip(1).filter(|&it| program.outwards(caller).all(|around| around != it));
-                owners.for_each(|it| closures_escape[it.index()] = true);
-            }
+        let mut callees: Vec<Vec<RoutineId>> = bodies.par_iter().map(callees_of).collect();
+        callees.extend(dispatchers.all().map(|it| it.1.to_vec()));
+        let mut callers = vec![Vec::new(); count];
+        for (caller, callees) in (0..).map(RoutineId).zip(&callees) {
+            callees.iter().for_each(|it| callers[it.index()].push(caller));
         }
+        let closures_escape = escaping_closures(program, &dispatchers, &callees, &callers);
         let is_open = |id: RoutineId| {
-            let is_called = callers[id.index()].iter().any(|&it| it != id);
+            let is_other = |&caller: &RoutineId| match dispatchers.targets(caller) {
+                Some(_) => callers[caller.index()] != [id],
+                None => caller != id,
+            };
+            let is_called = callers[id.index()].iter().any(is_other);
             !program.is_start(id) && (!is_called || is_named_outside(&program[id].function.name))
         };
         let mut is_open: Vec<bool> = program.routine_ids().map(is_open).collect();
+        is_open.resize(count, false);
 
         // Kosaraju's method finds the cycles. Each is known by its member that comes last in this order.
-        let order = postorder(bodies.len(), 0..bodies.len() as u32, |it| callees[it as usize].iter().map(|it| it.0));
-        let mut cycle_of = vec![None; bodies.len()];
+        let order = postorder(count, 0..count as u32, |it| callees[it as usize].iter().map(|it| it.0));
+        let mut cycle_of = vec![None; count];
         let mut cycles: Vec<Vec<RoutineId>> = Vec::new();
         for &head in order.iter().rev() {
             let (mut members, mut pending) = (Vec::new(), vec![RoutineId(head)]);
@@ -57,7 +67,7 @@ impl CallGraph {
             // A cycle that nothing else calls must be entered somehow.
             let is_entered = |it: &RoutineId| {
                 is_open[it.index()]
-                    || program.is_start(*it)
+                    || dispatchers.targets(*it).is_none() && program.is_start(*it)
                     || callers[it.index()].iter().any(|it| cycle_of[it.index()] != Some(head))
             };
             if !members.iter().any(is_entered) {
@@ -66,7 +76,7 @@ impl CallGraph {
             cycles.push(members);
         }
         let (mut stage_of, mut depths, mut stages) =
-            (vec![0; bodies.len()], vec![0; bodies.len()], Vec::<Vec<Vec<RoutineId>>>::new());
+            (vec![0; count], vec![0; count], Vec::<Vec<Vec<RoutineId>>>::new());
         for members in cycles.iter().rev() {
             let stage =
                 members.iter().flat_map(|it| &callees[it.index()]).map(|it| stage_of[it.index()]).max().unwrap_or(0)
@@ -82,7 +92,13 @@ impl CallGraph {
             levels.resize(levels.len().max(depth + 1), Vec::new());
             levels[depth].push(RoutineId::new(routine));
         }
-        Self { callers, is_open, closures_escape, stages }
+        let mut is_tangled = vec![false; count];
+        cycles
+            .iter()
+            .filter(|it| it.len() > LARGEST_PLAIN_CYCLE)
+            .flatten()
+            .for_each(|it| is_tangled[it.index()] = true);
+        Self { dispatchers, callers, is_open, closures_escape, is_tangled, stages }
     }
 
     /// Works out a fact of each routine from those of its callees, until none changes. `keep` says whether it did.
@@ -108,4 +124,24 @@ impl CallGraph {
             }
         }
     }
+}
+
+/// By routine: whether a function inside it is called from outside it.
+fn escaping_closures(
+    program: &Program,
+    dispatchers: &Dispatchers,
+    callees: &[Vec<RoutineId>],
+    callers: &[Vec<RoutineId>],
+) -> Vec<bool> {
+    let mut escapes = vec![false; program.routines.len()];
+    let mut note = |callers: &[RoutineId], callees: &[RoutineId]| {
+        let is_around_all = |&owner: &RoutineId| callers.iter().all(|&it| program.outwards(it).any(|it| it == owner));
+        let around: Vec<_> = program.outwards(callers[0]).filter(is_around_all).collect();
+        let routines = callees.iter().filter(|&&it| dispatchers.targets(it).is_none());
+        let owners = routines.flat_map(|&it| program.outwards(it).skip(1));
+        owners.filter(|it| !around.contains(it)).for_each(|it| escapes[it.index()] = true);
+    };
+    program.routine_ids().for_each(|it| note(&[it], &callees[it.index()]));
+    dispatchers.all().for_each(|(it, targets)| note(&callers[it.index()], targets));
+    escapes
 }

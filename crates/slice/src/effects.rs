@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::aliases::{Aliases, distinct, distinct_of};
 use crate::body::{Access, Body, Invocation, Role};
 use crate::call_graph::CallGraph;
+use crate::dispatchers::MOST_TARGETS;
 use crate::names::{Names, Symbol};
 use crate::place::{self, Blur, Need, Place, Root, Selector};
 use crate::program::RoutineId;
@@ -15,7 +16,6 @@ use crate::stores::Stores;
 /// With the entry and the slots, a function's needs must fit in a [`crate::procedure::Ports`].
 pub const MOST_NEEDS: usize = 40;
 const MOST_WRITES: usize = 20;
-const MOST_TARGETS: usize = 4;
 const MOST_RAISED: usize = 4;
 /// In a cycle of calls, effects that are still growing after so many revisions lose a level of detail.
 const PATIENCE: u32 = 2;
@@ -33,7 +33,7 @@ pub struct Effects {
 pub struct AllEffects<'e> {
     names: &'e Names<'e>,
     calls: &'e CallGraph,
-    /// By routine.
+    /// By routine or dispatcher.
     pub effects: Vec<Effects>,
     pub aliases: Vec<Aliases>,
     /// By symbol. A variable joins when some function would otherwise have too many to follow.
@@ -42,10 +42,13 @@ pub struct AllEffects<'e> {
 
 impl<'e> AllEffects<'e> {
     pub fn of(names: &'e Names, bodies: &[Body], calls: &'e CallGraph, ambient: FixedBitSet) -> Self {
-        let (effects, aliases) =
-            (vec![Effects::default(); bodies.len()], bodies.iter().map(|_| Aliases::default()).collect());
+        let count = calls.dispatchers.end();
+        let (effects, aliases) = (vec![Effects::default(); count], (0..count).map(|_| Aliases::default()).collect());
         let mut all = Self { names, calls, effects, aliases, ambient };
         let work_out = |all: &Self, routine: RoutineId| {
+            if let Some(targets) = calls.dispatchers.targets(routine) {
+                return (all.gather(routine, targets), Aliases::default());
+            }
             let aliases = Aliases::of(&bodies[routine.index()], &all.effects, &all.aliases[routine.index()]);
             (all.work_out(routine, &bodies[routine.index()], &aliases), aliases)
         };
@@ -54,7 +57,7 @@ impl<'e> AllEffects<'e> {
             all.keep(routine, effects);
             has_grown
         });
-        for routine in names.program.routine_ids() {
+        for routine in (0..count).map(RoutineId::new) {
             let effects = std::mem::take(&mut all.effects[routine.index()]);
             all.keep(routine, effects);
         }
@@ -115,7 +118,8 @@ impl<'e> AllEffects<'e> {
 
         let mut effects = self.effects[routine.index()].clone();
         let is_called = !self.calls.callers[routine.index()].is_empty();
-        let level = (effects.revisions / PATIENCE).min(2);
+        let is_tangled = self.calls.is_tangled[routine.index()];
+        let level = if is_tangled { 2 } else { (effects.revisions / PATIENCE).min(2) };
         let mut has_grown = grow(&mut effects.raised, raised, MOST_RAISED, level);
         has_grown |= grow(&mut effects.needs, needs, if is_called { MOST_NEEDS } else { usize::MAX }, level);
         if is_called {
@@ -124,6 +128,18 @@ impl<'e> AllEffects<'e> {
             has_grown |= effects.stores.add(held, level);
         }
         effects.revisions += u32::from(has_grown);
+        (effects, has_grown)
+    }
+
+    /// The same for a dispatcher.
+    fn gather(&self, dispatcher: RoutineId, targets: &[RoutineId]) -> (Effects, bool) {
+        let (mut effects, (needs, writes)) = (self.effects[dispatcher.index()].clone(), self.of_targets(targets));
+        let mut has_grown = needs.iter().any(|it| effects.needs.binary_search(it).is_err())
+            || writes.iter().any(|it| effects.writes.binary_search(it).is_err());
+        (effects.needs, effects.writes) = (needs.into(), writes.into());
+        let each = || targets.iter().map(|it| &self.effects[it.index()]);
+        has_grown |= grow(&mut effects.raised, each().flat_map(|it| it.raised.clone()).collect(), MOST_RAISED, 0);
+        has_grown |= effects.stores.absorb(Stores::of_all(each().map(|it| &it.stores)));
         (effects, has_grown)
     }
 
@@ -182,9 +198,12 @@ impl<'e> AllEffects<'e> {
         loop {
             effects.needs.retain(|it| !self.is_ambient(it.place.root));
             effects.writes.retain(|it| !self.is_ambient(it.root));
-            let too_many_needs = effects.needs.len() > MOST_NEEDS && !self.calls.callers[routine.index()].is_empty();
+            let is_tangled = self.calls.is_tangled[routine.index()];
+            let is_called = !self.calls.callers[routine.index()].is_empty();
+            let too_many_needs = is_tangled || is_called && effects.needs.len() > MOST_NEEDS;
             let needed = effects.needs.iter().map(|it| it.place.root).filter(|_| too_many_needs);
-            let written = effects.writes.iter().map(|it| it.root).filter(|_| effects.writes.len() > MOST_WRITES);
+            let written =
+                effects.writes.iter().map(|it| it.root).filter(|_| is_tangled || effects.writes.len() > MOST_WRITES);
             let shared =
                 needed.chain(written).filter_map(|it| if let Root::Shared(symbol) = it { Some(symbol) } else { None });
             // One that is only read loses least.

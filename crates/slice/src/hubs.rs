@@ -75,8 +75,9 @@ pub fn of_shared(need: Need, at_load: bool) -> Hubs {
 /// Those that a function takes from when it is called from outside the project, after any other of its functions.
 pub fn of_need(program: &Program, routine: RoutineId, need: Need) -> Hubs {
     let (mut hubs, class) = (of_shared(need, false), receiver_class(program, routine, need.place.root));
-    let family = class.map(|it| [program.ancestry(it), program.heirs(program[it].name)].concat());
-    let of_family = |field| family.iter().flatten().map(move |&it| Hub::Field { of: Objects::Receivers(it), field });
+    let family = class.map(|it| program.ancestry(it).iter().chain(program.heirs(program[it].name)));
+    let of_family =
+        |field| family.clone().into_iter().flatten().map(move |&it| Hub::Field { of: Objects::Receivers(it), field });
     if !matches!(need.place.root, Root::Argument(_)) {
         return hubs;
     }

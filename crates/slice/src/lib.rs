@@ -11,6 +11,7 @@ mod call_graph;
 mod callees;
 mod control;
 mod criterion;
+mod dispatchers;
 mod dynamic;
 mod effects;
 mod every_line;

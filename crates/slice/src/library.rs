@@ -8,6 +8,8 @@ use crate::names::{Names, Symbol};
 use crate::program::{Program, RoutineId};
 use crate::spelling::{first_word, split_path, words};
 
+const EXCEPTIONS: Words = Words("*Error *Exception");
+
 /// As in [`glasstest_model::conventions::Library`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -45,10 +47,10 @@ impl Library {
         }
     }
 
-    /// What a call does, if it is the library's.
-    pub fn effect(&self, names: &Names, routine: RoutineId, call: ExprId) -> Effect {
+    /// What a call does if it is the library's, and whether it may then call its arguments.
+    pub fn effect(&self, names: &Names, routine: RoutineId, call: ExprId) -> (Effect, bool) {
         let routine = &names.program[routine];
-        let Kind::Call { callee, .. } = routine.function[call].kind else { return Effect::Unknown };
+        let Kind::Call { callee, .. } = routine.function[call].kind else { return (Effect::Unknown, true) };
         let code = |expr: ExprId| routine.function[expr].span.text(routine.text);
         let (qualifier, name, is_method) = match &routine.function[callee].kind {
             Kind::Member { object, name } => {
@@ -67,7 +69,7 @@ impl Library {
         };
         let known = qualified.and_then(|it| self.exact.get(it.as_str()).copied().or_else(|| by_pattern(&it, true)));
         let known = known.or_else(|| self.exact.get(name).copied()).or_else(|| by_pattern(name, false));
-        match known {
+        let effect = match known {
             // A method that happens to be called `exit` ends nothing.
             Some(Effect::Exits)
                 if is_method
@@ -84,7 +86,12 @@ impl Library {
                 Effect::Wraps
             }
             None => Effect::Unknown,
-        }
+        };
+        let may_call = match known {
+            Some(_) if effect != Effect::Unknown => names.program.conventions.library.calling.has(name),
+            _ => !EXCEPTIONS.has(name),
+        };
+        (effect, may_call)
     }
 }
 

@@ -35,6 +35,11 @@ impl LocalEdges {
         Self { sources: values.sources }
     }
 
+    /// For a procedure with no body.
+    pub fn none(procedure: &Procedure) -> Self {
+        Self { sources: vec![Items::new(); procedure.items.len()] }
+    }
+
     /// Gives the inputs that each output depends on. `through_calls` has each outcome of a call with one of its inputs.
     pub fn summarise(&self, procedure: &Procedure, through_calls: &[(u32, u32)]) -> Vec<Ports> {
         let through = |vertex: u32| {

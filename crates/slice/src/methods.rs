@@ -1,10 +1,12 @@
 //! Which methods a member may be, and which parameters a call's arguments go to.
 
 use glasstest_model::{ExprId, Kind, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
+use crate::dispatchers::Targets;
 use crate::names::{Meaning, Names};
-use crate::program::{Class, ClassRef, Program, RoutineId};
+use crate::program::{ClassRef, Program, Routine, RoutineId};
 use crate::spelling::{first_word, label_before, split_path, words};
 
 /// The receiver is in slot 0. Arguments past the last slot share it.
@@ -21,6 +23,50 @@ enum Evident<'p> {
     Declared(&'p str),
     /// `super`.
     Inherited,
+}
+
+/// Where to look for the methods of some name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Among<'p> {
+    All,
+    /// Those that code in this file may call.
+    Visible(usize),
+    /// What these classes have or inherit.
+    Classes(&'p [ClassRef]),
+    /// The same, and the methods that override those.
+    Families(&'p [ClassRef]),
+}
+
+/// The methods that have been looked for. Many calls look for the same.
+pub struct Methods<'p> {
+    program: &'p Program<'p>,
+    found: FxHashMap<(Among<'p>, &'p str), Targets>,
+}
+
+impl<'p> Methods<'p> {
+    pub fn new(program: &'p Program<'p>) -> Self {
+        Self { program, found: FxHashMap::default() }
+    }
+
+    /// Sorted, and each once.
+    pub fn find(&mut self, among: Among<'p>, name: &'p str) -> Targets {
+        let program = self.program;
+        let find = || {
+            let own = |&class: &ClassRef| program.methods_of(class, |_, method| method == name);
+            let all = match among {
+                Among::All => program.methods_named(name).to_vec(),
+                Among::Visible(file) => {
+                    program.methods_named(name).iter().copied().filter(|&it| program.is_visible(it, file)).collect()
+                }
+                Among::Classes(classes) => classes.iter().flat_map(own).collect(),
+                Among::Families(classes) => {
+                    classes.iter().flat_map(|it| own(it).into_iter().chain(of_relatives(program, *it, name))).collect()
+                }
+            };
+            crate::aliases::distinct(all).into()
+        };
+        self.found.entry((among, name)).or_insert_with(find).clone()
+    }
 }
 
 /// What is evident of the values in one function.
@@ -104,43 +150,31 @@ impl<'p> Receivers<'p> {
     }
 
     /// The methods that a [`Kind::Member`] may be, and whether it may be something else as well.
-    pub fn methods(&self, member: ExprId) -> (Vec<RoutineId>, bool) {
+    pub fn methods(&self, member: ExprId, methods: &mut Methods<'p>) -> (Targets, bool) {
         let program = self.names.program;
         let routine = &program[self.routine];
-        let Kind::Member { object, name } = &routine.function[member].kind else { return (Vec::new(), true) };
-        let all = program.methods_named(name);
-        if all.is_empty() {
-            return (Vec::new(), true);
+        let Kind::Member { object, name } = &routine.function[member].kind else { return (Targets::default(), true) };
+        if program.methods_named(name).is_empty() {
+            return (Targets::default(), true);
         }
-        let is_named = |_: &Class, method: &str| method == &**name;
         let is_open =
             |class: ClassRef| words(program[class].head).any(|it| program.conventions.calls.open_class_marks.has(it));
-        let found: Vec<_> = match self.evident(*object) {
-            Evident::Library => return (Vec::new(), true),
-            Evident::Nothing => Vec::new(),
+        let found = match self.evident(*object) {
+            Evident::Library => return (Targets::default(), true),
+            Evident::Nothing => Targets::default(),
             Evident::Inherited => {
-                let bases = program
-                    .class_around(self.routine)
-                    .into_iter()
-                    .flat_map(|it| program.ancestry(it).into_iter().skip(1));
-                let found: Vec<_> = bases.flat_map(|it| program.methods_of(it, is_named)).collect();
+                let bases = program.class_around(self.routine).map_or(&[][..], |it| &program.ancestry(it)[1..]);
+                let found = methods.find(Among::Classes(bases), name);
                 let is_library = found.is_empty();
                 return (found, is_library);
             }
-            Evident::Made(class) => program
-                .classes_named(class, routine.file)
-                .into_iter()
-                .flat_map(|it| program.methods_of(it, is_named))
-                .collect(),
-            Evident::Declared(class) => match &program.classes_named(class, routine.file)[..] {
+            Evident::Made(class) => methods.find(Among::Classes(program.classes_named(class, routine.file)), name),
+            Evident::Declared(class) => match program.classes_named(class, routine.file) {
                 [] if program.conventions.library.types.has(class) => {
-                    return (
-                        program.heirs(class).into_iter().flat_map(|it| program.methods_of(it, is_named)).collect(),
-                        true,
-                    );
+                    return (methods.find(Among::Classes(program.heirs(class)), name), true);
                 }
-                classes if classes.iter().any(|&it| is_open(it)) => Vec::new(),
-                classes => classes.iter().flat_map(|&it| dispatched(program, it, name)).collect(),
+                classes if classes.iter().any(|&it| is_open(it)) => Targets::default(),
+                classes => methods.find(Among::Families(classes), name),
             },
         };
         // A module or a class that is named has its own members, which the flow of things finds.
@@ -152,7 +186,10 @@ impl<'p> Receivers<'p> {
             };
         match found.is_empty() {
             true if is_static => (found, true),
-            true => (all.to_vec(), true),
+            true if program.conventions.calls.public_mark.is_some() => {
+                (methods.find(Among::Visible(routine.file), name), true)
+            }
+            true => (methods.find(Among::All, name), true),
             false => (found, false),
         }
     }
@@ -168,22 +205,20 @@ fn of_type(declared: &Type) -> Evident<'_> {
     }
 }
 
-/// The method of a class, and those that override it.
-pub fn dispatched(program: &Program, class: ClassRef, name: &str) -> Vec<RoutineId> {
-    let heirs = program.heirs(program[class].name);
-    let mut found = program.methods_of(class, |_, method| method == name);
+/// The methods of this name in the classes that inherit from one.
+fn of_relatives(program: &Program, class: ClassRef, name: &str) -> Vec<RoutineId> {
     // An overload may be inherited though the class has a method of that name.
-    let line = if program.conventions.calls.shares_names { program.ancestry(class) } else { Vec::new() };
-    let is_related = |it: ClassRef| heirs.contains(&it) || line.contains(&it);
-    found.extend(program.methods_named(name).iter().filter(|&&it| program[it].class.is_some_and(is_related)));
-    found
+    let line = if program.conventions.calls.shares_names { program.ancestry(class) } else { &[] };
+    let relatives: FxHashSet<_> = program.heirs(program[class].name).iter().chain(line).collect();
+    let methods = relatives.into_iter().flat_map(|&it| &program[it].methods);
+    methods.copied().filter(|&it| program[it].function.name == name).collect()
 }
 
 /// What `super(…)` or `this(…)` calls.
-pub fn other_constructors(program: &Program, routine: RoutineId, of_base: bool) -> Vec<RoutineId> {
+pub fn other_constructors(program: &Program, routine: RoutineId, of_base: bool) -> Targets {
     let line = program.class_around(routine).map(|it| program.ancestry(it)).unwrap_or_default();
-    let classes = line.into_iter().skip(usize::from(of_base)).take(if of_base { usize::MAX } else { 1 });
-    classes.map(|it| program.constructors(it)).find(|it| !it.is_empty()).unwrap_or_default()
+    let classes = line.iter().skip(usize::from(of_base)).take(if of_base { usize::MAX } else { 1 });
+    classes.map(|&it| program.constructors(it)).find(|it| !it.is_empty()).unwrap_or_default().into()
 }
 
 /// Leaves out the overloads that can't take this many arguments, where the compiler would.
@@ -202,17 +237,44 @@ pub fn keep_fitting(program: &Program, arguments: usize, functions: &mut Vec<Rou
     }
 }
 
+/// For each argument of a call, the keyword that it is given by.
+pub type Keywords<'p> = Vec<Option<&'p str>>;
+
+pub fn keywords<'p>(program: &Program<'p>, caller: RoutineId, arguments: &[ExprId]) -> Keywords<'p> {
+    let (caller, has_keywords) = (&program[caller], program.conventions.calls.has_keyword_arguments);
+    let keyword = |&it: &ExprId| has_keywords.then(|| label_before(caller.text, caller.function[it].span, '='))?;
+    arguments.iter().map(keyword).collect()
+}
+
 /// The slot of each argument. The first is the receiver if the method `is_unbound`, as in `Class.method(object)`.
-pub fn slots(program: &Program, caller: RoutineId, call: ExprId, callee: RoutineId, is_unbound: bool) -> Vec<usize> {
-    let (caller, callee) = (&program[caller], &program[callee]);
-    let Kind::Call { arguments, .. } = &caller.function[call].kind else { return Vec::new() };
+pub fn slots(callee: &Routine, keywords: &[Option<&str>], is_unbound: bool) -> SmallVec<[usize; 4]> {
     let last = if callee.has_plain_parameters { callee.parameters.len().clamp(1, SLOTS - 1) } else { 1 };
-    let slot = |(position, &argument): (usize, &ExprId)| {
-        let has_keywords = program.conventions.calls.has_keyword_arguments;
-        let keyword = has_keywords.then(|| label_before(caller.text, caller.function[argument].span, '=')).flatten();
+    let slot = |(position, keyword): (usize, &Option<&str>)| {
         let named = keyword
             .and_then(|name| callee.parameters.iter().position(|&it| *callee.function.variables[it].name == *name));
         named.map_or(position + usize::from(!is_unbound), |it| it + 1).min(last)
     };
-    arguments.iter().enumerate().map(slot).collect()
+    keywords.iter().enumerate().map(slot).collect()
+}
+
+/// Functions that take a call's arguments alike.
+pub struct Alike {
+    /// By argument.
+    pub slots: SmallVec<[usize; 4]>,
+    pub targets: Targets,
+}
+
+/// The call `is_unbound` if the functions are reached through their class.
+pub fn group(program: &Program, functions: &[RoutineId], keywords: &[Option<&str>], is_unbound: bool) -> Vec<Alike> {
+    let mut groups: Vec<(_, Vec<RoutineId>)> = Vec::new();
+    for &id in functions {
+        let function = &program[id];
+        let takes_receiver = is_unbound && function.receives.is_some_and(|it| !it.is_class);
+        let key = (slots(function, keywords, takes_receiver), function.has_plain_parameters);
+        match groups.iter_mut().find(|it| it.0 == key) {
+            Some(group) => group.1.push(id),
+            None => groups.push((key, vec![id])),
+        }
+    }
+    groups.into_iter().map(|((slots, _), targets)| Alike { slots, targets: targets.into() }).collect()
 }

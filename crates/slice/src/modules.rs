@@ -51,6 +51,11 @@ impl<'p> Modules<'p> {
         self.all[index].file = self.all[index].file.or(file);
     }
 
+    /// Those whose paths end in this name.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Module<'p>> {
+        self.by_name.get(name).into_iter().flatten().map(|&it| &self.all[it])
+    }
+
     pub fn inside(&self, module: usize, name: &str) -> Option<usize> {
         self.by_path.get(format!("{}/{name}", self.all[module].path).trim_start_matches('/')).copied()
     }

@@ -164,11 +164,12 @@ impl<'p> Names<'p> {
             }
         }
         if program.files[file].module.classes.iter().any(|it| function.span.encloses(it.span)) && !calls.shares_names {
+            let mut attributes = FxHashSet::default();
             for (_, expr) in function.exprs().filter(|it| matches!(it.1.kind, Kind::Statement { .. })) {
                 let name = first_word(expr.span.text(routine.text));
                 if let Some(class) = program.class_body_at(id, expr.span) {
                     let symbol = self.define_variable(Scope::Class(class), name);
-                    if !self.defined_in(Scope::Instances, name).contains(&symbol) {
+                    if attributes.insert(symbol) {
                         self.define(Scope::Instances, name, symbol);
                     }
                 }
@@ -238,8 +239,7 @@ impl<'p> Names<'p> {
         match thing {
             Thing::Module(module) => self.in_module(module as usize, name, MOST_IMPORTS),
             Thing::Class(class) => {
-                let mut found =
-                    self.program.ancestry(class).into_iter().map(|it| self.defined_in(Scope::Class(it), name));
+                let mut found = self.program.ancestry(class).iter().map(|&it| self.defined_in(Scope::Class(it), name));
                 found.find(|it| !it.is_empty()).unwrap_or_default().into()
             }
             Thing::Function(_) | Thing::Members(_) => Symbols::new(),
@@ -319,9 +319,10 @@ impl<'p> Names<'p> {
             return or_library(own.map_or_else(|| self.in_file(file, path, MOST_IMPORTS), Into::into));
         }
         let (qualifier, name) = split_path(path);
-        let own_class = || program.class_around(routine).into_iter().collect::<Vec<_>>();
         if let Some(qualifier) = qualifier.filter(|it| it.starts_with(char::is_uppercase) && !has_keyword) {
-            let classes = if qualifier == "Self" { own_class() } else { program.classes_named(qualifier, usize::MAX) };
+            let own = program.class_around(routine);
+            let classes =
+                if qualifier == "Self" { own.as_slice() } else { program.classes_named(qualifier, usize::MAX) };
             let mut found: Symbols = classes.iter().flat_map(|&it| self.members(Thing::Class(it), name)).collect();
             if found.is_empty() && (!classes.is_empty() || qualifier.len() == 1) {
                 found.extend(program.methods_named(name).iter().map(|&it| self.function(it)));
@@ -330,7 +331,7 @@ impl<'p> Names<'p> {
             return or_library(found);
         }
         let classes = program.classes_at(file, span).filter(|_| has_keyword && qualifier.is_none());
-        for class in classes.flat_map(|it| program.ancestry(it)) {
+        for &class in classes.flat_map(|it| program.ancestry(it)) {
             let symbols = self.defined_in(Scope::Class(class), name);
             match (is_called, self.attribute(class, name)) {
                 (true, _) if name != program[class].name && symbols.iter().any(|&it| self.thing(it).is_some()) => {
@@ -342,8 +343,10 @@ impl<'p> Names<'p> {
             }
         }
         let in_named_file = qualifier.and_then(|qualifier| {
-            let named = self.modules.all.iter().filter(|it| crate::modules::split(it.path).1 == qualifier);
-            named.filter_map(|it| Some(self.in_file(it.file?, name, MOST_IMPORTS))).find(|it| !it.is_empty())
+            self.modules
+                .named(qualifier)
+                .filter_map(|it| Some(self.in_file(it.file?, name, MOST_IMPORTS)))
+                .find(|it| !it.is_empty())
         });
         let is_standard = ["std::", "core::", "alloc::", "java."].iter().any(|it| path.starts_with(it));
         or_library(if is_standard {

@@ -14,6 +14,7 @@ use crate::aliases::Aliases;
 use crate::body::{Access, Body, Invocation, Manner, PartId, Role, Strength};
 use crate::control::{self, Nodes};
 use crate::effects::AllEffects;
+use crate::methods::SLOTS;
 use crate::place::{Blur, Need, Place, Places, Root};
 use crate::program::RoutineId;
 
@@ -31,6 +32,13 @@ pub struct Item {
     pub writes: SmallVec<[(u32, bool); 1]>,
 }
 
+impl Item {
+    fn at(node: NodeId, part: Option<PartId>, inputs: Items) -> Self {
+        Self { node, part, inputs, reads: Items::new(), writes: SmallVec::new() }
+    }
+}
+
+#[derive(Default)]
 pub struct Procedure {
     /// The body's steps come first.
     pub items: Vec<Item>,
@@ -66,10 +74,45 @@ pub struct Site {
 }
 
 /// The caller's item for each of one callee's inputs and outputs.
+#[derive(Clone)]
 pub struct Link {
     pub callee: RoutineId,
     pub inputs: Vec<Option<u32>>,
     pub outputs: Vec<u32>,
+}
+
+impl Link {
+    /// For a link to a dispatcher: the link to one of its targets, by way of the dispatcher's own.
+    pub fn through(&self, onward: &Link) -> Link {
+        let inputs = onward.inputs.iter().map(|&it| self.inputs[it? as usize]).collect();
+        let outputs = onward.outputs.iter().map(|&it| self.outputs[it as usize - self.inputs.len()]).collect();
+        Link { callee: onward.callee, inputs, outputs }
+    }
+}
+
+/// What a site offers each of its targets.
+struct Offer<'o> {
+    start: u32,
+    slots: Vec<Option<u32>>,
+    /// Each with its first item.
+    needs: (&'o [Need], u32),
+    writes: (&'o [Place], u32),
+    /// The result, and the two ways of ending early.
+    outcomes: [u32; 3],
+}
+
+impl Offer<'_> {
+    fn link(&self, callee: RoutineId, bodies: &[Body], all: &AllEffects) -> Link {
+        let effects = &all.effects[callee.index()];
+        let slots = (0..bodies.get(callee.index()).map_or(SLOTS, |it| it.slots)).map(|it| *self.slots.get(it)?);
+        let needed = effects.needs.iter().map(|it| position(self.needs, *it));
+        let changed = effects.writes.iter().filter_map(|it| position(self.writes, *it));
+        Link {
+            callee,
+            inputs: [Some(self.start)].into_iter().chain(slots).chain(needed).collect(),
+            outputs: self.outcomes.into_iter().chain(changed).collect(),
+        }
+    }
 }
 
 struct Builder<'b> {
@@ -95,13 +138,8 @@ struct Builder<'b> {
 impl Procedure {
     pub fn of(routine: RoutineId, bodies: &[Body], all: &AllEffects, has_pointers: bool) -> Self {
         let body = &bodies[routine.index()];
-        let item = |step: &crate::body::Step| Item {
-            node: step.node,
-            part: step.part,
-            inputs: step.inputs.iter().map(|it| it.0).collect(),
-            reads: Items::new(),
-            writes: SmallVec::new(),
-        };
+        let item =
+            |step: &crate::body::Step| Item::at(step.node, step.part, step.inputs.iter().map(|it| it.0).collect());
         let by_node = vec![Items::new(); body.graph.nodes.len()];
         let (controllers, outputs, sites, ambient_reads, shared, stores) = Default::default();
         let procedure = Procedure {
@@ -141,12 +179,36 @@ impl Procedure {
         builder.resolve();
         builder.procedure
     }
+
+    /// Its items are its inputs and then its outputs, and are also those of its one site.
+    pub fn of_dispatcher(id: RoutineId, targets: &[RoutineId], bodies: &[Body], all: &AllEffects) -> Self {
+        let effects = &all.effects[id.index()];
+        let first_need = 1 + SLOTS as u32;
+        let result = first_need + effects.needs.len() as u32;
+        let (first_write, end) = (result + 3, result + 3 + effects.writes.len() as u32);
+        let offer = Offer {
+            start: 0,
+            slots: (1..first_need).map(Some).collect(),
+            needs: (&effects.needs, first_need),
+            writes: (&effects.writes, first_write),
+            outcomes: [result, result + 1, result + 2],
+        };
+        let links = targets.iter().map(|&it| offer.link(it, bodies, all)).collect();
+        let site = Site { start: 0, needs: first_need..result, writes: first_write..end, aliased: Vec::new(), links };
+        Self {
+            items: (0..end).map(|_| Item::at(Graph::ENTRY, None, Items::new())).collect(),
+            inputs: (0..result).collect(),
+            outputs: (result..end).collect(),
+            sites: vec![site],
+            ..Self::default()
+        }
+    }
 }
 
 impl Builder<'_> {
     fn add(&mut self, node: NodeId, part: Option<PartId>, inputs: Items) -> u32 {
         let item = self.procedure.items.len() as u32;
-        self.procedure.items.push(Item { node, part, inputs, reads: Items::new(), writes: SmallVec::new() });
+        self.procedure.items.push(Item::at(node, part, inputs));
         self.procedure.schedule[node.index()].push(item);
         item
     }
@@ -276,21 +338,15 @@ impl Builder<'_> {
             self.reads.push((item, read));
         }
 
-        let own = [invocation.result.0, invocation.raise.0, invocation.failure.0];
-        let link = |&callee: &RoutineId| {
-            let effects = &self.all.effects[callee.index()];
-            let slots = (0..self.bodies[callee.index()].slots).map(|it| Some(invocation.slots.get(it)?.step?.0));
-            let needed = effects.needs.iter().map(|it| position(&needs, *it).map(|it| first_input + it as u32));
-            let changed =
-                effects.writes.iter().filter_map(|it| position(&writes, *it)).map(|it| first_output + it as u32);
-            Link {
-                callee,
-                inputs: [Some(start)].into_iter().chain(slots).chain(needed).collect(),
-                outputs: own.into_iter().chain(changed).collect(),
-            }
+        let offer = Offer {
+            start,
+            slots: invocation.slots.iter().map(|it| Some(it.step?.0)).collect(),
+            needs: (&needs, first_input),
+            writes: (&writes, first_output),
+            outcomes: [invocation.result.0, invocation.raise.0, invocation.failure.0],
         };
-        let (links, writes) =
-            (invocation.targets.iter().map(link).collect(), first_output..first_output + writes.len() as u32);
+        let links = invocation.targets.iter().map(|&it| offer.link(it, self.bodies, self.all)).collect();
+        let writes = first_output..first_output + writes.len() as u32;
         self.procedure.sites.push(Site { start, needs: first_input..first_output, writes, aliased, links });
     }
 
@@ -380,7 +436,7 @@ impl Builder<'_> {
     }
 }
 
-/// Of one callee's need or write, among those of all the targets.
-fn position<T: Blur>(all: &[T], own: T) -> Option<usize> {
-    all.binary_search(&own).or_else(|_| all.binary_search(&own.blurred(2))).ok()
+/// The item for one callee's need or write, given those of all the targets and the first one's item.
+fn position<T: Blur>((all, first): (&[T], u32), own: T) -> Option<u32> {
+    Some(first + all.binary_search(&own).or_else(|_| all.binary_search(&own.blurred(2))).ok()? as u32)
 }

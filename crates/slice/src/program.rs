@@ -1,9 +1,13 @@
 //! The functions and classes of all the files, numbered together.
 
+use std::path::Path;
+use std::sync::OnceLock;
+
 use glasstest_model::conventions::{Conventions, Receiver};
 use glasstest_model::{Function, FunctionId, Kind, Lines, MODULE_FUNCTION, Module, Source, Span, index_type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::dispatchers::Targets;
 use crate::spelling::{class_head, words};
 
 /// Where a program starts, if nothing in it makes the call.
@@ -12,7 +16,7 @@ const MAIN: &str = "main";
 pub(crate) const ALL_ARGUMENTS: &str = "arguments";
 
 index_type!(
-    /// A position in [`Program::routines`].
+    /// A position in [`Program::routines`], or past those one of the [`crate::dispatchers`].
     RoutineId
 );
 index_type!(
@@ -36,9 +40,17 @@ pub struct Program<'p> {
     first_routine: Vec<usize>,
     first_class: Vec<usize>,
     methods: FxHashMap<&'p str, Vec<RoutineId>>,
+    /// By name, and number of parameters.
+    accessors: FxHashMap<(&'p str, usize), Targets>,
     classes_by_name: FxHashMap<&'p str, Vec<ClassRef>>,
     /// The classes in whose heads a word stands.
-    heirs: FxHashMap<&'p str, Vec<ClassRef>>,
+    heirs: FxHashMap<&'p str, Heirs>,
+}
+
+#[derive(Default)]
+struct Heirs {
+    direct: Vec<ClassRef>,
+    all: OnceLock<Vec<ClassRef>>,
 }
 
 /// A function of some file.
@@ -68,17 +80,30 @@ pub struct Class<'p> {
     pub span: Span,
     pub head: &'p str,
     pub methods: Vec<RoutineId>,
+    /// These are worked out when they are first asked for.
+    ancestry: OnceLock<Vec<ClassRef>>,
+    constructors: OnceLock<Vec<RoutineId>>,
+    implicit_methods: OnceLock<Vec<RoutineId>>,
 }
 
 impl Routine<'_> {
     pub fn is_top_level(&self) -> bool {
         self.function.name == MODULE_FUNCTION
     }
+
+    fn is_of_trait(&self) -> bool {
+        let before = Span::new(0, self.function.span.start).text(self.text).lines().rev();
+        let is_block = |line: &&str| words(line).take(3).any(|it| ["impl", "trait"].contains(&it));
+        let head = before.map(str::trim_start).filter(|it| it.starts_with(['i', 'p', 't', 'u'])).find(is_block);
+        // A head that goes on in the next line may say so there.
+        head.is_none_or(|it| !it.contains('{') || words(class_head(it)).any(|it| ["for", "trait"].contains(&it)))
+    }
 }
 
 impl<'p> Program<'p> {
     pub fn new(files: &'p [File], conventions: &'static Conventions) -> Self {
-        let (routines, classes, first_routine, first_class, methods, classes_by_name, heirs) = Default::default();
+        let (routines, classes, first_routine, first_class, methods, accessors, classes_by_name, heirs) =
+            Default::default();
         let lines = files.iter().map(|it| Lines::of(&it.source.text)).collect();
         let mut program = Self {
             files,
@@ -89,10 +114,18 @@ impl<'p> Program<'p> {
             first_routine,
             first_class,
             methods,
+            accessors,
             classes_by_name,
             heirs,
         };
         (0..files.len()).for_each(|file| program.add(file));
+        let mut accessors = FxHashMap::<_, Vec<_>>::default();
+        for (id, routine) in program.routine_ids().zip(&program.routines) {
+            if routine.is_accessor && routine.class.is_some() {
+                accessors.entry((routine.function.name.as_str(), routine.parameters.len())).or_default().push(id);
+            }
+        }
+        program.accessors = accessors.into_iter().map(|it| (it.0, it.1.into())).collect();
         program
     }
 
@@ -105,9 +138,19 @@ impl<'p> Program<'p> {
             let name = class.name.rsplit('.').next().unwrap_or_default();
             // An anonymous class has the name of its base, in angle brackets.
             let bases = words(head).filter(|it| *it != name).chain(words(name).filter(|it| *it != name));
-            bases.for_each(|base| self.heirs.entry(base).or_default().push(id));
+            bases.for_each(|base| self.heirs.entry(base).or_default().direct.push(id));
             self.classes_by_name.entry(name).or_default().push(id);
-            self.classes.push(Class { name, file, span: class.span, head, methods: Vec::new() });
+            let (methods, ancestry, constructors, implicit_methods) = Default::default();
+            self.classes.push(Class {
+                name,
+                file,
+                span: class.span,
+                head,
+                methods,
+                ancestry,
+                constructors,
+                implicit_methods,
+            });
         }
         for function in &module.functions {
             let (id, routine) = (RoutineId::new(self.routines.len()), self.describe(file, function));
@@ -190,15 +233,33 @@ impl<'p> Program<'p> {
             || calls.implicit_methods.has(name) && !calls.constructors.has(name)
     }
 
+    /// Whether code in `file` may call the method.
+    pub(crate) fn is_visible(&self, method: RoutineId, file: usize) -> bool {
+        let (routine, calls) = (&self[method], &self.conventions.calls);
+        let is_public = |mark| {
+            words(Span::new(routine.function.span.start, routine.function.head.end).text(routine.text))
+                .any(|it| it == mark)
+        };
+        let [own, caller] = [routine.file, file].map(|it| Path::new(&self.files[it].source.path).with_extension(""));
+        let is_package = own.file_name().and_then(|it| it.to_str()).is_some_and(|it| calls.package_files.has(it));
+        calls.public_mark.is_none_or(is_public)
+            || caller.starts_with(own.parent().filter(|_| is_package).unwrap_or(&own))
+            || routine.is_of_trait()
+    }
+
     pub(crate) fn methods_named(&self, name: &str) -> &[RoutineId] {
         self.methods.get(name).map_or(&[], Vec::as_slice)
     }
 
+    pub(crate) fn accessors(&self, name: &'p str, is_setter: bool) -> Option<&Targets> {
+        self.accessors.get(&(name, usize::from(is_setter)))
+    }
+
     /// Those of `file`, if it has any.
-    pub(crate) fn classes_named(&self, name: &str, file: usize) -> Vec<ClassRef> {
+    pub(crate) fn classes_named(&self, name: &str, file: usize) -> &[ClassRef] {
         let all = self.classes_by_name.get(name).map_or(&[][..], Vec::as_slice);
-        let has_own = all.iter().any(|&it| self[it].file == file);
-        all.iter().copied().filter(|&it| !has_own || self[it].file == file).collect()
+        let own = all.partition_point(|&it| self[it].file < file)..all.partition_point(|&it| self[it].file <= file);
+        if own.is_empty() { all } else { &all[own] }
     }
 
     /// The class of a routine, or of the nearest one around it.
@@ -222,17 +283,18 @@ impl<'p> Program<'p> {
     }
 
     /// The class, and then the classes that it inherits from.
-    pub(crate) fn ancestry(&self, class: ClassRef) -> Vec<ClassRef> {
-        closure(vec![class], |it| {
+    pub(crate) fn ancestry(&self, class: ClassRef) -> &[ClassRef] {
+        let bases = |it: ClassRef| {
             let class = &self[it];
-            words(class.head).chain(words(class.name)).flat_map(|base| self.classes_named(base, class.file)).collect()
-        })
+            words(class.head).chain(words(class.name)).flat_map(|base| self.classes_named(base, class.file))
+        };
+        self[class].ancestry.get_or_init(|| closure(&[class], bases))
     }
 
     /// The classes that inherit from one of this name.
-    pub(crate) fn heirs(&self, name: &str) -> Vec<ClassRef> {
-        let direct = |name: &str| self.heirs.get(name).cloned().unwrap_or_default();
-        closure(direct(name), |it| direct(self[it].name))
+    pub(crate) fn heirs(&self, name: &str) -> &[ClassRef] {
+        let direct = |it: ClassRef| self.heirs.get(self[it].name).into_iter().flat_map(|it| &it.direct);
+        self.heirs.get(name).map_or(&[], |heirs| heirs.all.get_or_init(|| closure(&heirs.direct, direct)))
     }
 
     /// The methods that a class has or inherits.
@@ -243,37 +305,50 @@ impl<'p> Program<'p> {
         };
         Some(own(class))
             .filter(|it| !it.is_empty())
-            .unwrap_or_else(|| self.ancestry(class).into_iter().flat_map(own).collect())
+            .unwrap_or_else(|| self.ancestry(class).iter().copied().flat_map(own).collect())
     }
 
-    pub(crate) fn constructors(&self, class: ClassRef) -> Vec<RoutineId> {
-        self.methods_of(class, |class, name| name == class.name || self.conventions.calls.constructors.has(name))
+    pub(crate) fn constructors(&self, class: ClassRef) -> &[RoutineId] {
+        let is_constructor =
+            |class: &Class, name: &str| name == class.name || self.conventions.calls.constructors.has(name);
+        self[class].constructors.get_or_init(|| self.methods_of(class, is_constructor))
     }
 
-    pub(crate) fn implicit_methods(&self, class: ClassRef) -> Vec<RoutineId> {
+    /// Those that run on each new instance before its constructor.
+    pub(crate) fn initialisers(&self, class: ClassRef) -> impl Iterator<Item = RoutineId> {
+        let initialisers = self.conventions.calls.initialisers;
+        self[class].methods.iter().copied().filter(move |&it| initialisers.has(&self[it].function.name))
+    }
+
+    /// What the constructor of an heir calls if it doesn't begin with `super(…)`.
+    pub(crate) fn implied_constructors(&self, class: ClassRef) -> impl Iterator<Item = RoutineId> {
+        let is_implied = move |it: &Routine| it.function.name == self[class].name && it.parameters.is_empty();
+        self[class].methods.iter().copied().filter(move |&it| is_implied(&self[it]))
+    }
+
+    pub(crate) fn implicit_methods(&self, class: ClassRef) -> &[RoutineId] {
+        self[class].implicit_methods.get_or_init(|| self.find_implicit_methods(class))
+    }
+
+    fn find_implicit_methods(&self, class: ClassRef) -> Vec<RoutineId> {
         let calls = &self.conventions.calls;
-        let methods = self.ancestry(class).into_iter().flat_map(|it| self[it].methods.iter().copied());
+        let methods = self.ancestry(class).iter().flat_map(|&it| self[it].methods.iter().copied());
         let is_implicit = |name: &str| calls.implicit_methods.has(name) && !calls.constructors.has(name);
         // Where methods are grouped in `impl` blocks, only those of a trait can be called unseen.
-        let is_of_trait = |routine: &Routine| {
-            let before = Span::new(0, routine.function.span.start).text(routine.text);
-            before.rfind("impl").is_none_or(|at| words(class_head(&before[at..])).any(|it| it == "for"))
-        };
         methods
-            .filter(|&it| is_implicit(&self[it].function.name) && (!calls.has_pointers || is_of_trait(&self[it])))
+            .filter(|&it| is_implicit(&self[it].function.name) && (!calls.has_pointers || self[it].is_of_trait()))
             .collect()
     }
 }
 
 /// What is found, and all that `next` leads to from there.
-fn closure(mut found: Vec<ClassRef>, next: impl Fn(ClassRef) -> Vec<ClassRef>) -> Vec<ClassRef> {
-    let mut done = 0;
+fn closure<'c, Next: Iterator<Item = &'c ClassRef>>(
+    first: &[ClassRef],
+    next: impl Fn(ClassRef) -> Next,
+) -> Vec<ClassRef> {
+    let (mut found, mut seen, mut done) = (first.to_vec(), FxHashSet::from_iter(first.iter().copied()), 0);
     while let Some(&class) = found.get(done) {
-        for other in next(class) {
-            if !found.contains(&other) {
-                found.push(other);
-            }
-        }
+        found.extend(next(class).filter(|&&it| seen.insert(it)));
         done += 1;
     }
     found

@@ -37,6 +37,17 @@ impl Stores {
         all
     }
 
+    /// Takes in those of another function. Says whether that made a difference.
+    pub fn absorb(&mut self, mut other: Self) -> bool {
+        let before = self.holders.len() + self.sources.len();
+        other.holders.retain(|it| self.follows(it.root));
+        other.sources.retain(|&it| self.follows(it));
+        self.holders = distinct_of(self.holders.iter().copied().chain(other.holders));
+        self.sources = distinct_of(self.sources.iter().copied().chain(other.sources));
+        let has_grown = self.holders.len() + self.sources.len() > before;
+        self.add(other.pairs.into_vec(), 0) || has_grown
+    }
+
     /// Adds pairs, at this level of blur. Says whether that made a difference.
     pub fn add(&mut self, mut pairs: Vec<(Place, Place)>, level: u32) -> bool {
         pairs = distinct_of(pairs.into_iter().filter(|it| self.follows(it.0.root) && self.follows(it.1.root)));

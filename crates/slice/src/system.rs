@@ -37,7 +37,7 @@ pub enum Reach {
 
 pub struct System<'a> {
     pub analysis: &'a Analysis<'a>,
-    /// By routine, and then one more for the declarations. The hubs follow those.
+    /// By routine or dispatcher, and then one more for the declarations. The hubs follow those.
     first_vertex: Vec<u32>,
     declarations: Vec<Piece>,
     /// By vertex, where its edges start.
@@ -81,8 +81,11 @@ pub fn ports_in(mut ports: Ports) -> impl Iterator<Item = usize> {
 impl<'a> System<'a> {
     pub fn of(analysis: &'a Analysis<'a>, direction: Direction) -> Self {
         let (procedures, bodies) = (&analysis.procedures, &analysis.bodies);
-        let local: Vec<_> =
-            procedures.par_iter().zip(bodies).map(|(it, body)| LocalEdges::of(it, &body.graph)).collect();
+        let local = |(id, procedure): (usize, &Procedure)| match bodies.get(id) {
+            Some(body) => LocalEdges::of(procedure, &body.graph),
+            None => LocalEdges::none(procedure),
+        };
+        let local: Vec<_> = procedures.par_iter().enumerate().map(local).collect();
         let mut summaries: Vec<Vec<Ports>> = vec![Vec::new(); procedures.len()];
         let summarise = |summaries: &Vec<Vec<Ports>>, routine: RoutineId| {
             let (procedure, is_called) =
@@ -147,7 +150,7 @@ impl<'a> System<'a> {
                     .filter_map(|it| Some((theirs(*it.0), own((*it.1)?), Crossing::ToCaller))),
             );
         }
-        let closures = self.analysis.bodies[routine.index()].closures.iter();
+        let closures = self.analysis.bodies.get(routine.index()).into_iter().flat_map(|it| &it.closures);
         edges.extend(closures.map(|&(inner, step)| (self.vertex(inner, 0), own(step.0), Crossing::None)));
         edges
     }
@@ -155,7 +158,7 @@ impl<'a> System<'a> {
     /// Also gives the number of vertices.
     fn edges_through_hubs(&self) -> (Vec<(u32, u32, Crossing)>, usize) {
         let (analysis, program) = (self.analysis, self.analysis.program);
-        let first_hub = self.first_vertex[program.routines.len()] + self.declarations.len() as u32;
+        let first_hub = self.first_vertex[analysis.procedures.len()] + self.declarations.len() as u32;
         let (mut hubs, mut edges) = (FxHashMap::<Hub, u32>::default(), Vec::new());
         let mut take = |reader: u32, hub: Hub| {
             let next = first_hub + hubs.len() as u32;

@@ -198,7 +198,7 @@ impl Scalars<'_> {
                 let computes = self
                     .flow
                     .callees(self.routine, expr)
-                    .is_some_and(|it| it.functions.is_empty() && it.library == Some(Effect::Computes));
+                    .is_some_and(|it| it.count_of_functions() == 0 && it.library == Some(Effect::Computes));
                 computes
                     && matches!(&self.function[*callee].kind, Kind::Name(name) | Kind::Member { name, .. } if is_size(name))
             }

@@ -1,9 +1,13 @@
 //! What one call passes on, and what it turns out to call.
 
+use std::sync::Arc;
+
 use glasstest_model::ExprId;
 
 use super::{Flow, MOST_THINGS, Vertex};
+use crate::dispatchers::{MOST_TARGETS, Targets};
 use crate::library::{Effect, Library};
+use crate::methods::{Alike, Keywords, group, keep_fitting, slots};
 use crate::names::Thing;
 use crate::program::{ClassRef, RoutineId};
 
@@ -11,14 +15,34 @@ use crate::program::{ClassRef, RoutineId};
 pub struct Callees {
     /// Given the call's arguments.
     pub functions: Vec<RoutineId>,
+    /// The same, for methods that are too many to list at each call.
+    pub namesakes: Option<Arc<Namesakes>>,
     /// Made by the call.
     pub classes: Vec<ClassRef>,
     /// What the call does if it may be none of the project's.
     pub library: Option<Effect>,
+    may_call_back: bool,
     /// What the library may call with anything that it is given.
     pub callbacks: Vec<RoutineId>,
     /// Whether some function is a value that the callee gives, rather than a method of that name.
     pub is_by_value: bool,
+}
+
+impl Callees {
+    pub fn count_of_functions(&self) -> usize {
+        self.functions.len() + self.namesakes.as_ref().map_or(0, |it| it.all.len())
+    }
+}
+
+/// Many methods of one name, as all the calls with the same number of arguments and the same keywords see them.
+pub struct Namesakes {
+    /// Sorted.
+    all: Vec<RoutineId>,
+    /// For a bound call, and for an unbound one.
+    pub groups: [Vec<Alike>; 2],
+    /// Values pass through these on their way between the calls and the methods.
+    arguments: Vec<Option<Vertex>>,
+    result: Vertex,
 }
 
 pub struct Call<'p> {
@@ -28,21 +52,56 @@ pub struct Call<'p> {
     pub callee: Vertex,
     pub receiver: Option<Vertex>,
     pub arguments: Vec<Option<Vertex>>,
+    pub keywords: Keywords<'p>,
     pub result: Vertex,
     pub callees: Callees,
 }
 
-impl Flow<'_> {
+impl<'p> Flow<'p> {
     pub(super) fn pass(&mut self, call: usize, callee: RoutineId) {
-        let (names, caller, expr) = (self.names, self.calls[call].routine, self.calls[call].expr);
-        for (index, slot) in crate::methods::slots(names.program, caller, expr, callee, false).into_iter().enumerate() {
-            let (routine, argument) = (&names.program[callee], self.calls[call].arguments[index]);
+        let Call { arguments, keywords, result, .. } = &self.calls[call];
+        self.pass_values(&arguments.clone(), &keywords.clone(), *result, callee);
+    }
+
+    fn pass_values(&mut self, arguments: &[Option<Vertex>], keywords: &Keywords, result: Vertex, callee: RoutineId) {
+        let (names, routine) = (self.names, &self.names.program[callee]);
+        for (&argument, slot) in arguments.iter().zip(slots(routine, keywords, false)) {
             let takes = |position: usize| !routine.has_plain_parameters || position + 1 == slot;
             for (_, &variable) in routine.parameters.iter().enumerate().filter(|it| takes(it.0)) {
                 self.link(argument, names.variable(callee, variable).0);
             }
         }
-        self.link(Some(names.result(callee).0), self.calls[call].result);
+        self.link(Some(names.result(callee).0), result);
+    }
+
+    /// Makes it a call of the methods that its name may mean.
+    pub(super) fn call_methods(&mut self, call: usize, methods: Targets) {
+        if methods.len() <= MOST_TARGETS {
+            self.calls[call].callees.functions.extend_from_slice(&methods);
+            return methods.iter().for_each(|&it| self.pass(call, it));
+        }
+        let namesakes = self.namesakes(methods, self.calls[call].keywords.clone());
+        for (position, &shared) in namesakes.arguments.iter().flatten().enumerate() {
+            self.link(self.calls[call].arguments[position], shared);
+        }
+        self.link(Some(namesakes.result), self.calls[call].result);
+        self.calls[call].callees.namesakes = Some(namesakes);
+    }
+
+    fn namesakes(&mut self, methods: Targets, keywords: Keywords<'p>) -> Arc<Namesakes> {
+        let (program, key) = (self.names.program, (methods[0], methods.len(), keywords));
+        let is_same = |it: &&(Targets, _)| Arc::ptr_eq(&it.0, &methods) || it.0 == methods;
+        if let Some((_, known)) = self.namesakes.get(&key).into_iter().flatten().find(is_same) {
+            return known.clone();
+        }
+        let (mut all, keywords) = (methods.to_vec(), &key.2);
+        keep_fitting(program, keywords.len(), &mut all);
+        let (arguments, result): (Vec<_>, _) = (keywords.iter().map(|_| Some(self.vertex())).collect(), self.vertex());
+        all.iter().for_each(|&it| self.pass_values(&arguments, keywords, result, it));
+        let groups = [false, true].map(|is_unbound| group(program, &all, keywords, is_unbound));
+        let namesakes = Arc::new(Namesakes { all, groups, arguments, result });
+        self.namesakes.entry(key).or_default().push((methods, namesakes.clone()));
+        namesakes
     }
 
     /// A library function may give back, or keep in its receiver, what it is given.
@@ -50,7 +109,7 @@ impl Flow<'_> {
         let call = &self.calls[index];
         let things = &self.things[call.callee as usize];
         let is_known = things.iter().any(|it| matches!(it, Thing::Function(_) | Thing::Class(_)));
-        let effect = library.effect(self.names, call.routine, call.expr);
+        let (effect, may_call) = library.effect(self.names, call.routine, call.expr);
         let is_in_namespace = call.receiver.is_some_and(|it| {
             self.things[it as usize]
                 .iter()
@@ -58,20 +117,26 @@ impl Flow<'_> {
         });
         let may_be_library = match (call.receiver.is_some() && !is_in_namespace, is_known) {
             _ if things.len() == MOST_THINGS => true,
-            (true, _) if !call.callees.functions.is_empty() => {
+            (true, _) if call.callees.count_of_functions() > 0 => {
                 call.callees.library.is_some() && effect != Effect::Unknown
             }
             (true, true) => effect != Effect::Unknown,
-            _ => !is_known && call.callees.functions.is_empty() && call.callees.classes.is_empty(),
+            _ => !is_known && call.callees.count_of_functions() == 0 && call.callees.classes.is_empty(),
         };
         let (receiver, arguments, result) = (call.receiver, call.arguments.clone(), call.result);
+        self.calls[index].callees.may_call_back = may_be_library && may_call;
         self.calls[index].callees.library = may_be_library.then_some(effect);
         if may_be_library && effect != Effect::Computes {
             self.link(receiver, result);
             // What `map` and its like are given is called, not kept.
             let is_kept = |it: &Option<Vertex>| {
                 let is_function = it.and_then(|it| self.names.things.get(it as usize)).is_some_and(Option::is_some);
-                !is_function || effect != Effect::Copies && (effect != Effect::Picks || receiver.is_none())
+                let is_used_up = match effect {
+                    Effect::Picks => receiver.is_some(),
+                    Effect::Changes => may_call,
+                    _ => effect == Effect::Copies,
+                };
+                !(is_function && is_used_up)
             };
             for argument in arguments.into_iter().filter(is_kept).collect::<Vec<_>>() {
                 self.link(argument, receiver.filter(|_| effect == Effect::Changes).unwrap_or(result));
@@ -89,16 +154,17 @@ impl Flow<'_> {
         let call = &self.calls[index];
         let by_value: Vec<_> = self.functions_at(Some(call.callee)).collect();
         callees.is_by_value = !by_value.is_empty();
-        callees.functions.extend(by_value);
+        let by_name = callees.namesakes.as_ref().map_or(&[][..], |it| &it.all);
+        callees.functions.extend(by_value.into_iter().filter(|it| by_name.binary_search(it).is_err()));
         let things = self.things[call.callee as usize].iter();
         callees.classes.extend(things.filter_map(|it| if let Thing::Class(class) = it { Some(*class) } else { None }));
-        crate::methods::keep_fitting(program, call.arguments.len(), &mut callees.functions);
+        keep_fitting(program, call.arguments.len(), &mut callees.functions);
         // A method of a function is a way to call it: `f.apply(x)`. That of an interface may have any name.
         let is_unknown = callees.library == Some(Effect::Unknown);
         if is_unknown || program.conventions.calls.shares_names && !program.conventions.calls.has_pointers {
             callees.callbacks.extend(self.functions_at(call.receiver.filter(|_| !call.name.is_empty())));
         }
-        if callees.library.is_some() {
+        if callees.may_call_back {
             callees.callbacks.extend(call.arguments.iter().flat_map(|&it| self.functions_at(it)));
         }
         for list in [&mut callees.functions, &mut callees.callbacks] {

@@ -7,15 +7,19 @@
 mod calls;
 mod walk;
 
+use std::sync::Arc;
+
 use glasstest_model::ExprId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::dispatchers::Targets;
 use crate::library::Library;
+use crate::methods::{Keywords, Methods};
 use crate::names::{Names, Thing};
 use crate::program::RoutineId;
-use calls::Call;
 pub use calls::Callees;
+use calls::{Call, Namesakes};
 use walk::Walk;
 
 /// A value that may be more things than this may be anything.
@@ -33,6 +37,9 @@ enum Consequence<'p> {
     Called(usize),
 }
 
+/// The first of some methods, their number, and the keywords of a call: enough to tell most such calls apart.
+type Likeness<'p> = (RoutineId, usize, Keywords<'p>);
+
 pub struct Flow<'p> {
     names: &'p Names<'p>,
     things: Vec<SmallVec<[Thing; 1]>>,
@@ -44,13 +51,17 @@ pub struct Flow<'p> {
     calls: Vec<Call<'p>>,
     call_at: FxHashMap<(RoutineId, ExprId), usize>,
     edges: FxHashSet<(Vertex, Vertex)>,
+    methods: Methods<'p>,
+    namesakes: FxHashMap<Likeness<'p>, Vec<(Targets, Arc<Namesakes>)>>,
 }
 
 impl<'p> Flow<'p> {
     pub fn of(names: &'p Names<'p>, library: &Library) -> Self {
         let (things, consequences) = (vec![SmallVec::new(); names.things.len()], vec![Vec::new(); names.things.len()]);
-        let (pending, fields, vertices, calls, call_at, edges) = Default::default();
-        let mut flow = Self { names, things, consequences, pending, fields, vertices, calls, call_at, edges };
+        let (pending, fields, vertices, calls, call_at, edges, namesakes) = Default::default();
+        let methods = Methods::new(names.program);
+        let mut flow =
+            Self { names, things, consequences, pending, fields, vertices, calls, call_at, edges, methods, namesakes };
         for (symbol, thing) in names.things.iter().enumerate() {
             thing.iter().for_each(|&thing| flow.give(symbol as Vertex, thing));
         }
@@ -96,11 +107,17 @@ impl<'p> Flow<'p> {
         self.fields.get(name).copied().unwrap_or_else(|| {
             let vertex = self.vertex();
             self.fields.insert(name, vertex);
+            self.names.attributes(name).iter().for_each(|it| self.link(Some(it.0), vertex));
             vertex
         })
     }
 
     fn give(&mut self, vertex: Vertex, thing: Thing) {
+        // Where names are shared, a class is no value, and no variable or result holds one.
+        let is_variable = self.names.things.get(vertex as usize).is_some_and(Option::is_none);
+        if is_variable && matches!(thing, Thing::Class(_)) && self.names.program.conventions.calls.shares_names {
+            return;
+        }
         let known = &mut self.things[vertex as usize];
         if known.len() < MOST_THINGS && !known.contains(&thing) {
             known.push(thing);
@@ -142,7 +159,7 @@ impl<'p> Flow<'p> {
                     (Consequence::Element(to), _) => self.give(to, thing),
                     (Consequence::Called(call), Thing::Function(function)) => self.pass(call, function),
                     (Consequence::Called(call), Thing::Class(class)) => {
-                        self.names.program.constructors(class).into_iter().for_each(|it| self.pass(call, it));
+                        self.names.program.constructors(class).iter().for_each(|&it| self.pass(call, it));
                     }
                     (Consequence::Called(_), _) => {}
                 }

@@ -2,9 +2,10 @@
 
 use glasstest_model::{ExprId, Jump, Kind, Literal, LoopHead, Span};
 
-use super::{Call, Callees, Consequence, Flow, Vertex};
+use super::{Call, Callees, Consequence, Flow, MOST_THINGS, Vertex};
+use crate::dispatchers::Targets;
 use crate::library::Effect;
-use crate::methods::Receivers;
+use crate::methods::{Among, Receivers, keywords};
 use crate::names::{Meaning, Symbol, Thing};
 use crate::program::RoutineId;
 use crate::spelling::{first_word, is_keyed, key_of};
@@ -78,8 +79,9 @@ impl<'w, 'p> Walk<'w, 'p> {
                 let object = self.value(*object);
                 let member = self.member(object, name);
                 if !program.conventions.calls.shares_names || self.span(expr).text(self.text()).contains("::") {
-                    let methods = self.receivers.methods(expr).0.into_iter().filter(|&it| !program[it].is_accessor);
-                    methods.for_each(|it| self.flow.give(member, Thing::Function(it)));
+                    let (methods, _) = self.receivers.methods(expr, &mut self.flow.methods);
+                    let methods = methods.iter().filter(|&&it| !program[it].is_accessor).take(MOST_THINGS);
+                    methods.for_each(|&it| self.flow.give(member, Thing::Function(it)));
                 }
                 Some(member)
             }
@@ -174,18 +176,24 @@ impl<'w, 'p> Walk<'w, 'p> {
                 self.flow.link(self.vertices[part.index()], field);
             }
         }
-        self.thing(Thing::Members(all?))
+        // Only by its name can a field of a declared type be reached.
+        self.thing(Thing::Members(all.filter(|_| !program.conventions.calls.shares_names)?))
     }
 
     fn member(&mut self, object: Option<Vertex>, name: &'p str) -> Vertex {
-        let (field, member) = (self.flow.field(name), self.flow.vertex());
+        let (field, member) = (self.flow.field(name), self.defined_member(object, name));
         self.flow.link(Some(field), member);
-        self.flow.names.attributes(name).iter().for_each(|it| self.flow.link(Some(it.0), member));
-        self.flow.expect(object, Consequence::Member(name, member));
         // A struct that a declaration fills has no keys to go by.
         if self.flow.names.program.conventions.calls.has_pointers {
             self.flow.link(object, member);
         }
+        member
+    }
+
+    /// That of a class or a module.
+    fn defined_member(&mut self, object: Option<Vertex>, name: &'p str) -> Vertex {
+        let member = self.flow.vertex();
+        self.flow.expect(object, Consequence::Member(name, member));
         member
     }
 
@@ -242,22 +250,26 @@ impl<'w, 'p> Walk<'w, 'p> {
     fn call(&mut self, expr: ExprId, callee: ExprId, arguments: &[ExprId]) -> Option<Vertex> {
         let (names, id) = (self.flow.names, self.routine);
         let (program, file) = (names.program, names.program[id].file);
-        let (mut callees, mut receiver, mut name) = (Callees::default(), None, "");
+        let (mut callees, mut methods, mut receiver, mut name) = (Callees::default(), Targets::default(), None, "");
         let value = match self.kind(callee) {
             Kind::Member { object, name: member } => {
-                let (methods, may_be_other) = self.receivers.methods(callee);
-                (callees.functions, callees.library) = (methods, may_be_other.then_some(Effect::Unknown));
+                let (found, may_be_other) = self.receivers.methods(callee, &mut self.flow.methods);
+                (methods, callees.library) = (found, may_be_other.then_some(Effect::Unknown));
                 (receiver, name) = (self.value(*object).or_else(|| Some(self.flow.vertex())), member);
-                Some(self.member(receiver, member))
+                let is_in_brackets = self.span(expr).start < self.span(callee).start;
+                match program.conventions.calls.can_call_fields || is_in_brackets {
+                    true => Some(self.member(receiver, member)),
+                    false => Some(self.defined_member(receiver, member)),
+                }
             }
             Kind::Name(path) => match names.resolve(id, path, self.span(callee), true) {
                 Meaning::Symbols(symbols) => self.symbols(symbols),
                 Meaning::MethodOf(class) => {
-                    callees.functions = crate::methods::dispatched(program, class, path);
+                    methods = self.flow.methods.find(Among::Families(&program.ancestry(class)[..1]), path);
                     None
                 }
                 Meaning::Receiver => {
-                    callees.functions = crate::methods::other_constructors(program, id, &**path == "super");
+                    methods = crate::methods::other_constructors(program, id, &**path == "super");
                     None
                 }
                 _ => {
@@ -271,6 +283,7 @@ impl<'w, 'p> Walk<'w, 'p> {
             _ => self.value(callee),
         };
         self.vertices[callee.index()] = value;
+        let keywords = keywords(program, id, arguments);
         let arguments: Vec<_> = arguments.iter().map(|&it| self.value(it)).collect();
         if let Some(module) = crate::library::loaded_module(names, id, expr) {
             let exports = names.modules.all[module].file.map(|it| names.exports(it));
@@ -280,9 +293,8 @@ impl<'w, 'p> Walk<'w, 'p> {
         let callee = value.unwrap_or_else(|| self.flow.vertex());
         self.flow.expect(Some(callee), Consequence::Called(index));
         self.flow.call_at.insert((id, expr), index);
-        let known = callees.functions.clone();
-        self.flow.calls.push(Call { routine: id, expr, name, callee, receiver, arguments, result, callees });
-        known.into_iter().for_each(|it| self.flow.pass(index, it));
+        self.flow.calls.push(Call { routine: id, expr, name, callee, receiver, arguments, keywords, result, callees });
+        self.flow.call_methods(index, methods);
         // The methods of an anonymous class are like functions that the new object holds.
         let inner = (0..program.files[file].module.classes.len()).map(|it| &program[program.class_of(file, it)]);
         let span = self.span(expr);

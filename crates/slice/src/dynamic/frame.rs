@@ -220,12 +220,11 @@ impl<'f> Frame<'f> {
     /// Deals with an outcome that no callee was seen to give. One that is suspended or has no probes may give anything.
     fn pass_outcome(&mut self, item: u32, world: &mut World) {
         let (script, Some((index, false))) = (self.script.clone(), self.site) else { return };
-        let (site, invocation, analysis) =
-            (&script.procedure.sites[index], &script.body.invocations[index], world.analysis);
+        let (links, invocation, analysis) = (&script.links[index], &script.body.invocations[index], world.analysis);
         self.is_exposed |= invocation.manner == Manner::Callback;
         let has_no_probes = |it: RoutineId| analysis.program[it].function.unmeasured.is_some();
         let is_hidden = |it: RoutineId| has_no_probes(it) || !analysis.bodies[it.index()].suspensions.is_empty();
-        let hidden = site.links.iter().filter(|it| is_hidden(it.callee) && invocation.manner != Manner::Implicit);
+        let hidden = links.iter().filter(|it| is_hidden(it.callee) && invocation.manner != Manner::Implicit);
         for link in hidden.filter(|it| it.outputs[0] == item || has_no_probes(it.callee) && it.outputs.contains(&item))
         {
             let parts = (0..analysis.bodies[link.callee.index()].parts.len())
@@ -265,14 +264,18 @@ impl<'f> Frame<'f> {
         }
         self.run(stop, Certainty::Ran, world);
         self.site = Some((index, true));
-        site.links[link].inputs.iter().map(|it| it.map_or(Influence::NONE, |it| self.values[it as usize])).collect()
+        script.links[index][link]
+            .inputs
+            .iter()
+            .map(|it| it.map_or(Influence::NONE, |it| self.values[it as usize]))
+            .collect()
     }
 
     /// Takes what a callee gives, by port.
     pub fn receive(&mut self, index: usize, link: usize, outputs: &[Influence], world: &mut World) {
         let script = self.script.clone();
         let site = &script.procedure.sites[index];
-        let items = &site.links[link].outputs;
+        let items = &script.links[index][link].outputs;
         let aliased =
             world.influences.all(items.iter().zip(outputs).filter(|it| site.aliased.contains(it.0)).map(|it| *it.1));
         // That it returned at all depends on the call, whatever else it gave.

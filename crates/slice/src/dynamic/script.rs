@@ -11,7 +11,7 @@ use crate::analysis::{Analysis, Piece};
 use crate::body::Body;
 use crate::hubs::{self, Cells, Hub, Hubs};
 use crate::place::Need;
-use crate::procedure::Procedure;
+use crate::procedure::{Link, Procedure};
 use crate::program::RoutineId;
 
 pub struct Script<'s> {
@@ -23,7 +23,9 @@ pub struct Script<'s> {
     pub duties: Vec<Duties>,
     /// By invocation: its node, and the position in that node's schedule at which the callee runs.
     pub stops: Vec<(NodeId, usize)>,
-    /// Each invocation that may call a routine, with that one's position among its targets.
+    /// By invocation, to the routines themselves.
+    pub links: Vec<Vec<Link>>,
+    /// Each invocation that may call a routine, with that one's position among its links.
     pub sites_by_callee: FxHashMap<RoutineId, Vec<(usize, usize)>>,
     /// By need: where its value comes from when no caller is known.
     pub given: Vec<Vec<usize>>,
@@ -86,12 +88,13 @@ impl<'s> Script<'s> {
             start.items.iter().filter(|it| it.0 == routine).for_each(|it| duties[it.1 as usize].answers |= 1 << index);
             start.sources.iter().filter(|it| it.0 == routine).for_each(|it| duties[it.1 as usize].starts |= 1 << index);
         }
+        let links: Vec<_> = procedure.sites.iter().map(|it| analysis.links_to_routines(it)).collect();
         let (mut stops, mut sites_by_callee) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for (index, (site, invocation)) in procedure.sites.iter().zip(&body.invocations).enumerate() {
             duties[site.start as usize].begins = Some(index);
             let outcomes = site.writes.clone().chain([invocation.result.0, invocation.raise.0, invocation.failure.0]);
             outcomes.for_each(|it| duties[it as usize].is_outcome = true);
-            site.links
+            links[index]
                 .iter()
                 .enumerate()
                 .for_each(|(link, it)| sites_by_callee.entry(it.callee).or_default().push((index, link)));
@@ -119,6 +122,7 @@ impl<'s> Script<'s> {
             routes,
             duties,
             stops,
+            links,
             sites_by_callee,
             given,
             shared,

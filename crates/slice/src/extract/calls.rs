@@ -3,13 +3,15 @@
 use glasstest_model::{ExprId, Kind};
 
 use super::Extractor;
+use crate::aliases::distinct;
 use crate::body::{Access, Invocation, Manner, Role, Set, SetId, StepId, Strength, Value};
 use crate::callees::Callees;
+use crate::dispatchers::{MOST_TARGETS, Targets};
 use crate::library::{Effect, loaded_module};
-use crate::methods::{SLOTS, slots};
+use crate::methods::{Alike, SLOTS, group, keywords};
 use crate::names::{Meaning, Thing};
 use crate::place::{Place, Root, Selector};
-use crate::program::{ClassRef, RoutineId};
+use crate::program::{ClassRef, Routine, RoutineId};
 use crate::spelling::first_word;
 
 /// The field of an object that stands for what its implicit methods give.
@@ -43,7 +45,7 @@ impl<'p> Extractor<'p> {
         let mut call = Call { expr, choice, receiver, is_unbound, arguments: &arguments, made };
 
         let mut results = Vec::new();
-        let ways = callees.functions.len() + callees.classes.len() + usize::from(callees.library.is_some());
+        let ways = callees.count_of_functions() + callees.classes.len() + usize::from(callees.library.is_some());
         let manner = if ways == 1 { Manner::Sure } else { Manner::Possible };
         let called_back = self.call_back(&call, &callees.callbacks);
         if let Some(effect) = callees.library {
@@ -56,10 +58,16 @@ impl<'p> Extractor<'p> {
             let object = Value { step: choice, objects: Some(self.one(made)) };
             (call.receiver, call.is_unbound) = (Some(object), false);
             results.push(object);
-            results.extend(callees.classes.iter().map(|&it| self.construct(&call, it, manner)));
+            match &callees.classes[..] {
+                many if many.len() > MOST_TARGETS => results.push(self.construct_any(&call, many)),
+                few => results.extend(few.iter().map(|&it| self.construct(&call, it, manner))),
+            }
             self.call_implicit_methods(&callees.classes, made);
         }
         results.push(self.invoke_all(&call, &callees.functions, manner));
+        if let Some(namesakes) = &callees.namesakes {
+            results.push(self.invoke_groups(&call, &namesakes.groups[usize::from(call.is_unbound)], manner));
+        }
         if let Some(class) = self.routine.class.filter(|_| self.code(callee) == "super") {
             self.initialise(&call, class, Manner::Possible);
         }
@@ -119,63 +127,68 @@ impl<'p> Extractor<'p> {
 
     /// Runs a class's own initialisers of fields.
     fn initialise(&mut self, call: &Call, class: ClassRef, manner: Manner) {
-        let program = self.context.names.program;
-        for &method in program[class]
-            .methods
-            .iter()
-            .filter(|&&it| self.calls().initialisers.has(&program[it].function.name))
-            .collect::<Vec<_>>()
-        {
+        for method in self.context.names.program.initialisers(class) {
             self.invoke_all(&Call { arguments: &[], ..*call }, &[method], manner);
         }
     }
 
     fn construct(&mut self, call: &Call, class: ClassRef, manner: Manner) -> Value {
         let program = self.context.names.program;
-        for base in program.ancestry(class).into_iter().rev() {
+        for &base in program.ancestry(class).iter().rev() {
             self.initialise(call, base, manner);
-            // A constructor that doesn't begin with `super(…)` calls its base's all the same.
-            let is_implied =
-                |it: &RoutineId| program[*it].function.name == program[base].name && program[*it].parameters.is_empty();
-            let implied: Vec<_> =
-                program[base].methods.iter().copied().filter(|it| base != class && is_implied(it)).collect();
+            let implied: Vec<_> = program.implied_constructors(base).filter(|_| base != class).collect();
             self.invoke_all(&Call { arguments: &[], ..*call }, &implied, Manner::Possible);
         }
-        let mut constructors = program.constructors(class);
-        crate::methods::keep_fitting(program, call.arguments.len(), &mut constructors);
+        let (constructors, take_the_arguments) = self.constructors(call, class);
         self.invoke_all(call, &constructors, if constructors.len() == 1 { manner } else { Manner::Possible });
-        // With no constructor to take them, the arguments become fields.
-        let takes_all = |it: &RoutineId| {
-            !program[*it].has_plain_parameters || program[*it].parameters.len() >= call.arguments.len()
-        };
-        let is_compact = |it: &RoutineId| {
-            program[*it]
-                .parameters
-                .iter()
-                .any(|&at| program[*it].function.variables[at].span.start < program[*it].function.span.start)
-        };
-        if constructors.iter().any(|it| takes_all(it) && !is_compact(it)) {
-            return Value::default();
+        if take_the_arguments { Value::default() } else { self.wrap_arguments(call) }
+    }
+
+    /// The same for one of many classes. What they run before their constructors may run in any order.
+    fn construct_any(&mut self, call: &Call, classes: &[ClassRef]) -> Value {
+        let program = self.context.names.program;
+        let (mut first, mut constructors, mut take_the_arguments) = (Vec::new(), Vec::new(), true);
+        for &class in classes {
+            first.extend(program.ancestry(class).iter().flat_map(|&it| program.initialisers(it)));
+            first.extend(program.ancestry(class)[1..].iter().flat_map(|&it| program.implied_constructors(it)));
+            let own = self.constructors(call, class);
+            constructors.extend(own.0);
+            take_the_arguments &= own.1;
         }
+        self.invoke_all(&Call { arguments: &[], ..*call }, &distinct(first), Manner::Callback);
+        self.invoke_all(call, &distinct(constructors), Manner::Possible);
+        if take_the_arguments { Value::default() } else { self.wrap_arguments(call) }
+    }
+
+    /// Those that fit the call, and whether one of them is what takes its arguments.
+    fn constructors(&self, call: &Call, class: ClassRef) -> (Vec<RoutineId>, bool) {
+        let program = self.context.names.program;
+        let mut constructors = program.constructors(class).to_vec();
+        crate::methods::keep_fitting(program, call.arguments.len(), &mut constructors);
+        let takes_all = |it: &Routine| !it.has_plain_parameters || it.parameters.len() >= call.arguments.len();
+        let is_compact = |it: &Routine| {
+            it.parameters.iter().any(|&at| it.function.variables[at].span.start < it.function.span.start)
+        };
+        let takes_them = constructors.iter().any(|&it| takes_all(&program[it]) && !is_compact(&program[it]));
+        (constructors, takes_them)
+    }
+
+    /// With no constructor to take them, the arguments become fields.
+    fn wrap_arguments(&mut self, call: &Call) -> Value {
         self.call_library(&Call { receiver: None, ..*call }, Effect::Wraps, Value::default())
     }
 
-    /// Makes one invocation of each group of functions that take the arguments alike.
     fn invoke_all(&mut self, call: &Call, functions: &[RoutineId], manner: Manner) -> Value {
         let program = self.context.names.program;
-        let mut groups: Vec<(_, Vec<RoutineId>)> = Vec::new();
-        for &function in functions {
-            let is_unbound = call.is_unbound && program[function].receives.is_some_and(|it| !it.is_class);
-            let mut slots = slots(program, self.id, call.expr, function, is_unbound);
-            slots.truncate(call.arguments.len());
-            let key = (slots, program[function].has_plain_parameters);
-            match groups.iter_mut().find(|it| it.0 == key) {
-                Some(group) => group.1.push(function),
-                None => groups.push((key, vec![function])),
-            }
-        }
+        let Kind::Call { arguments, .. } = self.kind(call.expr) else { return Value::default() };
+        let keywords = keywords(program, self.id, &arguments[..call.arguments.len()]);
+        self.invoke_groups(call, &group(program, functions, &keywords, call.is_unbound), manner)
+    }
+
+    /// Makes one invocation of each.
+    fn invoke_groups(&mut self, call: &Call, groups: &[Alike], manner: Manner) -> Value {
         let mut results = Vec::new();
-        for ((positions, _), targets) in groups {
+        for Alike { slots: positions, targets } in groups {
             let mut slots = vec![call.receiver.unwrap_or_default()];
             let Kind::Call { arguments, .. } = self.kind(call.expr) else { continue };
             for ((&slot, &value), &argument) in positions.iter().zip(call.arguments).zip(arguments) {
@@ -193,7 +206,7 @@ impl<'p> Extractor<'p> {
                     *slot = self.merge(&[*slot, value]);
                 }
             }
-            results.push(self.invoke(targets, slots, call.choice, call.made, manner));
+            results.push(self.invoke(targets.clone(), slots, call.choice, call.made, manner));
         }
         self.outcome(&results)
     }
@@ -207,7 +220,7 @@ impl<'p> Extractor<'p> {
 
     fn invoke(
         &mut self,
-        targets: Vec<RoutineId>,
+        targets: Targets,
         slots: Vec<Value>,
         choice: Option<StepId>,
         made: Place,
@@ -238,7 +251,7 @@ impl<'p> Extractor<'p> {
         let parts = self.elements(whole);
         let value = Value { step: Some(step), objects: self.either([whole, parts]) };
         let result = self.invoke(
-            callbacks.to_vec(),
+            callbacks.into(),
             vec![value; SLOTS],
             Some(step),
             Root::Made(call.expr.0).into(),
@@ -251,7 +264,8 @@ impl<'p> Extractor<'p> {
 
     /// What they give becomes a part of the object, for whatever looks at all of it.
     pub(super) fn call_implicit_methods(&mut self, classes: &[ClassRef], made: Place) {
-        let methods: Vec<_> = classes.iter().flat_map(|&it| self.context.names.program.implicit_methods(it)).collect();
+        let methods = classes.iter().flat_map(|&it| self.context.names.program.implicit_methods(it));
+        let methods: Targets = distinct(methods.copied().collect()).into();
         if !methods.is_empty() {
             let object = Value { step: None, objects: Some(self.one(made)) };
             let behaviour = made.select(Selector::named(BEHAVIOUR));
@@ -263,16 +277,12 @@ impl<'p> Extractor<'p> {
     }
 
     /// Calls the getters of a field, or with a value its setters.
-    pub(super) fn call_accessors(&mut self, expr: ExprId, name: &str, object: Value, given: Option<Value>) -> Value {
-        let program = self.context.names.program;
-        let fits =
-            |it: &RoutineId| program[*it].is_accessor && program[*it].parameters.len() == usize::from(given.is_some());
-        let targets: Vec<_> = program.methods_named(name).iter().copied().filter(fits).collect();
-        if targets.is_empty() {
+    pub(super) fn call_accessors(&mut self, expr: ExprId, name: &'p str, object: Value, given: Option<Value>) -> Value {
+        let Some(targets) = self.context.names.program.accessors(name, given.is_some()) else {
             return Value::default();
-        }
+        };
         self.invoke(
-            targets,
+            targets.clone(),
             [object].into_iter().chain(given).collect(),
             object.step,
             Root::Made(expr.0).into(),

@@ -334,7 +334,7 @@ impl<'p> Extractor<'p> {
         if has_keys {
             let name = first_word(code);
             let own = names.program.class_around(self.id).filter(|_| name == "Self");
-            let classes: Vec<_> = names.program.classes_named(name, usize::MAX).into_iter().chain(own).collect();
+            let classes: Vec<_> = names.program.classes_named(name, usize::MAX).iter().copied().chain(own).collect();
             self.call_implicit_methods(&classes, made);
         }
         Value { step, objects: object }

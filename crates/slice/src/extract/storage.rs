@@ -278,13 +278,7 @@ impl<'p> Extractor<'p> {
             cells.objects.is_some_and(|it| matches!(self.body.sets[it.index()], Set::One(place) if place.is_root()));
         let step = self.write(cells, value, if is_one_variable { Strength::Replacing } else { Strength::Weak });
         if let Kind::Member { object, name } = self.kind(target)
-            && self
-                .context
-                .names
-                .program
-                .methods_named(name)
-                .iter()
-                .any(|&it| self.context.names.program[it].is_accessor)
+            && self.context.names.program.accessors(name, true).is_some()
         {
             let whole = self.value(*object);
             self.call_accessors(target, name, whole, Some(value));

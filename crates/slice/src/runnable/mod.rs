@@ -11,9 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::{Piece, Start};
 use crate::body::{Access, Body, Manner, PartId, Role};
 use crate::control::reachable;
+use crate::procedure::Ports;
 use crate::program::RoutineId;
 use crate::spelling::{first_word, words};
-use crate::system::{Marks, Reach, System};
+use crate::system::{Marks, Reach, System, ports_in};
 
 /// One file of the program.
 pub struct Rewritten {
@@ -108,6 +109,7 @@ impl<'s> Selection<'s> {
     /// The vertices that the kept statements use when they run.
     fn uses(&mut self) -> Vec<u32> {
         let (system, mut seeds) = (self.system, Vec::new());
+        let (mut wanted, mut entered) = (FxHashMap::default(), FxHashSet::default());
         let in_use = system.analysis.program.routine_ids().filter(|&it| self.has(it, Body::HEAD));
         for routine in in_use.collect::<Vec<_>>() {
             let (body, procedure) = (self.body(routine), &system.analysis.procedures[routine.index()]);
@@ -132,21 +134,36 @@ impl<'s> Selection<'s> {
             for (site, invocation) in procedure.sites.iter().zip(&body.invocations) {
                 if procedure.items[site.start as usize].part.is_some_and(|it| closed[it.index()]) {
                     for link in &site.links {
-                        let formal = &system.analysis.procedures[link.callee.index()].inputs;
-                        // An argument is worked out even if the callee no longer looks at it.
-                        let is_wanted = |port: usize| {
-                            port <= self.body(link.callee).slots || self.is_marked(link.callee, formal[port])
-                        };
-                        let actual = link.inputs.iter().enumerate().filter(|it| is_wanted(it.0)).filter_map(|it| *it.1);
-                        seeds.extend(actual.map(|it| system.vertex(routine, it)));
-                        seeds.extend((invocation.manner != Manner::Implicit).then(|| system.vertex(link.callee, 0)));
+                        let wanted = *wanted.entry(link.callee).or_insert_with(|| self.wanted_inputs(link.callee));
+                        seeds.extend(
+                            ports_in(wanted).filter_map(|it| link.inputs[it]).map(|it| system.vertex(routine, it)),
+                        );
+                        entered.extend((invocation.manner != Manner::Implicit).then_some(link.callee));
                     }
                 }
             }
             self.closed
                 .extend((0..closed.len()).filter(|&it| closed[it]).map(|it| Piece::Part(routine, PartId::new(it))));
         }
+        for callee in entered {
+            let routines = system.analysis.calls.dispatchers.targets(callee).unwrap_or(std::slice::from_ref(&callee));
+            seeds.extend(routines.iter().map(|&it| system.vertex(it, 0)));
+        }
         seeds
+    }
+
+    /// An argument is worked out even if the callee no longer looks at it.
+    fn wanted_inputs(&self, callee: RoutineId) -> Ports {
+        let (analysis, add) = (self.system.analysis, |all: Ports, port: usize| all | 1 << port);
+        let procedure = &analysis.procedures[callee.index()];
+        if analysis.calls.dispatchers.targets(callee).is_some() {
+            let links = procedure.sites[0].links.iter();
+            let own = links.flat_map(|link| ports_in(self.wanted_inputs(link.callee)).filter_map(|it| link.inputs[it]));
+            return own.map(|it| it as usize).fold(0, add);
+        }
+        let is_wanted =
+            |&port: &usize| port <= self.body(callee).slots || self.is_marked(callee, procedure.inputs[port]);
+        (0..procedure.inputs.len()).filter(is_wanted).fold(0, add)
     }
 
     /// The pieces that must be there, though nothing depends on them.
