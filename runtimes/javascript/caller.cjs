@@ -134,9 +134,14 @@ function requireTypeScript(file) {
   if (!esbuild && !typescript?.transpileModule) return false;
   /** @type {(code: string, fileName: string) => string} */
   const compile = (code, fileName) => {
-    if (esbuild)
-      return esbuild.transformSync(code, { loader: fileName.endsWith("x") ? "tsx" : "ts", format: "cjs" }).code;
-    const compilerOptions = { module: "commonjs", target: "es2022", esModuleInterop: true, jsx: "react" };
+    // Older JSX becomes calls of a `React` that the file imports.
+    const isOlder = /^import .*\bReact\b/m.test(code);
+    if (esbuild) {
+      const loader = fileName.endsWith("x") ? "tsx" : "ts";
+      return esbuild.transformSync(code, { loader, format: "cjs", jsx: isOlder ? "transform" : "automatic" }).code;
+    }
+    const jsx = isOlder ? "react" : "react-jsx";
+    const compilerOptions = { module: "commonjs", target: "es2022", esModuleInterop: true, jsx };
     return typescript.transpileModule(code, { fileName: fileName.replace(/\.mts$/, ".ts"), compilerOptions })
       .outputText;
   };
@@ -154,7 +159,7 @@ function requireTypeScript(file) {
     try {
       return resolve.call(Module, name, ...rest);
     } catch {
-      return resolve.call(Module, name.replace(/\.([cm]?)js$/, ".$1ts"), ...rest);
+      return resolve.call(Module, name.replace(/\.jsx?$/, "").replace(/\.([cm])js$/, ".$1ts"), ...rest);
     }
   };
   return true;
@@ -181,6 +186,12 @@ async function serve() {
 }
 
 serve().catch((error) => {
-  console.error(error);
+  // Only the last lines are shown, and the message comes first.
+  console.error(
+    String(error?.stack ?? error)
+      .split("\n")
+      .slice(0, 10)
+      .join("\n"),
+  );
   process.exit(1);
 });

@@ -113,7 +113,7 @@ function read(original, self, args) {
  */
 function compile(original, module, [code, file, ...rest]) {
   if (typeof code === "string" && typeof file === "string") {
-    if (file.endsWith("/typescript/lib/tsc.js")) tsc().adapt();
+    if (file.endsWith("/typescript/lib/tsc.js")) code = tsc().adapt(code);
     if (isOfInterest(file) && !hasProbes(code)) code = textToRun(file, code);
   }
   return Reflect.apply(original, module, [code, file, ...rest]);

@@ -21,8 +21,8 @@ pub fn warnings(measured: &Measured, ending: Ending, appending: bool) -> Vec<Str
     } else if !appending {
         for (language, (files, _)) in languages.iter().filter(|it| !it.1.1) {
             warnings.push(format!(
-                "no {language} source ran, so all of it counts as missed ({}); to leave it out, name the source to measure, \
-                 as in `glasstest cover src`",
+                "no {language} source ran, so all of it counts as missed ({}); if the tests use a build of it, make that in \
+                 the command, or to leave it out, name the source to measure, as in `glasstest cover src`",
                 some_of(files)
             ));
         }

@@ -29,7 +29,26 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     // This cache goes by a file's time, not its text, so it would mix up instrumented code and plain.
     launch.set("BABEL_DISABLE_CACHE", "1");
     launch.set("VITEST_FS_MODULE_CACHE_PATH", session.cache().join("vitest"));
+    steer_task_runners(session, launch);
     Ok(())
+}
+
+/// These would replay a task's last output in place of running it, or keep the run's variables from it.
+fn steer_task_runners(session: &dyn Session, launch: &mut Launch) {
+    let uses =
+        |names: &[&str]| session.original().ancestors().any(|it| names.iter().any(|name| it.join(name).exists()));
+    if uses(&["turbo.json", "turbo.jsonc"]) {
+        launch.set("TURBO_FORCE", "true");
+        launch.set("TURBO_ENV_MODE", "loose");
+        launch.set("TURBO_REMOTE_CACHE_READ_ONLY", "true");
+    }
+    if uses(&["nx.json", "lerna.json"]) {
+        launch.set("NX_SKIP_NX_CACHE", "true");
+    }
+    // A copy links to the user's packages, which pnpm would take to be out of date, and install afresh.
+    if session.project() != session.original() {
+        launch.set("pnpm_config_verify_deps_before_run", "false");
+    }
 }
 
 /// The TypeScript source beside a file that a compiler wrote in place.

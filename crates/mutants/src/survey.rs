@@ -191,12 +191,17 @@ impl Walk<'_> {
             Kind::Statement { body, .. } => {
                 !matches!(self.function[*body].kind, Kind::If { .. }) && self.is_arid(*body)
             }
-            Kind::Call { callee: subject, .. } | Kind::Assign { target: subject, .. } => self.names_arid(*subject),
+            Kind::Call { callee, .. } => self.names_arid(*callee) || self.is_arid_member(*callee),
+            Kind::Assign { target, .. } => self.names_arid(*target),
             Kind::Binary { left, .. } => self.names_arid(*left),
             Kind::Name(_) | Kind::Read(_) | Kind::Captured { .. } => self.names_arid(id),
-            Kind::Member { name, .. } => self.notation.arid_names.contains(&&**name),
-            _ => false,
+            _ => self.is_arid_member(id),
         }
+    }
+
+    /// As `typing.TypeVar` is.
+    fn is_arid_member(&self, id: ExprId) -> bool {
+        matches!(&self.function[id].kind, Kind::Member { name, .. } if self.notation.arid_names.contains(&&**name))
     }
 
     /// `log.` is found in `log.debug` and `self.log.debug`, but not in `math.log`.

@@ -104,7 +104,11 @@ impl<'s> Judge<'_, 's> {
             Some(offer) if !self.job.matrix => self.try_from_loading(subject, offer, &reaching)?,
             _ => Finding::Unclear,
         };
-        if let Finding::Unclear = finding { self.run(subject, None) } else { Ok(finding) }
+        match finding {
+            Finding::Unclear => self.run(subject, None),
+            Finding::Passed if self.baseline.has_repeats => self.run(subject, None),
+            finding => Ok(finding),
+        }
     }
 
     /// For a mutant that only tests can notice.

@@ -11,7 +11,7 @@ use glasstest_model::{Flag, Manner, TestOutcome};
 use roaring::RoaringBitmap;
 
 use crate::Job;
-use crate::baseline::Baseline;
+use crate::baseline::{Baseline, listed};
 use crate::crew::Crew;
 use crate::inventory::{Build, Layout};
 use crate::station::Station;
@@ -24,7 +24,6 @@ const REPEATS: usize = 5;
 const MOST_LONERS_RETRIED: usize = 40;
 /// Stands for the command among the names of tests.
 const COMMAND: &str = "";
-const CLASH: &str = "the tests fail when they run beside themselves, as those on a fixed port do";
 
 /// Rehearses at every station at once. Gives what the workers offer, or None if each mutant needs the whole command.
 pub fn rehearse<'j>(job: &Job, crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline, Option<Offer>)> {
@@ -69,10 +68,17 @@ fn rehearse_all<'j>(
     let investigate =
         move |station: &mut Station| together.investigate(station, &mut baseline).map(|it| (baseline, it));
     let (mut baseline, (rehearsal, clashes)) = crew.assign(0, investigate)()?;
-    if clashes {
-        crew.judge_one_at_a_time(&mut baseline, CLASH);
-    }
+    note_clashes(crew, &mut baseline, clashes);
     Ok((baseline, rehearsal.offer))
+}
+
+/// Takes the tests that failed while every station was at work, and never with nothing else running.
+fn note_clashes(crew: &mut Crew, baseline: &mut Baseline, tests: BTreeSet<String>) {
+    let names: Vec<_> = tests.iter().map(|it| if it == COMMAND { "the command" } else { it }).collect();
+    if !names.is_empty() {
+        let why = "failed beside another run of the tests and passed alone, as with a fixed port or a tight time limit";
+        crew.judge_one_at_a_time(baseline, &format!("{} {why}", listed(&names)));
+    }
 }
 
 /// After a rehearsal of the whole command on a build that was there already.
@@ -150,9 +156,9 @@ impl Rehearsal {
         Ok(Self { offer, odd, time: started.elapsed(), raised: station.raised.iter().copied().collect(), shares_files })
     }
 
-    /// After a rehearsal that went wrong, finds out why by repeating it alone. Gives the one to go by, and whether the
-    /// tests only fail when they run beside themselves.
-    fn investigate(self, station: &mut Station, baseline: &mut Baseline) -> Result<(Self, bool)> {
+    /// After a rehearsal that went wrong, finds out why by repeating it alone. Gives the one to go by, and the tests
+    /// that didn't fail again.
+    fn investigate(self, station: &mut Station, baseline: &mut Baseline) -> Result<(Self, BTreeSet<String>)> {
         let warm = self.offer.is_some();
         let repeats = (0..REPEATS).map(|_| Self::hold(station, baseline, warm)).collect::<Result<Vec<_>>>()?;
         let is_always_odd = |name: &String| repeats.iter().all(|it| it.odd.contains(name));
@@ -166,7 +172,11 @@ impl Rehearsal {
                         .warnings
                         .push(format!("{test} fails without the build tool, so each mutant needed the whole command"));
                 }
-                return if cold.odd.is_empty() { Ok((cold, false)) } else { cold.investigate(station, baseline) };
+                return if cold.odd.is_empty() {
+                    Ok((cold, BTreeSet::new()))
+                } else {
+                    cold.investigate(station, baseline)
+                };
             }
         }
         if odd.contains(COMMAND) && baseline.status != 0 {
@@ -177,7 +187,7 @@ impl Rehearsal {
         for test in baseline.tests.iter_mut().filter(|it| odd.contains(&it.name)) {
             (test.is_trusted, test.flickers) = (false, true);
         }
-        let clashes = self.odd.iter().any(|it| !odd.contains(it));
+        let clashes = &self.odd - &odd;
         Ok((self, clashes))
     }
 }

@@ -46,6 +46,9 @@ impl<'j> Station<'j> {
     pub fn open(job: &'j Job<'j>, number: usize) -> Result<Self> {
         let name = number.to_string();
         let sandbox = Sandbox::create(&job.contents, &job.home(&name).join("copy"))?;
+        if job.given.words().iter().any(|it| it.to_string_lossy().contains("../")) {
+            sandbox.link_neighbours();
+        }
         let (worker, switched, builder, programs, yard, raised, was_written) = Default::default();
         Ok(Self { job, name, worker, switched, sandbox, builder, programs, yard, raised, was_written })
     }

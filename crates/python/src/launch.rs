@@ -6,11 +6,12 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::{Result, ensure};
 use glasstest_model::{Launch, Session};
-use glasstest_runner::lane::{LANE_VARIABLE, ORIGINAL_VARIABLE};
-use glasstest_runner::{Instrumented, files, instrument_sources};
+use glasstest_runner::lane::LANE_VARIABLE;
+use glasstest_runner::{Instrumented, files, instrument_sources, sealed};
 
 use crate::{Python, project};
 
@@ -34,6 +35,7 @@ const RUNTIME: &[(&str, &[u8])] = runtime_files!(
     "_glasstest/__init__.py",
     "_glasstest/children.py",
     "_glasstest/compiler.py",
+    "_glasstest/django_worker.py",
     "_glasstest/edges.py",
     "_glasstest/forks.py",
     "_glasstest/imports.py",
@@ -41,15 +43,20 @@ const RUNTIME: &[(&str, &[u8])] = runtime_files!(
     "_glasstest/loaders.py",
     "_glasstest/mutants.py",
     "_glasstest/patterns.py",
+    "_glasstest/private_copy.py",
     "_glasstest/pytest_shortcut.py",
     "_glasstest/pytest_worker.py",
     "_glasstest/run.py",
     "_glasstest/script.py",
     "_glasstest/serialising.py",
+    "_glasstest/steadying.py",
     "_glasstest/under_pytest.py",
     "_glasstest/under_unittest.py",
     "_glasstest/unittest_worker.py"
 );
+
+/// Where Python keeps the runtime compiled.
+const BYTECODE_FOLDERS: [&str; 2] = ["__pycache__", "_glasstest/__pycache__"];
 
 pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     // Taken before the files are read, so that an edit in between shows as a change.
@@ -61,6 +68,8 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     files::write_atomically(&session.run_folder().join(INDEX_FILE), &index(session, &units, &stamps, first_lane))?;
 
     let runtime = files::install(session.cache(), RUNTIME)?;
+    static BYTECODE_CHECKED: Once = Once::new();
+    BYTECODE_CHECKED.call_once(|| BYTECODE_FOLDERS.iter().for_each(|it| _ = sealed::keep_if_intact(&runtime.join(it))));
     ensure!(
         !runtime.as_os_str().as_bytes().contains(&b':'),
         "Python can't load from {}; set XDG_CACHE_HOME to a folder with no colon in its name",
@@ -68,8 +77,15 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     );
     launch.prepend("PYTHONPATH", &runtime, ":");
     // The order of a set decides some verdicts, and the names of tests that take their cases from one.
-    if launch.variable(ORIGINAL_VARIABLE).is_some() && launch.variable("PYTHONHASHSEED").is_none() {
+    if session.mutating().is_some() && launch.variable("PYTHONHASHSEED").is_none() {
         launch.set("PYTHONHASHSEED", "0");
+    }
+    // The copy links to the user's environment, and `uv run` would install the copy there in the project's place.
+    let environment = launch.variable("UV_PROJECT_ENVIRONMENT").unwrap_or(".venv".into());
+    if session.project() != session.original()
+        && session.original().ancestors().any(|it| it.join(&environment).exists())
+    {
+        launch.set("UV_NO_SYNC", "1");
     }
     match launch.command.split_first() {
         Some((program, arguments)) if is_python(program) => warn_of_isolation(session, arguments),
@@ -78,18 +94,25 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
     Ok(())
 }
 
+/// Python fails on bytecode that is damaged, and never compiles it again.
+pub fn seal_bytecode(session: &dyn Session) -> Result<()> {
+    let runtime = files::install(session.cache(), RUNTIME)?;
+    BYTECODE_FOLDERS.iter().try_for_each(|it| sealed::seal(&runtime.join(it)))
+}
+
 /// A file's size and time.
 fn stamp(file: &Path) -> String {
     let nanoseconds = |it: &fs::Metadata| i128::from(it.mtime()) * 1_000_000_000 + i128::from(it.mtime_nsec());
     file.metadata().map(|it| format!("{} {}", it.len(), nanoseconds(&it))).unwrap_or("0 0".to_string())
 }
 
-/// Fields that end in a null character: the first lane, the units' folder and the names that the sources are imported by;
-/// then for each unit with probes, its file, `DEVICE INODE` and `KEY BASE SIZE TIME PATH`.
+/// Fields that end in a null character: the first lane, the units' folder, the project, its original and the names that the
+/// sources are imported by; then for each unit with probes, its file, `DEVICE INODE` and `KEY BASE SIZE TIME PATH`.
 fn index(session: &dyn Session, units: &[Instrumented], stamps: &[String], first_lane: OsString) -> Vec<u8> {
     let names: Vec<_> = units.iter().filter_map(|unit| project::import_name(session.project(), &unit.path)).collect();
     let folder = units.first().and_then(|unit| unit.file.parent()).unwrap_or(session.cache());
-    let mut fields: Vec<OsString> = vec![first_lane, folder.into(), names.join(" ").into()];
+    let mut fields: Vec<OsString> =
+        vec![first_lane, folder.into(), session.project().into(), session.original().into(), names.join(" ").into()];
     // When the command runs in a private copy, an editable install still imports the user's own files.
     let roots = BTreeSet::from([session.project(), session.original()]);
     let probed = units.iter().filter(|unit| unit.placement.length > 0);

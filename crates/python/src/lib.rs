@@ -83,6 +83,6 @@ impl Language for Python {
 
     fn finish(&self, session: &dyn Session) -> Result<()> {
         copies::warn_of_copies(session);
-        Ok(())
+        launch::seal_bytecode(session)
     }
 }

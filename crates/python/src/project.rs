@@ -51,6 +51,16 @@ pub fn test_command(project: &Path) -> Option<Vec<String>> {
     if !is_configured && holds(&project.join("manage.py"), "django") {
         return command(&["manage.py", "test"]);
     }
+    // A Django app that is no site has settings just for its tests, and perhaps a script that names them.
+    if let Some(script) =
+        ["runtests.py", "run_tests.py"].into_iter().find(|it| !is_configured && holds(&project.join(it), "django"))
+    {
+        return command(&[script]);
+    }
+    let settings = folder.filter(|it| !is_configured && holds(&project.join(it).join("settings.py"), "INSTALLED_APPS"));
+    if let Some(folder) = settings {
+        return command(&["-m", "django", "test", &format!("--settings={folder}.settings")]);
+    }
     let tests = tests_in(&project.join(folder.unwrap_or(".")), MOST_DEPTH);
     let top = project.join(folder.unwrap_or("."));
     let is_plain_unittest = |file: &PathBuf| {

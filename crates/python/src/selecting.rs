@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 
 use glasstest_model::selecting::{Choice, Selecting, Signs, find_program};
 
+/// The ways to start Django's commands.
+const DJANGO: [&str; 3] = ["manage.py", "django", "django-admin"];
+
 pub struct Runners;
 
 impl Selecting for Runners {
@@ -25,7 +28,9 @@ impl Selecting for Runners {
             |first: &str, second: &str| command.windows(2).any(|it| it[0].ends_with(first) && it[1] == second);
         let (runner, options) = match find_program(command, &["pytest", "py.test"]) {
             Some(runner) if !command[..runner].iter().any(|it| it == "install") => (runner, deselections(choice)?),
-            None if follows("-m", "unittest") || follows("manage.py", "test") => (0, name_patterns(command, choice)?),
+            None if follows("-m", "unittest") || DJANGO.iter().any(|it| follows(it, "test")) => {
+                (0, name_patterns(command, choice)?)
+            }
             _ => return None,
         };
         let end = (runner..command.len()).find(|&it| command[it] == "--").unwrap_or(command.len());

@@ -30,6 +30,8 @@ pub struct Recording {
     pub outside_groups: RoaringBitmap,
     /// The part of `outside_tests` that was raised in lanes where no test ran.
     pub outside_runners: RoaringBitmap,
+    /// Whether a test ran source in more than one lane, as it does under a command that tries several settings.
+    pub has_repeats: bool,
 }
 
 /// Of tests that a runner loads together.
@@ -58,9 +60,16 @@ impl Recording {
 
     fn read_lane(&mut self, path: &Path, extent: u64) -> std::io::Result<()> {
         let (mut log, mut group, mut has_tests) = (Log::of_lane(path), None, false);
+        let mut ran_source = BTreeSet::new();
         while let Some(record) = log.next_record() {
             match record {
-                Record::Flags(flags) => self.credit(log.running(), &group, flags),
+                Record::Flags(flags) => {
+                    for name in log.running().iter().filter(|it| !flags.is_empty() && ran_source.insert((*it).clone()))
+                    {
+                        self.has_repeats |= self.tests.get(name).is_some_and(|it| !it.1.is_empty());
+                    }
+                    self.credit(log.running(), &group, flags);
+                }
                 Record::Work(work) if log.running().is_empty() => {
                     self.work_outside_tests += work;
                     self.group(&group).into_iter().for_each(|it| it.work_outside_tests += work);

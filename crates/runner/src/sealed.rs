@@ -33,14 +33,27 @@ pub fn load<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
 /// Has `fill` put files in a new folder, unless an earlier run has. It says whether it could, and so does this.
 pub fn make_folder(folder: &Path, fill: impl FnOnce() -> Result<bool>) -> Result<bool> {
     let unwritable = || format!("can't make {}", folder.display());
-    let (seal, turn) = (folder.with_extension("seal"), File::create(folder.with_extension("lock")));
+    let turn = File::create(folder.with_extension("lock"));
     let _turn = turn.and_then(|it| it.lock().map(|()| it)).with_context(unwritable)?;
-    if load(&seal) == Some(checksum_of(folder)) {
+    if keep_if_intact(folder) {
         return Ok(true);
     }
-    fs::remove_dir_all(folder).ok();
     fs::create_dir(folder).with_context(unwritable)?;
-    Ok(fill()? && save(&seal, &checksum_of(folder)).map(|()| true)?)
+    Ok(fill()? && seal(folder).map(|()| true)?)
+}
+
+/// Vouches for a folder that another program has filled.
+pub fn seal(folder: &Path) -> Result<()> {
+    save(&folder.with_extension("seal"), &checksum_of(folder))
+}
+
+/// Removes a folder that is not as it was [sealed](seal), and says whether it is still there.
+pub fn keep_if_intact(folder: &Path) -> bool {
+    let is_intact = load(&folder.with_extension("seal")) == Some(checksum_of(folder));
+    if !is_intact {
+        fs::remove_dir_all(folder).ok();
+    }
+    is_intact
 }
 
 /// Of a file, or of all that are in a folder.

@@ -12,12 +12,25 @@ const { instrumentedText, twinOf, withoutByteOrderMark } = require("../sources.c
 const TWIN_VARIABLE = "GLASSTEST_TSC_TWIN";
 const EMITS_NOTHING =
   /^--?(noEmit|emitDeclarationOnly|showConfig|listFilesOnly|init|clean|dry|v|version|h|help|all|w|watch)$/i;
+const REPORTS_TYPE_ERRORS = /function getBindAndCheckDiagnosticsForFile\([\w, ]*\) \{/;
 
 const { existsSync, mkdirSync, readFileSync, writeFileSync } = fs;
 
-/** Call it before the compiler starts. */
-function adapt() {
-  if (process.env[TWIN_VARIABLE]) return becomeTwin();
+/**
+ * Call it before the compiler starts. Gives the code to run in place of the compiler's.
+ * @param {string} code
+ */
+function adapt(code) {
+  if (!process.env[TWIN_VARIABLE]) {
+    followWithTwin();
+    return code;
+  }
+  becomeTwin();
+  // Without `--noCheck`, `tsc --build` writes nothing for a project in which probes have caused errors.
+  return code.replace(REPORTS_TYPE_ERRORS, "$& return [];");
+}
+
+function followWithTwin() {
   const [, script, ...options] = process.argv;
   const twin = optionsOfTwin(options, canSkipChecks(script));
   if (!twin) return;

@@ -12,12 +12,9 @@ OLDEST = (3, 10)
 #: In compiled code, a string that starts like this stands for one of the runtime's objects.
 PLACEHOLDER = "\0glasstest "
 
-#: Under `glasstest mutate`, the project that the command runs in a copy of.
-ORIGINAL = os.environ.get("GLASSTEST_ORIGINAL", "")
-IS_MUTATING = bool(ORIGINAL)
-
 inherited_lane = os.environ.get(LANE_VARIABLE, "")
 run_folder = os.path.dirname(inherited_lane)
+IS_MUTATING = os.path.exists(run_folder + "/mutation")
 # Tests may replace any of these, or the whole file system.
 _open, _write, _close = os.open, os.write, os.close
 _started = []  # type: list[bool]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from os import stat
 
-from . import LANE_VARIABLE, run
+from . import IS_MUTATING, LANE_VARIABLE, WORKER_VARIABLE, run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 _RUNTIME = os.path.dirname(os.path.dirname(__file__))
 #: The position of `env` among the arguments of `Popen._execute_child`.
 _ENVIRONMENT = 6
+#: A wrapper such as tox would not pass these on to the runner.
+_FOR_MUTATION = (WORKER_VARIABLE, "PYTHONHASHSEED")
 
 
 def patch_subprocess(subprocess: Any) -> None:
@@ -45,10 +48,16 @@ def _with_runtime(given: Mapping[Any, Any] | None, command: Any) -> Mapping[Any,
     except (AttributeError, LookupError, TypeError):
         return given  # `subprocess` has its own words for what is wrong.
     changed.setdefault(LANE_VARIABLE, run.tests.lane)
+    if IS_MUTATING:
+        changed = {name: os.environ[name] for name in _FOR_MUTATION if name in os.environ} | changed
     changed["PYTHONPATH"] = f"{_RUNTIME}:{paths}" if paths else _RUNTIME
     return changed
 
 
 def _is_python(command: Any) -> bool:
-    program = command[0] if isinstance(command, (list, tuple)) else command
-    return os.fsdecode(program).rpartition("/")[2].startswith(("python", "pytest"))
+    """Whether it is an interpreter, pytest, or any program of a virtual environment."""
+    folder, _, name = os.fsdecode(command[0] if isinstance(command, (list, tuple)) else command).rpartition("/")
+    try:
+        return name.startswith(("python", "pytest")) or bool(stat(f"{folder}/../pyvenv.cfg"))
+    except (OSError, ValueError):
+        return False

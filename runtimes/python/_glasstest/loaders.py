@@ -26,11 +26,13 @@ def install() -> None:
     after_import("unittest.result", under_unittest.patch_result)
     after_import("_pytest.config", lambda module: linker.own_module("under_pytest").patch_config(module))
     after_import("_pytest.assertion.rewrite", lambda module: linker.own_module("under_pytest").patch_rewriter(module))
+    if run.project != run.original:
+        linker.own_module("private_copy").install()
     if IS_MUTATING:
-        mutants = linker.own_module("mutants")
-        mutants.redirect_imports()
-        mutants.notice_defaults_being_read()
+        linker.own_module("mutants").notice_defaults_being_read()
         after_import("unittest.main", lambda module: linker.own_module("unittest_worker").patch_main(module))
+        after_import("django.test.runner", lambda module: linker.own_module("django_worker").patch_runner(module))
+        after_import("hypothesis.core", lambda module: linker.own_module("steadying").patch_hypothesis(module))
 
 
 @as_import_machinery

@@ -1,20 +1,17 @@
-"""What builds for mutation need: their probes, and imports that lead into the copy of the project."""
+"""The probes of the builds for mutation."""
 
 from __future__ import annotations
 
 import os
 import sys
-from _frozen_importlib_external import spec_from_file_location
 
-from . import ORIGINAL, _native, run, run_folder
+from . import _native, run, run_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from types import ModuleType
+    from collections.abc import Callable
     from typing import Any
 
-_COPY = os.environ.get("GLASSTEST_COPY", ORIGINAL)
 _NUMBERS = (int, float, bool)
 
 
@@ -60,31 +57,3 @@ def notice_defaults_being_read() -> None:
 
     if not os.path.exists(f"{run_folder}/switched"):
         sys.addaudithook(hear)
-
-
-def redirect_imports() -> None:
-    """An editable install leads to the project itself, by `sys.path` or by a finder of its own."""
-    sys.path[:] = [_in_copy(entry) if "site-packages" not in entry else entry for entry in sys.path]
-    sys.meta_path.insert(0, _Redirector)
-
-
-def _in_copy(path: str) -> str:
-    real = os.path.realpath(path) + "/"
-    moved = _COPY + real[len(ORIGINAL) : -1]
-    return moved if real.startswith(ORIGINAL + "/") and os.path.exists(moved) else path
-
-
-class _Redirector:
-    @classmethod
-    def find_spec(cls, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> Any:
-        if name not in run.import_names:
-            return None
-        finders = (it for it in sys.meta_path[sys.meta_path.index(cls) + 1 :] if hasattr(it, "find_spec"))
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
-        if spec is None or spec.origin is None or _in_copy(spec.origin) == spec.origin:
-            return spec
-        return spec_from_file_location(name, _in_copy(spec.origin))
-
-    @staticmethod
-    def invalidate_caches() -> None:
-        pass

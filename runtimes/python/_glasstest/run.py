@@ -26,12 +26,16 @@ def read(path: str) -> bytes:
         return file.readall()
 
 
-_first_lane, _units_folder, _import_names, *_fields = os.fsdecode(read(f"{run_folder}/python.index")).split("\0")
+_index = f"{run_folder}/python.index"
+#: The command runs in `project`, which may be a copy of the user's `original`.
+_first_lane, _units_folder, project, original, _import_names, *_fields = os.fsdecode(read(_index)).split("\0")
+began = stat(_index).st_ctime_ns
 _entries = dict(zip(_fields[0::3], _fields[2::3], strict=False))
 _entries_by_inode = dict(zip(_fields[1::3], _fields[2::3], strict=False))
 _units: list[Unit] = []
 _bases: dict[str, int] = {}
 import_names = frozenset(_import_names.split())
+_import_paths = _import_names.replace(".", "/").split()
 Probe, Keeper = _native.open_lane(os.fsencode(inherited_lane))
 
 
@@ -44,7 +48,26 @@ def unit_at(path: str) -> Unit | None:
         except (OSError, ValueError):
             return None
         entry = _entries_by_inode.get(f"{status.st_dev} {status.st_ino}")
+        if entry is None and status.st_ctime_ns >= began:
+            return _installed_at(path, status)
     return None if entry is None else Unit(entry)
+
+
+def _installed_at(path: str, status: os.stat_result) -> Unit | None:
+    """The measured file that the command has just installed an exact copy of, as tox and nox do."""
+    name = path.partition("/site-packages/")[2]
+    if not any(name.startswith((f"{it}/", f"{it}.")) for it in _import_paths):
+        return None
+    try:
+        text = read(path)
+        files = (file for file in _entries if file.startswith(project + "/") and file.endswith("/" + name))
+        (file,) = (file for file in files if read(file) == text)
+        unit = Unit(_entries[file])
+        if is_untouched(unit, file):
+            unit.stamp = (status.st_size, status.st_mtime_ns)
+    except (OSError, ValueError):
+        return None
+    return unit
 
 
 def unit_of(flag: int) -> Unit:

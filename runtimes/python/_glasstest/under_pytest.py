@@ -24,6 +24,8 @@ def patch_config(module: Any) -> None:
     def get_config(*arguments: Any, **options: Any) -> Any:
         config = plain(*arguments, **options)
         config.pluginmanager.register(Boundaries(config.pluginmanager), "glasstest")
+        if IS_MUTATING:
+            config.pluginmanager.register(linker.own_module("steadying").PytestPlugin(), "glasstest-steadying")
         if WORKER_VARIABLE in os.environ:
             config.pluginmanager.register(linker.own_module("pytest_worker").Worker(test_name), "glasstest-worker")
         return config

@@ -1,12 +1,12 @@
 //! Finds out which [groups](crate::groups) a worker runs as the command does.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use glasstest_model::TestOutcome;
 
-use super::{CLASH, COMMAND, REPEATS, odd_ones};
+use super::{COMMAND, REPEATS, note_clashes, odd_ones};
 use crate::baseline::Baseline;
 use crate::crew::Crew;
 use crate::station::Station;
@@ -20,17 +20,20 @@ pub fn rehearse<'j>(crew: &mut Crew<'j>, baseline: Baseline) -> Result<(Baseline
     let offers = everywhere(crew, &shared, start_worker)?.into_iter().collect::<Option<Vec<_>>>();
     let offer = offers.and_then(|it| it.into_iter().next());
     let odd = if offer.is_some() { everywhere(crew, &shared, odd_groups)? } else { Vec::new() };
-    let odd = BTreeSet::from_iter(odd.into_iter().flatten());
+    let odd = BTreeMap::from_iter(odd.into_iter().flatten());
     let mut baseline = Arc::into_inner(shared).context("a rehearsal has not ended")?;
     baseline.groups.iter_mut().for_each(|it| it.is_served = offer.is_some());
     let investigate = move |station: &mut Station| {
-        let clashes = odd.into_iter().map(|it| investigate(station, &mut baseline, it)).collect::<Result<Vec<_>>>()?;
-        Ok((baseline, clashes.contains(&true)))
+        let mut clashes = BTreeSet::new();
+        for (group, tests) in odd {
+            if investigate(station, &mut baseline, group)? {
+                clashes.extend(tests);
+            }
+        }
+        Ok((baseline, clashes))
     };
     let (mut baseline, clashes) = crew.assign(0, investigate)()?;
-    if clashes {
-        crew.judge_one_at_a_time(&mut baseline, CLASH);
-    }
+    note_clashes(crew, &mut baseline, clashes);
     Ok((baseline, offer))
 }
 
@@ -54,13 +57,13 @@ fn start_worker(station: &mut Station, baseline: &Baseline, member: usize) -> Re
     Ok(station.warm_up()?.and(Some(offer)))
 }
 
-/// Runs the groups that matter, and gives those that didn't go as in the clean run.
-fn odd_groups(station: &mut Station, baseline: &Baseline, _member: usize) -> Result<BTreeSet<usize>> {
-    let mut odd = BTreeSet::new();
+/// Runs the groups that matter, and gives those that didn't go as in the clean run, with the tests that didn't.
+fn odd_groups(station: &mut Station, baseline: &Baseline, _member: usize) -> Result<Vec<(usize, BTreeSet<String>)>> {
+    let mut odd = Vec::new();
     for (index, group) in baseline.groups.iter().enumerate() {
         let has_failure = group.tests.iter().any(|&it| !baseline.tests[it].is_trusted);
-        if (has_failure || baseline.matters(&group.flags)) && !odd_in(station, baseline, index)?.is_empty() {
-            odd.insert(index);
+        if has_failure || baseline.matters(&group.flags) {
+            odd.extend(Some((index, odd_in(station, baseline, index)?)).filter(|it| !it.1.is_empty()));
         }
     }
     Ok(odd)

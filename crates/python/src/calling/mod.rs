@@ -9,7 +9,7 @@ use anyhow::Result;
 use glasstest_model::Operation::*;
 use glasstest_model::{
     Calling, Evaluation, Harness, HarnessRequest, Module, Numbers, Parameter, Reading, Signature, Source,
-    StandardInput, Suite, Texts, listed, nearest_tests_folder,
+    StandardInput, Suite, Texts, is_in_word, listed, nearest_tests_folder,
 };
 
 use crate::{Python, project};
@@ -132,7 +132,11 @@ fn started(words: &[String]) -> Result<String> {
 /// The folder from which a source is imported, relative to the project, and its name from there.
 fn import_place(project: &Path, path: &str) -> (String, String) {
     let is_package = |folder: &&Path| project.join(folder).join("__init__.py").exists();
-    let root = Path::new(path).ancestors().skip(1).find(|it| !is_package(it)).unwrap_or(Path::new(""));
+    // A folder inside a package is part of it even with no `__init__.py`.
+    let is_importable =
+        |folder: &&Path| folder.file_name().is_some_and(|it| it.to_string_lossy().chars().all(is_in_word));
+    let outermost = Path::new(path).ancestors().skip(1).take_while(is_importable).filter(is_package).last();
+    let root = outermost.unwrap_or(Path::new(path)).parent().unwrap_or(Path::new(""));
     let inside = Path::new(path).strip_prefix(root).unwrap_or(root).with_extension("");
     let name = inside.to_string_lossy().trim_end_matches("/__init__").replace('/', ".");
     (Some(root.to_string_lossy().into_owned()).filter(|it| !it.is_empty()).unwrap_or(".".into()), name)

@@ -10,7 +10,8 @@ use anyhow::{Result, bail};
 use glasstest_model::folders::{self, NODE_MODULES};
 
 /// Never copied, and left alone in the copy.
-pub(super) const LEFT_OUT: [&str; 7] = [".git", ".hg", ".svn", ".glasstest", ".gradle", "__pycache__", ".cache"];
+pub(super) const LEFT_OUT: [&str; 9] =
+    [".git", ".hg", ".svn", ".glasstest", ".gradle", ".tox", ".nox", "__pycache__", ".cache"];
 /// Each station has a copy of the project.
 const LARGEST_PROJECT_BYTES: u64 = 4 << 30;
 

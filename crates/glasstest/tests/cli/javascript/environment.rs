@@ -91,3 +91,16 @@ fn the_commands_own_coverage_tool_is_switched_off() {
         assert_eq!((report.figures("sign", "branch"), report.tests_of("sign").len()), ([2, 2], 1), "{command}");
     }
 }
+
+#[test]
+fn task_runners_are_told_to_run_their_tasks_and_to_install_nothing() {
+    let test = r#"
+        const { env } = process, assert = require("assert");
+        assert.deepEqual([env.TURBO_FORCE, env.TURBO_ENV_MODE, env.NX_SKIP_NX_CACHE], ["true", "loose", "true"]);
+        assert.equal(env.pnpm_config_verify_deps_before_run, process.argv[2]);
+        require("./sign").sign(1);
+        "#;
+    let project = Project::new(&[("sign.js", SIGN), ("test.js", test), ("turbo.json", "{}"), ("nx.json", "{}")]);
+    project.cover(&["node", "test.js"]);
+    project.glasstest(&["mutate", "--sample", "1", "--", "node", "test.js", "false"]).succeeded();
+}

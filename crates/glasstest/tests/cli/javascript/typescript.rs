@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{cover_unchanged, with_newest_tools, with_tools};
-use crate::support::{assert_behaviour_cases, cases, tools};
+use crate::support::{Project, assert_behaviour_cases, cases, tools};
 
 const SETTINGS: &str = r#"{"compilerOptions": {"strict": true, "noUnusedLocals": true, "noEmitOnError": true,
     "target": "es2022", "module": "commonjs", "lib": ["es2022"], "types": [], "skipLibCheck": true, "outDir": "dist",
@@ -98,4 +98,25 @@ fn type_checkers_see_the_original() {
         output.status == Some(1) && output.stderr.contains("TS2322") && !output.stderr.contains("cov_"),
         "{output:?}"
     );
+}
+
+/// The installed compiler, under an older one's number and file name, gets the options that such a one would.
+#[test]
+fn a_build_of_projects_is_measured_where_tsc_cannot_skip_its_checks() {
+    let project = Project::new(&[
+        ("tsconfig.json", SETTINGS),
+        ("main.ts", &format!("{GLOBALS}\n{USE}")),
+        ("lib.ts", NARROWING),
+        ("node_modules/typescript/package.json", r#"{"version": "5.5.0"}"#),
+    ]);
+    let (installed, own) = (tools().join("javascript/node_modules/typescript/lib"), "node_modules/typescript/lib");
+    project.write(&format!("{own}/tsc.js"), fs::read(installed.join("_tsc.js")).unwrap());
+    project.write("node_modules/typescript/bin/tsc", "require('../lib/tsc.js')");
+    for name in fs::read_dir(&installed).unwrap().map(|it| it.unwrap().file_name()) {
+        if name.to_string_lossy().starts_with("lib.") {
+            std::os::unix::fs::symlink(installed.join(&name), project.root.join(own).join(name)).unwrap();
+        }
+    }
+    project.cover(&["sh", "-c", "node node_modules/typescript/bin/tsc --build && node dist/main.js"]);
+    assert_eq!(project.report().figures("size", "branch"), [2, 4]);
 }

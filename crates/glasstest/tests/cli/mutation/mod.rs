@@ -1,6 +1,7 @@
 //! `glasstest mutate`.
 
 mod c;
+mod frameworks;
 mod hazards;
 mod java;
 mod javascript;

@@ -145,3 +145,20 @@ fn an_editable_install_leads_into_the_copy() {
     assert_eq!(project.mutant("1", "2")["verdict"], "killed");
     assert!(!project.root.join("src/package/marked").exists());
 }
+
+#[test]
+fn a_survivor_faces_the_tests_in_every_setting_that_the_command_tries() {
+    let code = "import os\ndef size():\n    return 2 if 'BIG' in os.environ else 1\n";
+    let project = library(code, &[("size", "assert size() == 1 + len(os.getenv('BIG', ''))")]);
+    project.assert_true_verdicts(&[], &["sh", "-c", "python -m unittest && BIG=y python -m unittest"]);
+    assert_eq!(project.mutant("2", "3")["verdict"], "killed");
+}
+
+#[test]
+fn the_command_may_name_a_neighbour_of_the_project() {
+    let project =
+        library("import typing\nT = typing.TypeVar('T')\ndef one(): return 1\n", &[("one", "assert one() == 1")]);
+    project.write("../tools/check.sh", "python -m unittest");
+    project.mutate(&[], &["sh", "../tools/check.sh"]).succeeded();
+    assert!(project.mutants().iter().all(|it| it["verdict"] == "killed"), "{:?}", project.mutants());
+}

@@ -178,3 +178,35 @@ fn compiler_warnings_come_exactly_when_they_would_have() {
         }
     }
 }
+
+/// As tox does, it installs the project, and starts a program of the environment with next to no variables.
+const WRAPPER: &str = r##"
+import glob, os, shutil, subprocess, sys
+(packages,) = glob.glob(".tox/py/lib/*/site-packages")
+shutil.rmtree(packages + "/shop", ignore_errors=True)
+shutil.copytree("src/shop", packages + "/shop")
+open(packages + "/shop/stamped.py", "a").write("STAMP = 1")
+with open(".tox/py/bin/check", "w") as program:
+    program.write("#!/bin/sh\nexec .tox/py/bin/python -c 'import shop.stamped; assert shop.sign(1) == 1'")
+os.chmod(program.name, 0o755)
+sys.exit(subprocess.call([program.name], env={}))
+"##;
+
+#[test]
+fn an_exact_copy_that_the_command_installs_stands_for_its_source() {
+    let project = project(&[
+        ("src/shop/__init__.py", SIGN),
+        ("src/shop/stamped.py", "def idle(): pass\n"),
+        ("noxfile.py", WRAPPER),
+    ]);
+    let command = ["sh", "-c", "python -m venv --without-pip .tox/py && python noxfile.py"];
+    project.cover(&command);
+    let report = project.report();
+    assert_eq!(report.figures("sign", "branch"), [1, 2]);
+    assert_eq!(report.0["files"][1]["coverage"]["line"]["covered"], 0);
+
+    project
+        .glasstest(&[&["mutate", "src/shop/__init__.py:4", "--jobs=1", "--"], command.as_slice()].concat())
+        .succeeded();
+    assert_eq!(project.report().0["mutation"]["files"][0]["mutants"][0]["verdict"], "killed");
+}

@@ -95,10 +95,12 @@ class T(unittest.TestCase):
 #[test]
 fn the_test_command_and_the_source_are_found() {
     let case = "import unittest, lib\nclass T(unittest.TestCase):\n    def test(self): lib.first()\n";
+    let runner = "import unittest  # As for django.\nunittest.main(None, argv=['', 'discover', 'tests'])\n";
     let layouts = [
         (&[("tests/test_a.py", case)][..], "python3 -m unittest discover -s tests"),
         (&[("tests/test_a.py", case), ("tests/__init__.py", "")], "python3 -m unittest"),
         (&[("tests/test_a.py", case), ("pyproject.toml", "[tool.pytest.ini_options]")], "python3 -m pytest"),
+        (&[("tests/test_a.py", case), ("runtests.py", runner)], "python3 runtests.py"),
         (&[("lib_test.py", "import lib\ndef test(): lib.first()\n")], "python3 -m pytest"),
     ];
     for (files, command) in layouts {
