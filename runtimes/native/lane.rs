@@ -82,6 +82,7 @@ const MAP_FIXED: i32 = 0x10;
 
 unsafe extern "C" {
     fn mmap(address: *mut c_void, length: usize, protection: i32, flags: i32, file: i32, offset: i64) -> *mut c_void;
+    fn memcmp(left: *const c_void, right: *const c_void, length: usize) -> i32;
 }
 
 /// Its mapping lasts as long as the process, because probes keep pointers into it. It keeps no file open.
@@ -174,13 +175,8 @@ impl Lane {
         let work = self.counts_rounds.then(|| self.take_work());
         // SAFETY: the mapping is page-aligned, and `CAPACITY` is a whole number of words.
         let words = unsafe { std::slice::from_raw_parts(self.flags.cast::<AtomicU64>(), extent.div_ceil(8)) };
-        let raised: Vec<(usize, u64)> = words
-            .iter()
-            .map(|word| word.load(Relaxed))
-            .enumerate()
-            .skip(usize::from(self.counts_rounds))
-            .filter(|it| it.1 != 0)
-            .collect();
+        let mut raised = raised_among(words);
+        raised.retain(|it| it.0 >= usize::from(self.counts_rounds));
         let mut flags = Vec::with_capacity(raised.len() * 16);
         for &(index, word) in &raised {
             for (offset, _) in word.to_ne_bytes().iter().enumerate().filter(|it| *it.1 != 0) {
@@ -238,6 +234,18 @@ impl Lane {
     pub fn note(&self, fields: &[&str]) -> io::Result<()> {
         write_note(self.run_folder(), fields)
     }
+}
+
+/// The words that are not zero, with their positions.
+fn raised_among(words: &[AtomicU64]) -> Vec<(usize, u64)> {
+    static QUIET: [u64; 128] = [0; 128];
+    // A test touches little of a large project, and `memcmp` passes over the rest many times sooner than atomic loads would.
+    // SAFETY: both are readable for that length. A flag that is raised meanwhile may be missed, and then stays raised.
+    let is_busy =
+        |block: &[AtomicU64]| unsafe { memcmp(block.as_ptr().cast(), QUIET.as_ptr().cast(), 8 * block.len()) != 0 };
+    let busy = words.chunks(QUIET.len()).enumerate().filter(|it| is_busy(it.1));
+    let loaded = busy.flat_map(|(index, block)| (index * QUIET.len()..).zip(block.iter().map(|it| it.load(Relaxed))));
+    loaded.filter(|it| it.1 != 0).collect()
 }
 
 pub fn add_record(records: &mut Vec<u8>, tag: u8, payload: &[&[u8]]) {

@@ -14,7 +14,7 @@ use crate::build_rules::Rules;
 use crate::records::{self, Built};
 use crate::shims::{HOOK_VARIABLE, LIBCLANG_VARIABLE, Shims};
 use crate::syntax::{self, MISSING_LIBCLANG};
-use crate::{attribution, mutation, prebuild, project, unbuilt};
+use crate::{attribution, cargo, last_build, mutation, prebuild, project, unbuilt};
 
 /// The runtime reads these two. The first holds the run's folder, with a slash; the second, the lane outside any runner.
 const RUN_VARIABLE: &str = "GLASSTEST_C_RUN";
@@ -65,9 +65,10 @@ pub fn prepare(session: &dyn Session, launch: &mut Launch) -> Result<()> {
             launch.set(FIRST_LANE_VARIABLE, "none");
         }
         mutation::prepare(session, mutating, launch)?;
-        return if mutating.is_built() { Ok(()) } else { prebuild::rebuild(session, launch) };
     }
-    if Built::register_all(session)? { Ok(()) } else { prebuild::rebuild(session, launch) }
+    let is_current = session.mutating().map_or_else(|| Built::register_all(session), |it| Ok(it.is_built()))?;
+    cargo::prepare(session, launch, is_current);
+    if is_current { Ok(()) } else { prebuild::rebuild(session, launch) }
 }
 
 pub fn finish(session: &dyn Session) -> Result<()> {
@@ -84,5 +85,6 @@ pub fn finish(session: &dyn Session) -> Result<()> {
         fs::remove_file(path).with_context(|| format!("can't remove {}, which has probes in it", path.display()))?;
     }
     attribution::credit_tests(session, &outside)?;
+    last_build::learn(session)?;
     unbuilt::count_as_missed(session)
 }

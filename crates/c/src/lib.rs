@@ -8,9 +8,11 @@
 mod attribution;
 mod build_rules;
 mod calling;
+mod cargo;
 mod conventions;
 mod depth;
 mod guesses;
+mod last_build;
 mod launch;
 mod lexer;
 mod lower;
@@ -55,8 +57,13 @@ impl Language for C {
         project::test_command(project)
     }
 
+    fn decode(&self, bytes: Vec<u8>) -> Result<String, Skip> {
+        glasstest_model::stray_bytes::decode(bytes)
+    }
+
     fn lower(&self, source: &Source) -> Result<Module, Skip> {
-        unbuilt::lower_for_reading(source, Path::new("."), &std::env::var("CPPFLAGS").unwrap_or_default())
+        let (project, cppflags) = (Path::new("."), std::env::var("CPPFLAGS").unwrap_or_default());
+        unbuilt::lower_for_reading(source, project, &last_build::flags_of(project, &source.path), &cppflags)
     }
 
     fn conventions(&self) -> &'static Conventions {
@@ -93,6 +100,10 @@ impl Language for C {
 
     fn built(&self, session: &dyn Session) -> Result<Built> {
         Ok(Built { programs: mutation::test_programs(session)?, is_bound: true, ..Built::default() })
+    }
+
+    fn learn_from_build(&self, session: &dyn Session) -> Result<bool> {
+        mutation::learn_from_build(session)
     }
 
     fn hook(&self, session: &dyn Session, arguments: &[OsString]) -> Result<i32> {

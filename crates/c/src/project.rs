@@ -8,7 +8,7 @@ use std::path::Path;
 use glasstest_model::{Role, folders};
 use glasstest_runner::files;
 
-use crate::shims;
+use crate::{cargo, shims};
 
 const CPP: [&str; 9] = ["cc", "cpp", "cxx", "c++", "C", "hh", "hpp", "hxx", "h++"];
 /// A file is no part of the product if its name begins or ends with one of these words.
@@ -56,14 +56,16 @@ pub fn test_command(project: &Path) -> Option<Vec<String>> {
     let rules = makefile.lines().filter(|it| !it.starts_with(['\t', '#'])).filter_map(|it| it.split_once(':'));
     let targets: Vec<_> = rules.filter(|it| !it.1.starts_with('=')).flat_map(|it| it.0.split_whitespace()).collect();
     let ctest = |it: &str| format!("cmake --build {it} && ctest --test-dir {it}");
+    // `meson test` builds only what tests declare, which may not be all that their scripts run.
+    let meson = |it: &str| format!("meson compile -C {it} && meson test -C {it}");
     let line = if let Some(folder) = holding("meson-private") {
-        format!("meson test -C {folder}")
+        meson(&folder)
     } else if let Some(folder) = holding("CMakeCache.txt") {
         ctest(&folder)
     } else if let Some(target) = ["check", "test", "tests"].into_iter().find(|it| targets.contains(it)) {
         format!("make {target}")
     } else if has("meson.build") {
-        "meson setup build && meson test -C build".into()
+        format!("meson setup build && {}", meson("build"))
     } else if has("CMakeLists.txt") {
         format!("cmake -B build && {}", ctest("build"))
     } else if has("configure") {
@@ -110,6 +112,7 @@ pub fn may_build(project: &Path, command: &[OsString]) -> bool {
         let name = word.rsplit('/').next().unwrap_or(word);
         BUILD_TOOLS.contains(&name) && !(makes_no_c && name == "make")
             || shims::is_compiler(name)
+            || name == "cargo" && cargo::has_script_for_c(project)
             || own_file(word).is_some_and(|it| files::is_compiled(&it))
     };
     let script_runs_c = |word: &str| {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use anyhow::Result;
-use glasstest_model::{Lines, Module, Session, Skip, SkipKind, Source, UnitKey};
+use glasstest_model::{Lines, Module, Session, Skip, SkipKind, Source, UnitKey, stray_bytes};
 use glasstest_runner::{files, sealed};
 use serde::{Deserialize, Serialize};
 
@@ -20,10 +20,16 @@ use crate::syntax::{self, MISSING_LIBCLANG};
 
 const NOT_C: &str = "C++ is compiled as usual, but not measured";
 
-/// Gives no graph to a function that libclang could read only in part.
-pub fn lower_for_reading(source: &Source, project: &Path, cppflags: &str) -> Result<Module, Skip> {
+/// Gives no graph to a function that libclang could read only in part. `built_with` are the latest build's flags.
+pub fn lower_for_reading(
+    source: &Source,
+    project: &Path,
+    built_with: &[String],
+    cppflags: &str,
+) -> Result<Module, Skip> {
     let is_known = |it: &String| it.len() > 2 && ["-D", "-U", "-I"].iter().any(|start| it.starts_with(start));
-    let flags: Vec<String> = shlex::split(cppflags).into_iter().flatten().filter(is_known).collect();
+    let given = shlex::split(cppflags).into_iter().flatten().filter(is_known);
+    let flags: Vec<String> = built_with.iter().cloned().chain(given).collect();
     let Lowered { mut module, stray_error, .. } = lower_alone(source, project, &BTreeSet::new(), &flags)?.0;
     crate::mutation::note_directives(&source.text, &mut module);
     let lines = Lines::of(&source.text);
@@ -150,19 +156,40 @@ fn lower_alone(
     let text = preprocess(source, project, header_folders, flags, scratch.path())
         .map_err(|error| failure(format!("reading C needs a C compiler, `cc` or `clang` ({error})")))?;
     let sources = std::slice::from_ref(source);
-    let unit = Preprocessed::read(&text, sources, Some(0), |_| None);
+    let places = [own_folder(scratch.path()).join(file_name(source)), project.join(&source.path)];
+    let places = places.map(|it| it.canonicalize().ok());
+    let is_itself = |file: &Path| {
+        file.ends_with(file_name(source))
+            && project.join(file).canonicalize().is_ok_and(|it| places.contains(&Some(it)))
+    };
+    let unit = Preprocessed::read(&text, sources, Some(0), |file| is_itself(file).then_some(0));
     let syntax = parse_guessing(&unit, &scratch.path().join("guesses.h")).map_err(failure)?;
+    // A file that includes itself as a template is read as the first of its fullest inclusions.
+    let inclusions = lower::lower(&unit, &syntax, sources, false).into_iter().rev();
     let mut lowered =
-        lower::lower(&unit, &syntax, sources, false).pop().ok_or_else(|| failure("it is empty".into()))?;
+        inclusions.max_by_key(|it| it.module.functions.len()).ok_or_else(|| failure("it is empty".into()))?;
     let included = preprocessed::included_files(&text);
-    let own = included.iter().filter_map(|(path, is_system)| match path.starts_with(scratch.path()) {
-        true => Some(None),
-        // The project's folders are searched last, so a header that is found there counts as the system's.
-        false => (path.is_relative() || !is_system).then(|| path.to_str().map(String::from)),
+    let top = project.canonicalize().unwrap_or_default();
+    let own = included.iter().filter(|it| !is_itself(&it.0)).filter_map(|(path, is_system)| {
+        match path.starts_with(scratch.path()) {
+            true => Some(None),
+            // The project's folders are searched last, so a header that is found there counts as the system's.
+            false => (path.is_relative() || !is_system)
+                .then(|| path.strip_prefix(&top).unwrap_or(path).to_str().map(String::from)),
+        }
     });
     (lowered.module.links.included, lowered.module.records) = (own.collect(), syntax.records);
     let headers = included.into_iter().map(|it| project.join(it.0));
     Ok((lowered, Inputs::of(headers.filter(|it| it.starts_with(project)))))
+}
+
+/// Holds the text that is read, so that it includes that if it includes itself.
+fn own_folder(scratch: &Path) -> PathBuf {
+    scratch.join("own")
+}
+
+fn file_name(source: &Source) -> &str {
+    source.path.rsplit('/').next().unwrap_or_default()
 }
 
 /// A header that can't be found is taken to be empty.
@@ -173,8 +200,9 @@ fn preprocess(
     flags: &[String],
     scratch: &Path,
 ) -> std::io::Result<String> {
-    let (input, stubs) = (scratch.join("input"), scratch.join("stubs"));
-    fs::write(&input, &source.text)?;
+    let (input, stubs) = (own_folder(scratch).join(file_name(source)), scratch.join("stubs"));
+    fs::create_dir(own_folder(scratch))?;
+    fs::write(&input, stray_bytes::encode(&source.text))?;
     let near =
         Path::new(&source.path).ancestors().skip(1).flat_map(|it| ["", "include", "src"].map(|name| it.join(name)));
     let folders: Vec<_> =
@@ -182,9 +210,14 @@ fn preprocess(
     let run = |mode: [&str; 2]| -> std::io::Result<Output> {
         let run = |compiler: &str| {
             let mut command = Command::new(compiler);
-            command.args(flags);
+            command.arg("-iquote").arg(own_folder(scratch)).args(flags);
+            // A build's flags begin with the source's own folder, and no guess may come before them.
+            let is_guessing = flags.first().is_none_or(|it| it != "-iquote");
             for folder in folders.iter().chain([&stubs]) {
-                command.arg("-iquote").arg(folder).arg("-idirafter").arg(folder);
+                if is_guessing {
+                    command.arg("-iquote").arg(folder);
+                }
+                command.arg("-idirafter").arg(folder);
             }
             command.args(mode).args(["-w", "-xc", "-"]).current_dir(project).stdin(File::open(&input)?).output()
         };

@@ -55,7 +55,9 @@ impl Probed {
         let lanes = files.filter(|it| it.extension().is_some_and(|it| it == lane::FLAGS_EXTENSION));
         self.lanes = lanes.map(|it| OpenOptions::new().read(true).write(true).open(it)).collect::<Result<_, _>>()?;
         let units = self.folder.units()?;
-        let (&key, placement) = units.iter().max_by_key(|it| it.1.base).ok_or_else(|| self.failure())?;
+        // A C file that includes itself is several units, of which some may be empty.
+        let latest = units.iter().max_by_key(|it| (it.1.length > 0, it.1.base));
+        let (&key, placement) = latest.ok_or_else(|| self.failure())?;
         (self.base, self.flags) = (placement.base.into(), vec![0; placement.length as usize]);
         unit_cache::load(&self.setup.cache, key)
     }

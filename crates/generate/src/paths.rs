@@ -62,13 +62,16 @@ pub fn solve(
     let subject = Subject { program: &program, signature: &signature, precondition: None };
 
     let ([certain, guessed], mut solver) = (prove::types(subject, &declared), crate::solver(project)?);
-    let watched: FxHashSet<Point> =
-        network.ids().filter_map(|it| turn_at(network, it)).filter(|it| !is_unordered(function, *it)).collect();
+    let (repeated, swallows) = (repeated_parts(function), swallows(function));
+    let watched: FxHashSet<Point> = network
+        .ids()
+        .filter_map(|it| turn_at(network, it))
+        .filter(|it| !is_unordered(function, &repeated, *it))
+        .collect();
     let (mut answers, mut wanted) = (Vec::new(), Vec::new());
     for (at, stops) in listing.paths.iter().map(|it| &it.stops).take(MOST_PATHS).enumerate() {
         let points: Vec<Point> = stops.iter().filter_map(|&it| turn_at(network, it)).collect();
-        let is_plain =
-            starts_at_the_entry(network, stops) && points.iter().all(|it| watched.contains(it)) && !swallows(function);
+        let is_plain = starts_at_the_entry(network, stops) && points.iter().all(|it| watched.contains(it)) && !swallows;
         solver.begin_again();
         let Some(found) =
             is_plain.then(|| path::condition(subject, &guessed, &points, &watched, &mut solver)).flatten()
@@ -175,12 +178,13 @@ fn starts_at_the_entry(network: &Network, stops: &[StopId]) -> bool {
 }
 
 /// Whether a path's stops don't say what runs before the point: it is in a handler's head, or in a comprehension.
-fn is_unordered(function: &Function, point: Point) -> bool {
+fn is_unordered(function: &Function, repeated: &[Span], point: Point) -> bool {
     let (Point::Condition(expr, _) | Point::Arm(expr, _)) = point else { return false };
-    let repeats_it = |it: &glasstest_model::Expr| {
-        matches!(it.kind, Kind::Maybe { repeats: true, .. }) && it.span.encloses(function[expr].span)
-    };
-    matches!(function[expr].kind, Kind::Try(_)) || function.exprs().any(|it| repeats_it(it.1))
+    matches!(function[expr].kind, Kind::Try(_)) || repeated.iter().any(|it| it.encloses(function[expr].span))
+}
+
+fn repeated_parts(function: &Function) -> Vec<Span> {
+    function.exprs().filter(|it| matches!(it.1.kind, Kind::Maybe { repeats: true, .. })).map(|it| it.1.span).collect()
 }
 
 fn swallows(function: &Function) -> bool {

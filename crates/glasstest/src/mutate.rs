@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 use anyhow::{Context, Result};
 use clap::Args;
 use glasstest_mutants::Operators;
-use glasstest_mutate::{Inventory, Request, Scope, Shard};
+use glasstest_mutate::{Inventory, Misread, Request, Scope, Shard};
 use glasstest_project::Project;
 use glasstest_report::{Gate, Report, Selection};
 use glasstest_store::{Mutation, Results};
@@ -79,17 +79,22 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
     let limits = lines.into_iter().chain(standards.since.iter().map(|it| it.changes.clone())).collect();
     let operators = if id.is_some() { Operators::ALL } else { options.operators };
     let scope = Scope { operators, limits, ids: id.map(|id| [id.clone()].into()) };
-    let mut inventory = Inventory::take(project, &sources, &scope);
-    if let Some(size) = options.sample {
-        inventory = Inventory::take(project, &sources, &Scope { ids: Some(inventory.sample(size.get())), ..scope });
-    }
-    inventory.check(id.map(String::as_str), standards.since.is_some())?;
+    let take_inventory = || {
+        let mut inventory = Inventory::take(project, &sources, &scope);
+        if let Some(size) = options.sample {
+            let ids = Some(inventory.sample(size.get()));
+            inventory = Inventory::take(project, &sources, &Scope { ids, ..scope.clone() });
+        }
+        inventory.check(id.map(String::as_str), standards.since.is_some()).map(|()| inventory)
+    };
+    let mut inventory = take_inventory()?;
     let mut store = crate::store_to_write(common)?;
 
     let mut outcome = None;
     if !options.list && options.show.is_none() {
         store.ensure_writable()?;
-        let earlier = id.and_then(|_| store.mutation().ok().flatten()).filter(|_| options.command.is_empty());
+        let earlier =
+            id.and_then(|_| store.mutation_without_verdicts().ok().flatten()).filter(|_| options.command.is_empty());
         let command = earlier.map_or(options.command, |it| it.run.command.into_iter().map(Into::into).collect());
         let request = Request {
             command: crate::test_command(project, common, command, &sources)?,
@@ -101,8 +106,15 @@ pub fn run(project: &Project, common: &Common, options: Options) -> Result<i32> 
             amends: id.is_some(),
             shard: options.shard,
             show_progress: !common.quiet,
+            learns: true,
         };
-        outcome = Some(glasstest_mutate::mutate(project, &inventory, &mut store, request)?);
+        outcome = Some(match glasstest_mutate::mutate(project, &inventory, &mut store, request.clone()) {
+            Err(error) if error.is::<Misread>() => {
+                inventory = take_inventory()?;
+                glasstest_mutate::mutate(project, &inventory, &mut store, Request { learns: false, ..request })?
+            }
+            outcome => outcome?,
+        });
     }
     let interruption = outcome.as_ref().and_then(|it| it.interruption);
     if let Some(status) = interruption.filter(|_| outcome.as_ref().is_some_and(|it| !it.has_begun)) {

@@ -187,8 +187,8 @@ fn write_source(project: &Project, program: &Program, files: Vec<Rewritten>, fol
             ));
         }
         return files.into_iter().try_for_each(|(path, text)| {
-            let written =
-                std::fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| std::fs::write(&path, text));
+            let written = std::fs::create_dir_all(path.parent().unwrap_or(folder))
+                .and_then(|()| std::fs::write(&path, glasstest_model::stray_bytes::encode(&text)));
             written.with_context(|| format!("can't write {}", path.display()))
         });
     }

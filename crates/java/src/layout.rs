@@ -8,6 +8,9 @@ use glasstest_model::Role;
 const NOT_THE_PROJECTS_OWN: [&str; 10] =
     ["buildSrc", "build-logic", ".mvn", "target", "build", "test", "tests", "testdata", "vendor", "third_party"];
 
+/// Modules that show or time the product, which are left out as such folders are in every language.
+const BESIDE_THE_PRODUCT: [&str; 6] = ["example", "examples", "bench", "benchmark", "benchmarks", "perftest"];
+
 /// The folders before `src`, and the source set after it, in the layout of Maven and Gradle.
 fn source_set(path: &str) -> Option<(Vec<&str>, &str)> {
     let parts: Vec<&str> = path.split('/').collect();
@@ -42,7 +45,8 @@ pub fn role(path: &str) -> Option<Role> {
 }
 
 pub fn is_in_source_root(path: &str) -> bool {
-    source_set(path).is_some_and(|(module, _)| !module.iter().any(|it| NOT_THE_PROJECTS_OWN.contains(it)))
+    let is_apart = |folder: &&str| NOT_THE_PROJECTS_OWN.contains(folder) || BESIDE_THE_PRODUCT.contains(folder);
+    source_set(path).is_some_and(|(module, _)| !module.iter().any(is_apart))
 }
 
 pub fn test_command(project: &Path) -> Option<Vec<String>> {
@@ -55,6 +59,16 @@ pub fn test_command(project: &Path) -> Option<Vec<String>> {
         return None;
     };
     Some(vec![program.into(), "test".into()])
+}
+
+/// Whether the builds of the project and of the modules at its top name JUnit, and none a later one than 4.
+pub fn has_only_junit_4(project: &Path) -> bool {
+    let modules = std::fs::read_dir(project).into_iter().flatten().flatten().map(|it| it.path());
+    let names = ["pom.xml", "build.gradle", "build.gradle.kts", "libs.versions.toml"];
+    let files = modules.chain([project.into()]).flat_map(|folder| names.map(|it| folder.join(it)));
+    let text: String = files.flat_map(std::fs::read).map(|it| String::from_utf8_lossy(&it).into_owned()).collect();
+    let has = |words: &[&str]| words.iter().any(|it| text.contains(it));
+    has(&["<artifactId>junit<", "junit:junit"]) && !has(&["jupiter", "junit5", "JUnitPlatform", "starter-test"])
 }
 
 #[cfg(test)]
@@ -86,5 +100,7 @@ mod tests {
         assert!(is_in_source_root("core/src/main/java/com/acme/test/build/App.java"));
         assert!(!is_in_source_root("target/it/sample/src/main/java/App.java"));
         assert!(!is_in_source_root("test/App.java"));
+        assert!(is_in_source_root("src/main/java/com/example/App.java"));
+        assert!(!is_in_source_root("benchmarks/src/main/java/App.java"));
     }
 }

@@ -46,6 +46,10 @@ impl Language for Java {
         layout::test_command(project)
     }
 
+    fn decode(&self, bytes: Vec<u8>) -> Result<String, Skip> {
+        glasstest_model::stray_bytes::decode(bytes)
+    }
+
     fn lower(&self, source: &Source) -> Result<Module, Skip> {
         lower::lower(source).map(|lowered| lowered.module)
     }

@@ -64,7 +64,10 @@ fn plain_method<'t>(test: &KnownTest<'t>) -> Option<&'t str> {
 }
 
 fn for_maven(command: &[String], choice: &Choice) -> Option<Vec<String>> {
-    if !choice.knows_all || choice.chosen.iter().any(|it| it.file.is_none()) {
+    // Only the suite that makes a test of an anonymous class can run it.
+    let is_anonymous =
+        |test| class_of(test).split('$').skip(1).any(|it| it.starts_with(|it: char| it.is_ascii_digit()));
+    if !choice.knows_all || choice.chosen.iter().any(|it| it.file.is_none() || is_anonymous(it)) {
         return None;
     }
     // Failsafe runs all of its own tests, and Surefire mustn't be given them.

@@ -1,6 +1,5 @@
 //! The agent reads every class that a JVM loads, so no bytes may make it panic.
 
-#[allow(dead_code)]
 #[path = "../../../runtimes/java/agent/class_file.rs"]
 mod class_file;
 

@@ -137,6 +137,8 @@ impl Parameter {
 pub struct HarnessRequest<'r> {
     /// The private copy of the project, where the commands run.
     pub root: &'r Path,
+    /// The user's own folder.
+    pub original: &'r Path,
     /// For the harness's own files, relative to `root`.
     pub folder: &'r str,
     pub source: &'r Source,

@@ -77,6 +77,12 @@ pub trait Language: Sync {
         Ok(Built::default())
     }
 
+    /// Under `mutate`, called once after that run, to take note of how the build compiles each source. Says whether
+    /// [`Self::lower`] now reads one differently, so that the mutants must be found again.
+    fn learn_from_build(&self, _session: &dyn Session) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Serves `glasstest hook NAME ARGUMENTS…`, which compiler wrappers and agents call during a run. Returns the exit
     /// status.
     fn hook(&self, _session: &dyn Session, _arguments: &[OsString]) -> Result<i32> {

@@ -22,6 +22,7 @@ mod mutation;
 mod probe;
 pub mod selecting;
 mod source;
+pub mod stray_bytes;
 mod tree;
 mod value;
 

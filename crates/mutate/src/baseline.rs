@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -49,6 +49,8 @@ pub struct Baseline {
     pub has_programs: bool,
     /// Whether a test may read what another has written.
     pub tests_share_files: bool,
+    /// Whether the command runs a test again in another process, perhaps with other settings than a worker has.
+    pub has_repeats: bool,
     /// Empty unless the runner says which tests it loads together.
     pub groups: Vec<Group>,
     pub outside_groups: RoaringBitmap,
@@ -61,6 +63,8 @@ pub struct Baseline {
     pub warnings: Vec<String>,
     /// The flags that show a mutant being reached.
     reaching: RoaringBitmap,
+    /// By file: the positions of the tests that raise any of its flags, once they have been asked for.
+    users: Vec<OnceLock<Vec<u32>>>,
 }
 
 pub struct Test {
@@ -109,6 +113,12 @@ pub fn establish<'j>(job: &'j Job, crew: &mut Crew<'j>) -> Result<Baseline> {
     Ok(baseline)
 }
 
+/// The first few of some tests' names.
+pub fn listed(names: &[&str]) -> String {
+    let more = names.len().checked_sub(TESTS_NAMED + 1).map(|more| format!(" and {} more", more + 1));
+    names[..names.len().min(TESTS_NAMED)].join(", ") + &more.unwrap_or_default()
+}
+
 impl Test {
     /// Time would order tests differently on each run. Rounds and the code that a test runs stand in for it.
     fn weight(&self) -> impl Ord + use<> {
@@ -124,6 +134,7 @@ impl Baseline {
     fn record(job: &Job, station: &mut Station) -> Result<Self> {
         let FirstRun { stage, tests: run, recording, whole_time, raised_while_building, programs, .. } =
             station.make_first_run()?;
+        building::learn(job, &stage)?;
         let raised = recording.all_flags() | &raised_while_building;
         let casualties = Casualties::count(job, &stage, &raised);
         let Recording {
@@ -134,6 +145,7 @@ impl Baseline {
             groups,
             outside_groups,
             outside_runners,
+            has_repeats,
             ..
         } = recording;
         let test = |(name, (outcome, flags)): (String, (TestOutcome, RoaringBitmap))| {
@@ -170,11 +182,13 @@ impl Baseline {
             raised_while_building,
             has_programs: !programs.is_empty(),
             tests_share_files: false,
+            has_repeats: has_repeats && programs.is_empty(),
             rounds_outside_tests: work_outside_tests.rounds,
             was_run_apart: false,
             warnings: [stage.folder.notes().warnings, casualties.warnings.clone()].concat(),
             casualties,
             reaching: reaching.map(|(file, flag)| stage.layout.locate(file, flag)).collect(),
+            users: vec![OnceLock::new(); job.inventory.files.len()],
             layout: stage.layout,
         };
         if baseline.status != 0 && baseline.tests.iter().all(|it| it.is_trusted) {
@@ -195,8 +209,7 @@ impl Baseline {
 
     fn names(&self, wanted: impl Fn(&Test) -> bool) -> Option<String> {
         let names: Vec<_> = self.tests.iter().filter(|it| wanted(it)).map(|it| it.name.as_str()).collect();
-        let more = names.len().checked_sub(TESTS_NAMED + 1).map(|more| format!(" and {} more", more + 1));
-        (!names.is_empty()).then(|| names[..names.len().min(TESTS_NAMED)].join(", ") + &more.unwrap_or_default())
+        (!names.is_empty()).then(|| listed(&names))
     }
 
     pub fn failing_tests(&self) -> Option<String> {
@@ -225,6 +238,7 @@ impl Baseline {
 
     fn add_apart(&mut self, mut recordings: Vec<Recording>) {
         self.was_run_apart = true;
+        self.users.fill(OnceLock::new());
         for test in &mut self.tests {
             let apart =
                 recordings.iter_mut().find_map(|it| Some((it.tests.remove(&test.name)?, it.work.remove(&test.name))));
@@ -270,10 +284,15 @@ impl Baseline {
 
     /// The tests that run a function of the file, the lightest first.
     pub fn users_of(&self, file: usize) -> Vec<&Test> {
-        let mut users: Vec<_> =
-            self.tests.iter().filter(|it| it.flags.range_cardinality(self.layout.of_file(file)) > 0).collect();
+        let mut users: Vec<_> = self.users_by_name(file).collect();
         users.sort_by_key(|it| it.weight());
         users
+    }
+
+    fn users_by_name(&self, file: usize) -> impl Iterator<Item = &Test> {
+        let is_user = |&it: &u32| self.tests[it as usize].flags.range_cardinality(self.layout.of_file(file)) > 0;
+        let users = self.users[file].get_or_init(|| (0..self.tests.len() as u32).filter(is_user).collect());
+        users.iter().map(|&it| &self.tests[it as usize])
     }
 
     fn position(&self, name: &str) -> Option<usize> {
@@ -302,7 +321,7 @@ impl Baseline {
             Some(used) => flags.contains(self.layout.locate(file, used)).then_some(true),
             None => self.differs_in(file, candidate, flags),
         };
-        let mut tests: Vec<_> = self.tests.iter().filter_map(|it| Some((it, differs_in(&it.flags)?))).collect();
+        let mut tests: Vec<_> = self.users_by_name(file).filter_map(|it| Some((it, differs_in(&it.flags)?))).collect();
         tests.sort_by_cached_key(|(test, differs)| (!differs, test.weight()));
         Reach { tests, outside_tests: differs_in(&self.outside_tests), is_loaded: is_loaded && signs.used.is_some() }
     }

@@ -8,7 +8,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use glasstest_model::{Launch, TestOutcome, TestProgram};
 use glasstest_runner::background::Background;
 use glasstest_runner::copy::paths::{as_in_project, change_paths};
@@ -124,6 +124,24 @@ pub fn first_run(job: &Job, sandbox: &mut Sandbox, home: &Path, builder: &str) -
         programs.clear();
     }
     Ok(FirstRun { stage, tests, recording, whole_time: started.elapsed(), raised_while_building, programs, is_bound })
+}
+
+/// The build has shown that the inventory read some source wrongly, and must be taken again.
+#[derive(Debug)]
+pub struct Misread;
+
+impl std::fmt::Display for Misread {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("the build compiles the source with other flags than it was read with")
+    }
+}
+
+/// Lets the languages learn from the first run. It may fail with [`Misread`].
+pub fn learn(job: &Job, stage: &Stage) -> Result<()> {
+    for (language, _) in job.compiled().filter(|_| job.learns) {
+        ensure!(!language.learn_from_build(&stage.session(language)?)?, Misread);
+    }
+    Ok(())
 }
 
 /// Leaves the variables that the build tool set. Each stage has the rest, with its own values.

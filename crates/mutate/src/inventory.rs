@@ -15,10 +15,10 @@ use rayon::prelude::*;
 
 use crate::reuse::hash_of;
 
-const LEFT_OUT: &str =
-    "this is not mutated: `#if` leaves it out unless the build defines something; put that in CPPFLAGS";
+const LEFT_OUT: &str = "this is not mutated: `#if` leaves it out, with the flags of the latest `cover` or `mutate`";
 
 /// Which mutants are wanted.
+#[derive(Clone)]
 pub struct Scope {
     pub operators: Operators,
     /// Each narrows the choice to some lines of some files.

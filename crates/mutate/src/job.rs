@@ -31,6 +31,7 @@ pub struct Job<'j> {
     /// Set when what was taken for the build has been seen to run the source.
     pub wrong_guess: OnceLock<()>,
     pub matrix: bool,
+    pub learns: bool,
     /// Tells this build of glasstest from others.
     pub build: String,
     /// By file and build.
@@ -64,6 +65,7 @@ impl<'j> Job<'j> {
             guessed: None,
             wrong_guess: OnceLock::new(),
             matrix: request.matrix,
+            learns: request.learns,
             build: glasstest_cover::build_id()?,
             keys: OnceLock::new(),
             contents,

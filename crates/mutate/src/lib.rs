@@ -41,6 +41,7 @@ use glasstest_runner::cache::ProjectCache;
 use glasstest_store::{Finding, Mutation, Store};
 
 use baseline::Baseline;
+pub use building::Misread;
 use crew::Crew;
 use docket::{Case, Docket};
 pub use inventory::{Inventory, Scope};
@@ -53,6 +54,7 @@ use station::Subject;
 /// Verdicts are saved this often.
 const SAVE_INTERVAL: Duration = Duration::from_millis(500);
 
+#[derive(Clone)]
 pub struct Request {
     pub command: Vec<OsString>,
     /// A shell line that builds what the command runs.
@@ -70,6 +72,8 @@ pub struct Request {
     /// Judge and report only this part of the mutants.
     pub shard: Option<Shard>,
     pub show_progress: bool,
+    /// Fail with [`Misread`] if the build changes how the source is read.
+    pub learns: bool,
 }
 
 pub struct Outcome {
@@ -87,7 +91,7 @@ pub fn mutate(project: &Project, inventory: &Inventory, store: &mut Store, reque
     let _turn = wait_for_turn(&cache, &progress)?;
     let job = Job::new(project, inventory, &request, cache)?;
     let processors = job.processors as usize;
-    let (state, earlier) = (State::of(&job), store.mutation().ok().flatten());
+    let (state, earlier) = (State::of(&job), store.mutation_without_verdicts().ok().flatten());
     let mut mutation = Mutation { has_matrix: request.matrix, ..inventory.unjudged(project, &request.command) };
     let old = |subject: &Subject| store.finding(&subject.1.mutant.id);
     let share = request.shard.map(|it| it.take_share(inventory, &mut mutation));
@@ -126,7 +130,8 @@ pub fn mutate(project: &Project, inventory: &Inventory, store: &mut Store, reque
 /// What the build left out last time, it would again.
 fn keep_skips(earlier: &Mutation, mutation: &mut Mutation) {
     for file in &mut mutation.files {
-        let same = earlier.files.iter().find(|it| it.source == file.source);
+        let found = earlier.files.binary_search_by(|it| it.source.path.cmp(&file.source.path));
+        let same = found.ok().map(|it| &earlier.files[it]).filter(|it| it.source == file.source);
         same.into_iter().for_each(|it| file.skipped.clone_from(&it.skipped));
     }
 }

@@ -1,7 +1,7 @@
 //! Judges a mutant that no switch can show, by putting it in its file and running the build and the tests.
 
 use anyhow::{Context, Result};
-use glasstest_model::Source;
+use glasstest_model::{Source, stray_bytes};
 use glasstest_mutants::builds;
 use glasstest_runner::background::Background;
 use glasstest_runner::sandbox::Sandbox;
@@ -38,7 +38,8 @@ impl<'j> Yard<'j> {
         building::start_afresh(job, &mut self.sandbox)?;
         let path = self.sandbox.root().join(&source.path);
         std::fs::remove_file(&path).ok();
-        std::fs::write(&path, &source.text).with_context(|| format!("can't write {}", path.display()))?;
+        std::fs::write(&path, stray_bytes::encode(&source.text))
+            .with_context(|| format!("can't write {}", path.display()))?;
         let (sandbox, home) = (&self.sandbox, &job.home(&self.name));
         let venue = Venue { sandbox, home, builder: &self.name, is_built: false, planted: Some((index, key)) };
         let stage = Stage::set(job, venue, Build::Switched)?;

@@ -28,7 +28,7 @@ const TESTS_AND_VENDORED: [&str; 11] = [
     "third-party",
 ];
 /// Folders that are not source when they stand at the top of the project or of a package in it.
-const BESIDE_THE_SOURCE: [&str; 18] = [
+const BESIDE_THE_SOURCE: [&str; 19] = [
     "build",
     "dist",
     "out",
@@ -43,6 +43,7 @@ const BESIDE_THE_SOURCE: [&str; 18] = [
     "benches",
     "benchmark",
     "benchmarks",
+    "perftest",
     "spec",
     "e2e",
     "fuzz",

@@ -25,8 +25,7 @@ pub struct ProjectCache {
 
 impl ProjectCache {
     pub fn open(project: &Path) -> Result<Self> {
-        let root = root()?;
-        let folder = root.join(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(project.as_os_str().as_bytes())));
+        let (root, folder) = (root()?, folder_of(project)?);
         let remedy =
             || format!("can't use the cache folder {}; set XDG_CACHE_HOME to one that is writable", root.display());
         let in_use = claim(&folder).with_context(remedy)?;
@@ -38,6 +37,11 @@ impl ProjectCache {
     pub fn folder(&self) -> &Path {
         &self.folder
     }
+}
+
+/// Where a project's cache folder is, if it has one. `project` is absolute and free of symbolic links.
+pub fn folder_of(project: &Path) -> Result<PathBuf> {
+    Ok(root()?.join(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(project.as_os_str().as_bytes()))))
 }
 
 fn root() -> Result<PathBuf> {

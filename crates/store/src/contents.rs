@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use crate::mutation::{write_findings, write_run};
+use crate::mutation::{read_run, write_findings, write_run};
 use crate::sqlite::{check, read, rows, unpack, write};
 use crate::{Finding, Mutation, Results, Store};
 
@@ -19,7 +19,6 @@ impl Store {
     pub fn contents(&mut self) -> Result<Contents> {
         self.reading(|connection| {
             check(connection, "mutation_verdicts")?;
-            let run = rows::<(Vec<u8>,)>(connection, "SELECT run FROM mutation_run")?.pop();
             let findings: Vec<(String, Vec<u8>, Vec<u8>)> =
                 rows(connection, "SELECT id, judgement, grounds FROM mutation_verdicts WHERE is_current")?;
             let findings = findings
@@ -30,7 +29,7 @@ impl Store {
                 .collect::<Result<_>>()?;
             Ok(Contents {
                 coverage: read(connection, true)?,
-                mutation: run.map(|it| unpack(&it.0)).transpose()?.map(|run| (run, findings)),
+                mutation: read_run(connection)?.map(|run| (run, findings)),
                 proofs: rows(connection, "SELECT id, path, file_hash FROM proofs")?,
             })
         })

@@ -84,14 +84,17 @@ impl Store {
     pub fn mutation(&mut self) -> Result<Option<Mutation>> {
         self.reading(|connection| {
             check(connection, "mutation_verdicts")?;
-            let Some((run,)) = rows::<(Vec<u8>,)>(connection, "SELECT run FROM mutation_run")?.pop() else {
-                return Ok(None);
-            };
+            let Some(run) = read_run(connection)? else { return Ok(None) };
             let judged: Vec<(String, Vec<u8>)> =
                 rows(connection, "SELECT id, judgement FROM mutation_verdicts WHERE is_current")?;
             let judgements = judged.into_iter().map(|(id, it)| Ok((id, unpack(&it)?))).collect::<Result<_>>()?;
-            Ok(Some(Mutation { judgements, ..unpack(&run)? }.without_unviable()))
+            Ok(Some(Mutation { judgements, ..run }.without_unviable()))
         })
+    }
+
+    /// The same without its verdicts, and so with any mutants that turned out not to compile.
+    pub fn mutation_without_verdicts(&mut self) -> Result<Option<Mutation>> {
+        self.reading(read_run)
     }
 
     /// The latest verdict on a mutant, from whichever run.
@@ -128,6 +131,10 @@ impl Store {
 pub(crate) fn write_findings(connection: &rusqlite::Connection, findings: &[Finding]) -> Result<()> {
     let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO mutation_verdicts VALUES (?, 1, ?, ?)")?;
     findings.iter().try_for_each(|it| Ok(_ = insert.execute(params![it.id, pack(&it.judgement)?, pack(&it.grounds)?])?))
+}
+
+pub(crate) fn read_run(connection: &rusqlite::Connection) -> Result<Option<Mutation>> {
+    rows::<(Vec<u8>,)>(connection, "SELECT run FROM mutation_run")?.pop().map(|it| unpack(&it.0)).transpose()
 }
 
 pub(crate) fn write_run(connection: &rusqlite::Connection, mutation: &Mutation) -> Result<()> {

@@ -1,6 +1,6 @@
 //! What the arguments must satisfy for a call to take one path from the entry.
 
-use glasstest_model::{FunctionPlan, Point, Type, Value};
+use glasstest_model::{ExprId, Function, FunctionPlan, Kind, Point, Span, Type, Value};
 use rustc_hash::FxHashSet;
 
 use crate::machine::{Itinerary, Machine, Mode, Proving};
@@ -29,6 +29,9 @@ pub fn condition(
     watched: &FxHashSet<Point>,
     solver: &mut Solver,
 ) -> Option<PathCondition> {
+    if points.len() >= MOST_POINTS {
+        return None;
+    }
     let (plan, refuted) = (FunctionPlan { registers: 1, ..FunctionPlan::default() }, FxHashSet::default());
     let itinerary =
         Itinerary { points, watched, arrived: Term::of(points.is_empty()), decisions: Default::default(), furthest: 0 };
@@ -41,7 +44,7 @@ pub fn condition(
     else {
         return None;
     };
-    if points.len() >= MOST_POINTS || machine.gave_up && !points.is_empty() {
+    if machine.gave_up && !points.is_empty() {
         return None;
     }
 
@@ -77,8 +80,15 @@ pub fn condition(
     }
 
     let (speller, program) = (Speller { subject, types, terms: &terms, inputs: &machine.inputs }, subject.program);
-    let quoted = |span: glasstest_model::Span, outcome: bool| {
-        let text = span.text(program.text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let quoted = |span: Span, outcome: bool| {
+        let chooser = subject_of_label(program.function(subject.signature.function), span);
+        let text = match (chooser, span.text(program.text)) {
+            (Some(chooser), label) => {
+                format!("{} matches {}", chooser.text(program.text), label.trim_start_matches("case "))
+            }
+            (None, text) => text.into(),
+        };
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         if outcome { text } else { speller.negated(&text) }
     };
     let spell = |parts: &[Term]| {
@@ -103,4 +113,17 @@ pub fn condition(
         contradiction: Some(contradiction),
         candidate,
     })
+}
+
+/// What a `switch` or `match` looks at, if this is a value or a pattern in one of its labels.
+fn subject_of_label(function: &Function, part: Span) -> Option<Span> {
+    let is_here = |id: &ExprId| function[*id].span == part;
+    let subject = function.exprs().find_map(|it| match &it.1.kind {
+        Kind::Switch(it) if it.cases.iter().any(|it| it.label == part || it.values.iter().any(is_here)) => {
+            Some(it.subject)
+        }
+        Kind::Match(it) if it.arms.iter().any(|it| it.label == part || is_here(&it.pattern)) => Some(it.subject),
+        _ => None,
+    });
+    subject.map(|it| function[it].span)
 }

@@ -181,7 +181,7 @@ impl<'b> ClassFile<'b> {
     pub fn flag(&self, index: u16) -> Option<(usize, u32)> {
         let mut reader = self.constant(index, tag::LONG)?;
         let (at, value) = (reader.at, u64::from_be_bytes(reader.take(8)?.try_into().ok()?));
-        (value >> 32 == FLAG_PREFIX.into()).then_some((at, value as u32))
+        (value >> 32 == u64::from(FLAG_PREFIX)).then_some((at, value as u32))
     }
 
     pub fn flags(&self) -> impl Iterator<Item = (usize, u32)> {

@@ -52,6 +52,16 @@ pub fn taps_of(class: &[u8]) -> &'static [Tap] {
                 ]
             }
         }
+        b"junit/framework/TestResult" => {
+            const {
+                &[
+                    test("startTest(", "junit3Started", &[0, 1]),
+                    test("addError(", "junit3Failed", &[1]),
+                    test("addFailure(", "junit3Failed", &[1]),
+                    test("endTest(", "junit3Finished", &[1]),
+                ]
+            }
+        }
         b"org/junit/platform/launcher/core/ExecutionListenerAdapter" => {
             const {
                 &[

@@ -44,6 +44,26 @@ public final class Tests {
         : call(description, "getClassName") + "#" + method;
   }
 
+  /** JUnit 4 listens to the old tests that it runs, and reports them itself. */
+  public static void junit3Started(Object result, Object test) {
+    Object listeners = call(result, "cloneListeners");
+    for (Object listener : listeners instanceof List ? (List<?>) listeners : List.of()) {
+      if (listener.getClass().getName().startsWith("org.junit.")) {
+        return;
+      }
+    }
+    Object name = call(test, "getName");
+    Lanes.begin(test, name == null ? test.toString() : test.getClass().getName() + "#" + name);
+  }
+
+  public static void junit3Failed(Object test) {
+    Lanes.judge(test, Lanes.FAILED);
+  }
+
+  public static void junit3Finished(Object test) {
+    Lanes.end(test);
+  }
+
   public static void platformStarted(Object descriptor) {
     if (isPlatformsOwnTest(descriptor)) {
       String name = platformName(descriptor);

@@ -1,14 +1,17 @@
 //! The program that calls a file's functions. It includes the file, so that it reaches static ones too.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use glasstest_model::{Domain, Harness, HarnessRequest, Parameter, Role, Signature, Type, listed, prefixed};
+use glasstest_model::{Domain, Harness, HarnessRequest, Parameter, Role, Signature, Type, listed, prefixed, words_of};
 
 use super::signatures::{SPARE_BYTES, is_byte, is_text, is_writable, pointee};
 use super::{plain_spelling, records};
-use crate::project;
+use crate::{last_build, project};
+
+const WIRE: &str = include_str!("../../../../runtimes/c/caller.h");
 
 /// They turn undefined behaviour into a crash. A compiler that lacks them builds without.
 const SANITIZERS: &str = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
@@ -31,11 +34,14 @@ fn caller(request: &HarnessRequest) -> String {
     let case = |(at, (signature, precondition)): (usize, &(Signature, Option<String>))| {
         format!("    case {at}: {{\n{}    }} break;\n", prefixed("        ", call(signature, precondition.as_deref())))
     };
+    // The source may have macros with the names of the wire's variables, or of the functions that it calls.
+    let code = WIRE.lines().filter(|it| !it.starts_with(['/', '#'])).flat_map(words_of);
+    let names: BTreeSet<_> = code.filter(|it| it.starts_with(char::is_lowercase) && *it != "stdout").collect();
     format!(
-        "#define main glasstest_own_main\n#include \"../{}\"\n#undef main\n#include <limits.h>\n#include <stdint.h>\n{}\n\
+        "#define main glasstest_own_main\n#include \"../{}\"\n{}#include <limits.h>\n#include <stdint.h>\n{WIRE}\n\
          static void glasstest_wire_call(int function) {{\n    switch (function) {{\n{}    }}\n}}\n",
         request.source.path,
-        include_str!("../../../../runtimes/c/caller.h"),
+        prefixed("#undef ", names),
         request.functions.iter().enumerate().map(case).collect::<String>()
     )
 }
@@ -45,13 +51,20 @@ pub fn of(request: &HarnessRequest) -> Result<Harness> {
     let program = if request.script().is_some() { script(request) } else { caller(request) };
     let near =
         path.ancestors().skip(1).flat_map(|it| ["", "include", "src"].map(|name| Path::new(".").join(it).join(name)));
-    let folders: Vec<_> =
-        near.filter(|it| request.root.join(it).is_dir()).map(|it| format!("-I{}", it.display())).collect();
-    let folders = shlex::try_join(folders.iter().map(String::as_str))?;
+    let guessed = near.filter(|it| request.root.join(it).is_dir()).map(|it| format!("-I{}", it.display()));
+    // The harness is not written to every standard.
+    let built_with = last_build::flags_of(request.original, &request.source.path);
+    let in_copy = |flag: &String| match Path::new(flag).strip_prefix(request.original) {
+        Ok(path) => format!("./{}", path.display()),
+        Err(_) => flag.clone(),
+    };
+    let built_with = built_with.iter().map(in_copy);
+    let flags: Vec<_> = built_with.filter(|it| !it.starts_with("-std=") && it != "-ansi").chain(guessed).collect();
+    let flags = shlex::try_join(flags.iter().map(String::as_str))?;
     let others = neighbours(request.root, path);
     // The files beside it are compiled only if it needs something from them.
     let build = format!(
-        r#"compile() {{ ${{CC:-cc}} -w -ffunction-sections -fdata-sections {folders} $CPPFLAGS $CFLAGS $checks "$@"; }}
+        r#"compile() {{ ${{CC:-cc}} -w -ffunction-sections -fdata-sections {flags} $CPPFLAGS $CFLAGS $checks "$@"; }}
 link() {{ compile {folder}/caller.o "$@" -Wl,--gc-sections $LDFLAGS $LDLIBS -lm -o {folder}/caller; }}
 build() {{
   compile -c {folder}/caller.c -o {folder}/caller.o || return
@@ -192,7 +205,7 @@ fn call(signature: &Signature, precondition: Option<&str>) -> Vec<String> {
             continue;
         };
         let item = if *item == Type::Nothing { &Type::Integer { bits: Some(8), signed: false } } else { item };
-        let each = format!("for (size_t at = 0; at < {length}; at++)");
+        let (each, place) = each_of(&name, &length, 0);
         let shown = if is_text(&parameter.domain) {
             let has_length = signature.parameters.iter().any(|it| it.domain == Domain::LengthOf(at));
             let spare = if is_writable(parameter) && !has_length { SPARE_BYTES } else { 0 };
@@ -200,8 +213,8 @@ fn call(signature: &Signature, precondition: Option<&str>) -> Vec<String> {
             format!("glasstest_wire_write_text({name});")
         } else {
             lines.push(format!("size_t {length}; {spelling} {name} = glasstest_wire_list(sizeof *{name}, &{length});"));
-            lines.push(format!("{each} {name}[at] = {};", read(item)));
-            format!("{} {each} {}", reply(&format!("\" l%zu\", {length}")), write(item, &format!("{name}[at]")))
+            lines.push(format!("{each} {place} = {};", read(item)));
+            format!("{} {each} {}", reply(&format!("\" l%zu\", {length}")), write(item, &place))
         };
         write_back(shown);
     }
@@ -212,14 +225,15 @@ fn call(signature: &Signature, precondition: Option<&str>) -> Vec<String> {
         format!("{}glasstest_{at}", if pointee(&parameter.declared).is_some() { "(void *)" } else { "" })
     };
     let call = format!("({})({})", signature.name, listed(signature.parameters.iter().enumerate(), argument));
+    let result = "glasstest_result";
     lines.push(match &signature.returns {
         Type::Nothing => format!("{call}; {}", reply("\"returned n\"")),
         _ if let Some(record @ Domain::Record(name, _)) = &signature.returned_record => {
-            format!("{name} result = {call}; {} {}", reply("\"returned\""), write_from("result", record, 0))
+            format!("{name} {result} = {call}; {} {}", reply("\"returned\""), write_from(result, record, 0))
         }
         returns => {
             let spelling = if pointee(returns).is_some() { "const void *".into() } else { plain_spelling(returns) };
-            format!("{spelling} result = {call}; {} {}", reply("\"returned\""), write(returns, "result"))
+            format!("{spelling} {result} = {call}; {} {}", reply("\"returned\""), write(returns, result))
         }
     });
     lines.extend(after);

@@ -282,3 +282,20 @@ impl<'u> Lowerer<'u> {
         self.function.add(Kind::Maybe { body, repeats: false }, self.function[body].span)
     }
 }
+
+/// Inclusions that lower alike are one unit, whatever flags and macros they came by.
+pub fn fingerprint(module: &Module) -> u64 {
+    use std::fmt::Write;
+    use xxhash_rust::xxh3::Xxh3;
+
+    struct Hasher(Xxh3);
+    impl Write for Hasher {
+        fn write_str(&mut self, text: &str) -> std::fmt::Result {
+            self.0.update(text.as_bytes());
+            Ok(())
+        }
+    }
+    let mut hasher = Hasher(Xxh3::new());
+    write!(hasher, "{:?} {:?}", module.functions, module.skipped).ok();
+    hasher.0.digest()
+}

@@ -5,17 +5,19 @@ mod programs;
 mod spell;
 
 use std::fs;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use glasstest_model::{
-    Compiled, Launch, Lines, Module, Mutating, Notation, Session, SkipKind, Source, Span, Type, UnitKey,
+    Compiled, Launch, Lines, Module, Mutating, Notation, Session, SkipKind, Source, Span, Type, UnitKey, stray_bytes,
 };
 use glasstest_runner::{RollBacks, files, sealed};
 
 use crate::lexer::{Lexeme, Lexer};
 use crate::spell::page_size;
-use crate::{build_rules, project, records, unbuilt, wrapper};
+use crate::{build_rules, last_build, lower, project, records, unbuilt, wrapper};
 pub use programs::test_programs;
 pub use spell::{WITHOUT_PROBES, culprit_on};
 
@@ -90,6 +92,7 @@ pub fn note_directives(text: &str, module: &mut Module) {
 pub fn prepare(session: &dyn Session, mutating: &dyn Mutating, launch: &mut Launch) -> Result<()> {
     let cppflags = std::env::var("CPPFLAGS").unwrap_or_default();
     launch.set(CPPFLAGS_VARIABLE, &cppflags);
+    last_build::share(session)?;
     records::register(session, UnitKey(0))?;
     // Text from the cache includes it too.
     wrapper::runtime(session)?;
@@ -108,8 +111,26 @@ pub fn prepare(session: &dyn Session, mutating: &dyn Mutating, launch: &mut Laun
 pub fn respell(session: &dyn Session, path: &str, roll_backs: &RollBacks) -> Result<()> {
     let turn = fs::File::create(session.cache().join("spelling.lock"))?;
     turn.lock()?;
+    last_build::follow(session);
     let source = session.read(path).with_context(|| format!("{path} was not planned"))?;
     spell_afresh(session, &source, &std::env::var(CPPFLAGS_VARIABLE).unwrap_or_default(), roll_backs)
+}
+
+/// Says whether the build's flags change what any source is read as.
+pub fn learn_from_build(session: &dyn Session) -> Result<bool> {
+    let (changed, cppflags) = (last_build::learn(session)?, std::env::var("CPPFLAGS").unwrap_or_default());
+    let differs = AtomicBool::new(false);
+    session.for_each_source(&|source| {
+        let read = |flags: &[String]| {
+            let module = unbuilt::lower_for_reading(&source, session.original(), flags, &cppflags).ok()?;
+            Some(lower::fingerprint(&module))
+        };
+        if let Some(earlier) = changed.get(&source.path).filter(|_| !differs.load(Relaxed)) {
+            differs.fetch_or(read(earlier) != read(&last_build::flags_of(session.original(), &source.path)), Relaxed);
+        }
+        Ok(())
+    })?;
+    Ok(differs.into_inner())
 }
 
 fn cached(session: &dyn Session, key: UnitKey) -> std::path::PathBuf {
@@ -117,7 +138,8 @@ fn cached(session: &dyn Session, key: UnitKey) -> std::path::PathBuf {
 }
 
 fn spell_afresh(session: &dyn Session, source: &Source, cppflags: &str, roll_backs: &RollBacks) -> Result<()> {
-    let lowered = unbuilt::lower_for_reading(source, session.original(), cppflags);
+    let flags = last_build::flags_of(session.original(), &source.path);
+    let lowered = unbuilt::lower_for_reading(source, session.original(), &flags, cppflags);
     let mut module = lowered.map_err(|skip| anyhow!("{}:{}: {}", source.path, skip.line, skip.reason))?;
     roll_backs.apply(source, &mut module);
     for function in &mut module.functions {
@@ -128,14 +150,15 @@ fn spell_afresh(session: &dyn Session, source: &Source, cppflags: &str, roll_bac
     let key = session.key(source, &[]);
     let text =
         spell::spell(&source.text, &module, &session.plan(key, source, &module)?, key, &wrapper::runtime(session)?);
-    sealed::write(&cached(session, key), text.as_bytes())?;
-    put_in_place(session, source, text.as_bytes())
+    let bytes = stray_bytes::encode(&text);
+    sealed::write(&cached(session, key), &bytes)?;
+    put_in_place(session, source, &bytes)
 }
 
 /// A link would lead to another file, perhaps the user's, so it is replaced and not followed.
 fn put_in_place(session: &dyn Session, source: &Source, text: &[u8]) -> Result<()> {
     let file = session.project().join(&source.path);
-    if text == source.text.as_bytes()
+    if *text == *stray_bytes::encode(&source.text)
         || !file.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(session.project()))
     {
         return Ok(());

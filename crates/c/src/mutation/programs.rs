@@ -14,6 +14,11 @@ use crate::attribution::{self, LoggedTest};
 /// A ctest test with no other properties passes exactly if its command succeeds.
 const PLAIN_PROPERTIES: [&str; 8] =
     ["COST", "ENVIRONMENT", "LABELS", "PROCESSORS", "RESOURCE_LOCK", "RUN_SERIAL", "TIMEOUT", "WORKING_DIRECTORY"];
+/// Meson has fresh memory filled with a random byte, on which a verdict mustn't depend.
+const FILLER_VARIABLE: &str = "MALLOC_PERTURB_";
+const FILLER: &str = "165";
+/// Meson takes this status for a test that skips itself, which is no failure.
+const FORGIVE_SKIPPING: &str = r#""$@" || [ $? = 77 ]"#;
 
 pub fn test_programs(session: &dyn Session) -> Result<Vec<TestProgram>> {
     let logged = attribution::logged_tests(session)?;
@@ -64,10 +69,14 @@ fn of_ctest(test: &LoggedTest, listing: &Value) -> Option<Launch> {
 /// None for a test that reports through its output, or that runs under a wrapper.
 fn of_meson(test: &LoggedTest, listing: &Value) -> Option<Launch> {
     let entry = items(listing).find(|it| it["cmd"] == test.entry["command"] && it["protocol"] == "exitcode")?;
-    let variables = test.entry["env"].as_object().into_iter().flatten();
+    let mut variables = test.entry["env"].as_object().cloned().unwrap_or_default();
+    if entry["env"][FILLER_VARIABLE].is_null() && std::env::var_os(FILLER_VARIABLE).is_none() {
+        variables.insert(FILLER_VARIABLE.into(), FILLER.into());
+    }
+    let forgiving = ["sh", "-c", FORGIVE_SKIPPING, "sh"].into_iter().filter(|_| test.entry["result"] == "OK");
     Some(Launch {
-        command: test.command.iter().map(Into::into).collect(),
+        command: forgiving.map(Into::into).chain(test.command.iter().map(Into::into)).collect(),
         folder: entry["workdir"].as_str().map_or(&*test.build, Path::new).into(),
-        environment: variables.filter_map(|(name, value)| Some((name.into(), value.as_str()?.into()))).collect(),
+        environment: variables.iter().filter_map(|(name, value)| Some((name.into(), value.as_str()?.into()))).collect(),
     })
 }

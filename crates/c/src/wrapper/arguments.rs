@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use crate::last_build::Flag;
+
 /// Options whose value is the next word.
 const WITH_VALUE: [&str; 38] = [
     "-o",
@@ -70,6 +72,9 @@ const FOR_PARSING: [&str; 9] = [
     "-fsigned-char",
     "-funsigned-char",
 ];
+/// They decide what the preprocessor gives, and both compilers know them.
+const FOR_PREPROCESSING: [&str; 7] = ["-D", "-U", "-pthread", "-march=", "-msse", "-mssse", "-mavx"];
+const NAMING_HEADERS: [&str; 6] = ["-I", "-idirafter", "-imacros", "-include", "-iquote", "-isystem"];
 const STRICT: [&str; 3] = ["-Werror", "-pedantic", "--pedantic"];
 const STANDARDS: [&str; 7] = ["89", "90", "99", "11", "17", "18", "2x"];
 
@@ -188,6 +193,21 @@ impl Arguments {
             None => FOR_PARSING.contains(&flag).then(|| flag.to_string()),
         };
         self.words(Purpose::Flag).filter_map(|it| for_parser(it.to_str()?)).collect()
+    }
+
+    /// Those that decide what the preprocessor gives.
+    pub fn preprocessor_flags(&self) -> Vec<Flag> {
+        let flag = |words: &[OsString]| {
+            let text = words.iter().map(|it| it.to_str()).collect::<Option<String>>()?;
+            let mut named = NAMING_HEADERS.iter().filter_map(|&it| Some((it, text.strip_prefix(it)?)));
+            match named.next().filter(|_| words[0] != "-include-pch") {
+                Some((option, path)) => Some(Flag::Path(option.into(), path.into())),
+                None => FOR_PREPROCESSING.iter().any(|it| text.starts_with(it)).then_some(Flag::Plain(text)),
+            }
+        };
+        let standard = self.parser_flags().into_iter().filter(|it| it.starts_with("-std=") || it == "-ansi");
+        let flags = self.items.iter().filter(|it| it.0 == Purpose::Flag).filter_map(|it| flag(&it.1));
+        flags.chain(standard.map(Flag::Plain)).collect()
     }
 
     /// What is left to do once the sources are compiled: the link with `objects` in their places, or the other inputs.

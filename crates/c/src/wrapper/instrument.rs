@@ -1,13 +1,11 @@
 //! Puts probes into one preprocessed translation unit and compiles it, taking back any that the compiler rejects.
 
-use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use glasstest_model::{Lines, Module, Skip, Source};
+use glasstest_model::{Lines, Skip, Source};
 use glasstest_runner::{CompileError, RollBacks};
-use xxhash_rust::xxh3::Xxh3;
 
 use super::{Call, object};
 use crate::lower::{self, Lowered};
@@ -87,7 +85,7 @@ impl<'i> Instrumenter<'i> {
         for (lowered, source) in lowered.iter().zip(self.unit.inclusions.iter().map(|&it| &self.sources[it])) {
             let mut module = lowered.module.clone();
             roll_backs.apply(source, &mut module);
-            let key = session.key(source, &fingerprint(&module).to_le_bytes());
+            let key = session.key(source, &lower::fingerprint(&module).to_le_bytes());
             if !module.functions.is_empty() || !contribution.units.iter().any(|it| it.1 == key.0) {
                 speller.add(key, &lowered.layouts, &session.plan(key, source, &module)?);
                 contribution.units.push((source.path.clone(), key.0));
@@ -130,18 +128,4 @@ impl<'i> Instrumenter<'i> {
             |source: &Source| CompileError { path: source.path.clone(), line: u32::MAX, message: message.into() };
         if errors.is_empty() { self.sources.iter().map(whole).collect() } else { errors }
     }
-}
-
-/// Inclusions that lower alike are one unit, whatever flags and macros they came by.
-fn fingerprint(module: &Module) -> u64 {
-    struct Hasher(Xxh3);
-    impl Write for Hasher {
-        fn write_str(&mut self, text: &str) -> std::fmt::Result {
-            self.0.update(text.as_bytes());
-            Ok(())
-        }
-    }
-    let mut hasher = Hasher(Xxh3::new());
-    write!(hasher, "{:?} {:?}", module.functions, module.skipped).ok();
-    hasher.0.digest()
 }

@@ -12,8 +12,11 @@ use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
 use glasstest_model::{Session, Skip};
+use glasstest_runner::copy::paths::as_in_project;
 use glasstest_runner::files;
 
+use crate::cargo;
+use crate::last_build::{self, Compilation, Flag};
 use crate::launch::OUTSIDE_FILE;
 use crate::records::{self, Built, Contribution, Inputs};
 use crate::shims::{self, HOOK_VARIABLE};
@@ -41,6 +44,7 @@ pub fn serve(session: &dyn Session, words: &[OsString]) -> Result<i32> {
     let call = Call { session, compiler: Path::new(compiler), arguments: Arguments::parse(words) };
     let sources: Vec<&Path> = call.arguments.words(Purpose::Source).map(Path::new).collect();
     call.note_outside_output()?;
+    cargo::mark_script_run(session);
     let is_one_output_of_several =
         !call.arguments.links() && sources.len() > 1 && call.arguments.named_output().is_some();
     if call.arguments.makes_objects && shims::is_cpp_compiler(call.compiler) {
@@ -94,7 +98,7 @@ impl Call<'_> {
             return Ok(());
         };
         let output = resolve(&output)?;
-        if !output.starts_with(self.session.project()) {
+        if !output.starts_with(self.session.project()) && !cargo::is_in_cache(self.session, &output) {
             self.session.mutating().into_iter().for_each(|it| it.note_stray(&output));
             records::add_to_list(&self.session.run_folder().join(OUTSIDE_FILE), [output.as_os_str()])?;
         }
@@ -114,6 +118,30 @@ impl Call<'_> {
     fn remember(&self, source: &Path, inputs: Inputs, contribution: Contribution) -> Result<()> {
         let output = resolve(&self.arguments.output_for(source))?.into();
         Built { output, inputs, contribution }.save(self.session, source)
+    }
+
+    /// Notes how a source is compiled. `files` are those that it includes.
+    fn note_flags<'f>(&self, source: &Path, files: impl Iterator<Item = &'f Path>) -> Result<()> {
+        let (copy, original) = (self.session.project(), self.session.original());
+        let in_project = |path: &Path| {
+            let path = path.canonicalize().ok()?;
+            Some(path.strip_prefix(copy).or(path.strip_prefix(original)).unwrap_or(&path).to_path_buf())
+        };
+        let relocate = |flag| match flag {
+            Flag::Path(option, path) => Some(Flag::Path(option, in_project(&path)?)),
+            Flag::Plain(text) => {
+                String::from_utf8(as_in_project(text.as_bytes(), copy, original)).ok().map(Flag::Plain)
+            }
+        };
+        let files: Vec<PathBuf> = files.filter_map(in_project).filter(|it| it.is_relative()).collect();
+        let generated = files.iter().filter(|it| !original.join(it).exists());
+        let compilation = Compilation {
+            flags: self.arguments.preprocessor_flags().into_iter().filter_map(relocate).collect(),
+            main: self.measured_name(source).map(String::from),
+            included: files.iter().filter_map(|it| self.measured_name(&copy.join(it))).map(String::from).collect(),
+            generated: generated.filter_map(|it| it.to_str()).map(String::from).collect(),
+        };
+        last_build::note(self.session, &compilation)
     }
 
     fn build(&self, sources: &[&Path]) -> Result<i32> {

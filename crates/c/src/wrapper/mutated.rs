@@ -20,6 +20,7 @@ use super::arguments::Purpose;
 use super::object::{Made, run};
 use super::{Call, status_code};
 use crate::mutation::{self, WITHOUT_PROBES};
+use crate::preprocessed;
 
 /// Warnings that a switch causes, whatever is behind it.
 const OF_SWITCHES: [&str; 10] = [
@@ -105,6 +106,8 @@ impl Job<'_> {
         let output =
             run(self.command().args(self.call.arguments.dependency_flags(self.source)).args(["-w", "-E", "-dD"]))?;
         self.is_clang = memchr::memmem::find(&output.stdout, b"\n#define __clang__ ").is_some();
+        let included = preprocessed::included_files(&String::from_utf8_lossy(&output.stdout));
+        self.call.note_flags(self.source, included.iter().map(|it| it.0.as_path()))?;
         let mut hasher = Xxh3::with_seed(output.status.success().into());
         for line in output.stdout.split_inclusive(|&it| it == b'\n') {
             match line.starts_with(b"#") && line.contains(&b'/') {

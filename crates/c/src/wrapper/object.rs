@@ -72,6 +72,7 @@ impl Job<'_> {
         let may_change = |it: &&(PathBuf, bool)| !it.1 || self.call.measured_name(&it.0).is_some();
         let files: Vec<&Path> =
             [self.source].into_iter().chain(included.iter().filter(may_change).map(|it| it.0.as_path())).collect();
+        self.call.note_flags(self.source, files[1..].iter().copied())?;
         let inputs = Inputs::of(files.iter().flat_map(std::path::absolute));
         let (hash, cache_file) = (xxh3_64(text.as_bytes()), self.cache_file()?);
         if let Some(cached) = self.restore(&cache_file, hash, &inputs)? {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use glasstest_cover::Probed;
 use glasstest_criteria::{Checklist, Criteria};
-use glasstest_model::{Calling, HarnessRequest, Launch, Signature, Source};
+use glasstest_model::{Calling, HarnessRequest, Launch, Signature, Source, stray_bytes};
 use glasstest_project::Project;
 use glasstest_runner::background::{Background, Supervisor};
 use glasstest_runner::cache::ProjectCache;
@@ -69,7 +69,8 @@ impl<'p> Workshop<'p> {
     ) -> Result<Caller<'_>> {
         let sandbox = Sandbox::create(&self.contents, &self.home.join("copy"))?;
         let (root, pipes) = (sandbox.root(), self.home.join("pipes"));
-        let harness = calling.harness(&HarnessRequest { root, folder: FOLDER, source, functions })?;
+        let original = &self.project.root;
+        let harness = calling.harness(&HarnessRequest { root, original, folder: FOLDER, source, functions })?;
         fs::create_dir_all(root.join(FOLDER))
             .and_then(|()| {
                 harness.files.iter().try_for_each(|(name, text)| fs::write(root.join(FOLDER).join(name), text))
@@ -84,7 +85,7 @@ impl<'p> Workshop<'p> {
                 source.path
             );
             fs::remove_file(&path)
-                .and_then(|()| fs::write(&path, source.text.clone() + &harness.appendix))
+                .and_then(|()| fs::write(&path, stray_bytes::encode(&(source.text.clone() + &harness.appendix))))
                 .with_context(|| format!("can't write {}", path.display()))?;
         }
 

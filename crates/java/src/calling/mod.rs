@@ -12,7 +12,8 @@ use glasstest_model::{
     StandardInput, Suite, Texts, listed,
 };
 
-use crate::{Java, syntax};
+use crate::side::builds::Build;
+use crate::{Java, layout, syntax};
 
 #[rustfmt::skip]
 static EVALUATION: Evaluation = Evaluation {
@@ -107,11 +108,14 @@ impl Calling for Java {
         let root = Path::new(path).ancestors().nth(depth).unwrap_or(Path::new("")).to_string_lossy();
         // What Maven or Gradle has built already need not be compiled.
         let module = root.strip_suffix("src/main/java").unwrap_or("");
-        let built = format!("{folder}/classes:./{module}target/classes:./{module}build/classes/java/main");
+        let mut built = format!("{folder}/classes:./{module}target/classes:./{module}build/classes/java/main");
+        let latest = Build::latest_of(request.original, path).unwrap_or_default();
+        built.extend(latest.class_path.iter().map(|it| format!(":{}", it.display())));
+        let encoding = shlex::try_quote(if latest.encoding.is_empty() { "UTF-8" } else { &latest.encoding })?;
         let class_path = format!("-cp {}\"${{CLASSPATH:+:$CLASSPATH}}\"", shlex::try_quote(&built)?);
         let [root, path] = [&*root, path].map(|it| shlex::try_quote(&format!("./{it}")).map(String::from));
         harness.build = Some(format!(
-            "javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -nowarn -proc:none -encoding UTF-8 -d {folder}/classes \
+            "javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -nowarn -proc:none -encoding {encoding} -d {folder}/classes \
              {class_path} -sourcepath {} {} {folder}/*.java",
             root?, path?
         ));
@@ -127,8 +131,8 @@ impl Calling for Java {
         Ok(harness)
     }
 
-    fn frameworks(&self, _project: &Path) -> Vec<&'static str> {
-        vec!["junit5"]
+    fn frameworks(&self, project: &Path) -> Vec<&'static str> {
+        if layout::has_only_junit_4(project) { vec!["junit4", "junit5"] } else { vec!["junit5", "junit4"] }
     }
 
     fn place_for_tests(&self, _project: &Path, source: &Path, subject: &str) -> Option<PathBuf> {

@@ -17,7 +17,7 @@ const CALL_PRIVATE: &str = r#"private static Object callPrivate(java.lang.reflec
     }
 }"#;
 
-const CAPTURE: &str = r#"private static String printedBy(org.junit.jupiter.api.function.Executable action) throws Throwable {
+const CAPTURE: &str = r#"private static String printedBy(Executable action) throws Throwable {
     java.io.PrintStream usual = System.out;
     java.io.ByteArrayOutputStream printed = new java.io.ByteArrayOutputStream();
     System.setOut(new java.io.PrintStream(printed, true, "UTF-8"));
@@ -44,32 +44,73 @@ const RUN_PROGRAM: &str = r#"private static void assertRuns(Class<?> program, St
     }
 }"#;
 
+/// What JUnit 4 lacks, or has only from 4.13, by the text that shows a need for it.
+const FOR_JUNIT_4: [(&str, &str); 5] = [
+    (
+        "assertThrows(",
+        r#"private static Throwable assertThrows(Class<?> expected, Executable action) throws Throwable {
+    try {
+        action.execute();
+    } catch (Throwable thrown) {
+        if (expected.isInstance(thrown)) {
+            return thrown;
+        }
+        throw thrown;
+    }
+    throw new AssertionError("no " + expected.getName() + " was thrown");
+}"#,
+    ),
+    (
+        "assertDoesNotThrow(",
+        "private static void assertDoesNotThrow(Executable action) throws Throwable {\n    action.execute();\n}",
+    ),
+    // Its own overloads want a tolerance for floating-point numbers.
+    (
+        "assertEquals(",
+        "private static void assertEquals(Object expected, Object actual) {\n    \
+         org.junit.Assert.assertEquals(expected, actual);\n}",
+    ),
+    (
+        "assertArrayEquals(",
+        "private static void assertArrayEquals(Object expected, Object actual) {\n    \
+         org.junit.Assert.assertArrayEquals(new Object[] {expected}, new Object[] {actual});\n}",
+    ),
+    ("Executable action", "private interface Executable {\n    void execute() throws Throwable;\n}"),
+];
+
 pub fn write(suite: &Suite) -> String {
     let package = syntax::package_of(&suite.source.text).replace('/', ".");
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let named = suite.destination.map(stem).filter(|it| it.chars().all(is_in_word));
     let class = named.unwrap_or_else(|| stem(suite.source.path.as_ref()) + "GeneratedTest");
-    let mut members: Vec<String> = suite.cases.iter().map(|case| test(case, &package)).collect();
-    for (name, helper) in [("callPrivate(", CALL_PRIVATE), ("printedBy(", CAPTURE), ("assertRuns(", RUN_PROGRAM)] {
+    let (api, asserting, access, own) = match suite.framework {
+        "junit4" => ("org.junit", "Assert", "public ", &FOR_JUNIT_4[..]),
+        _ => ("org.junit.jupiter.api", "Assertions", "", &[][..]),
+    };
+    let mut members: Vec<String> = suite.cases.iter().map(|case| test(case, &package, access)).collect();
+    let helpers = [("callPrivate(", CALL_PRIVATE), ("printedBy(", CAPTURE), ("assertRuns(", RUN_PROGRAM)];
+    for (name, helper) in helpers.iter().chain(own) {
         members.extend(members.iter().any(|it| it.contains(name)).then(|| helper.to_string() + "\n"));
     }
     let body = prefixed("    ", members.join("\n").lines());
     let assertions = ["ArrayEquals", "DoesNotThrow", "Equals", "False", "NotNull", "Null", "Throws", "True"];
-    let used = assertions.iter().filter(|it| body.contains(&format!("assert{it}(")));
-    let assertions = prefixed("import static org.junit.jupiter.api.Assertions.assert", used.map(|it| format!("{it};")));
+    let is_imported = |call: &str| body.contains(call) && own.iter().all(|it| it.0 != call);
+    let used = assertions.iter().filter(|it| is_imported(&format!("assert{it}(")));
+    let assertions = prefixed(&format!("import static {api}.{asserting}.assert"), used.map(|it| format!("{it};")));
+    let executable = is_imported("Executable action").then(|| format!("{api}.function.Executable;"));
     let lists = ["ArrayList", "Arrays", "Collection", "List"].into_iter();
     let used = lists.filter(|it| body.contains(&format!("{it}<")) || body.contains(&format!("{it}.")));
     let lists: BTreeSet<_> =
-        used.map(|it| format!("java.util.{it};")).chain(["org.junit.jupiter.api.Test;".into()]).collect();
+        used.map(|it| format!("java.util.{it};")).chain([format!("{api}.Test;")]).chain(executable).collect();
     let package = if package.is_empty() { package } else { format!("package {package};\n\n") };
     format!(
-        "{}\n{package}{assertions}\n{}\nclass {class} {{\n{body}}}\n",
+        "{}\n{package}{assertions}\n{}\n{access}class {class} {{\n{body}}}\n",
         prefixed("// ", suite.preface),
         prefixed("import ", lists)
     )
 }
 
-fn test(case: &TestCase, package: &str) -> String {
+fn test(case: &TestCase, package: &str, access: &str) -> String {
     let lines = match case.as_run() {
         Some((input, status)) => {
             let (class, printed) = (&case.signature.owner, text(&case.expected.printed));
@@ -77,7 +118,7 @@ fn test(case: &TestCase, package: &str) -> String {
         }
         None => call(case, package),
     };
-    format!("@Test\nvoid {}() throws Throwable {{\n{}}}\n", case.name, prefixed("    ", lines))
+    format!("@Test\n{access}void {}() throws Throwable {{\n{}}}\n", case.name, prefixed("    ", lines))
 }
 
 fn call(case: &TestCase, package: &str) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! The values of literals.
 
-use glasstest_model::{Literal, Type};
+use glasstest_model::{Literal, Type, stray_bytes};
 
 use super::types::{CHAR, INT, integer};
 
@@ -27,6 +27,8 @@ pub fn literal(kind: &str, text: &str) -> Option<(Literal, Type)> {
         "string_literal" => (String::from_utf16(&unquoted(text)).ok().map(as_text), Type::Text),
         _ => return None,
     };
+    // What such bytes mean depends on the build's encoding.
+    let value = value.filter(|_| !stray_bytes::are_in(text));
     Some((value.unwrap_or(Literal::Other { truthy: true }), ty))
 }
 

@@ -3,12 +3,21 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+use glasstest_model::Session;
+use glasstest_runner::copy::paths::as_in_project;
+use glasstest_runner::{cache, sealed};
+use serde::{Deserialize, Serialize};
+
 use super::nearness;
 
 /// Options that decide what compiles, and have a value.
 const KEPT_OPTIONS: [&str; 3] = ["--add-exports", "--add-modules", "--system"];
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// In the project's cache.
+const KEPT_FILE: &str = "java-last-build";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Build {
     /// None if the classes went beside their sources.
     pub output: Option<PathBuf>,
@@ -51,6 +60,23 @@ impl Build {
             Some(Build { is_fresh, ..Build::parse(Path::new(folder), arguments.split_terminator('\0')) })
         };
         records.iter().filter_map(read).collect()
+    }
+
+    /// Keeps the run's builds in the project's cache, for [`Self::latest_of`].
+    pub fn keep(folder: &Path, session: &dyn Session) -> Result<()> {
+        let (builds, file) = (Self::recorded(folder), cache::folder_of(session.original())?.join(KEPT_FILE));
+        if builds.is_empty() {
+            return Ok(());
+        }
+        sealed::write(&file, &as_in_project(&serde_json::to_vec(&builds)?, session.project(), session.original()))
+    }
+
+    /// The build that most likely compiled a source in the latest run.
+    pub fn latest_of(project: &Path, source: &str) -> Option<Build> {
+        let kept = sealed::read(&cache::folder_of(project).ok()?.join(KEPT_FILE))?;
+        let (builds, source): (Vec<Build>, _) = (serde_json::from_slice(&kept).ok()?, project.join(source));
+        // A module's tests are compiled last, and see all that its source does.
+        builds.into_iter().max_by_key(|it| it.output.as_ref().map(|it| nearness(it, &source)))
     }
 
     fn parse<'a>(folder: &Path, arguments: impl Iterator<Item = &'a str>) -> Build {

@@ -10,6 +10,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use glasstest_model::stray_bytes;
 use glasstest_runner::{files, sealed};
 
 #[macro_export]
@@ -124,7 +125,7 @@ impl Jdk {
             // Copies have names that the JVM can spell in any locale.
             let [original, probed] = ["original", "probed"].map(|kind| scratch.join(format!("{index}.{kind}")));
             fs::copy(&input.place, &original)?;
-            fs::write(&probed, &input.text)?;
+            fs::write(&probed, stray_bytes::encode(&input.text))?;
             words.extend([uri(&input.place), original.to_string_lossy().into(), probed.to_string_lossy().into()]);
         }
         let request = scratch.join("request");
@@ -139,11 +140,12 @@ impl Jdk {
             match String::from_utf8_lossy(&line).splitn(5, '\t').collect::<Vec<_>>()[..] {
                 ["done", compiled] => verdict = Some(compiled == "true"),
                 [input, line, start, end, message] => {
-                    let bytes = start.parse().unwrap_or(0)..end.parse().unwrap_or(0);
+                    let text = input.parse().ok().and_then(|it: usize| inputs.get(it)).map_or("", |it| &it.text);
+                    let [start, end] = [start, end].map(|it| stray_bytes::offset_in(text, it.parse().unwrap_or(0)));
                     errors.push(Diagnostic {
                         input: input.parse().ok(),
                         line: line.parse().unwrap_or(0),
-                        bytes,
+                        bytes: start..end,
                         message: message.into(),
                     });
                 }

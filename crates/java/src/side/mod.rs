@@ -130,6 +130,7 @@ pub fn account_for_the_rest(session: &dyn Session) -> Result<()> {
             "JaCoCo was skipped, as it can't measure in the same run; `glasstest report --format jacoco` writes its XML",
         );
     }
+    Build::keep(&folder(session).join(protocol::BUILDS_FOLDER), session)?;
     let outcomes = fs::read_to_string(folder(session).join(OUTCOMES_FILE)).unwrap_or_default();
     let refusals: BTreeMap<&str, &str> = outcomes.lines().filter_map(|line| line.split_once('\0')).collect();
     let measured: BTreeSet<&str> = outcomes.lines().collect();

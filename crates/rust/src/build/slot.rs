@@ -25,9 +25,11 @@ impl Slot {
     /// Takes the first slot that no other run has, until this process ends.
     pub fn claim(session: &dyn Session, launch: &Launch) -> Result<Self> {
         let claim = || -> std::io::Result<Self> {
-            let mut number = 0;
+            // What build scripts compile in a private copy has probes, and elsewhere has none.
+            let copy = (session.project() != session.original()).then(|| session.project().as_os_str().as_bytes());
+            let (mut number, suffix) = (0, copy.map_or(String::new(), |it| format!("-{:016x}", xxh3_64(it))));
             let folder = loop {
-                let folder = session.cache().join(format!("slot-{number}"));
+                let folder = session.cache().join(format!("slot-{number}{suffix}"));
                 fs::create_dir_all(&folder)?;
                 let lock = File::create(folder.join("lock"))?;
                 match lock.try_lock() {

@@ -213,3 +213,30 @@ fn python_that_is_imported_from_the_users_own_folder_is_measured_too() {
     let report = cover(&project, "cc -shared -fPIC src/calc.c -o calc.so && python3 -B tests/run.py");
     assert_eq!(["up", "rise"].map(|it| report.figures(it, "function")), [[1, 1], [1, 1]]);
 }
+
+#[test]
+fn c_that_a_crates_build_script_compiles_is_measured() {
+    let script = r#"fn main() {
+        let out = std::env::var("OUT_DIR").unwrap();
+        let line = format!("cc -fPIC -c sign.c -o {out}/sign.o && ar rcs {out}/libsign.a {out}/sign.o");
+        assert!(std::process::Command::new("sh").args(["-c", &line]).status().unwrap().success());
+        println!("cargo:rerun-if-changed=build.rs\ncargo:rustc-link-search={out}\ncargo:rustc-link-lib=static=sign");
+    }"#;
+    let lib = "extern \"C\" { fn sign(n: i32) -> i32; }\npub fn up() -> i32 { unsafe { sign(1) } }
+        #[test] fn rises() { assert_eq!(up(), 1) }";
+    let project = Project::new(&[
+        ("Cargo.toml", "[package]\nname = \"sign\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
+        ("build.rs", script),
+        ("src/lib.rs", lib),
+        ("sign.c", "int sign(int n) { return n > 0 ? 1 : 0; }\n"),
+    ]);
+    for _ in 0..2 {
+        project.cover(&["cargo", "test", "--lib"]);
+        assert_eq!(project.report().figures("sign", "branch"), [1, 2]);
+    }
+    // Cargo itself would not notice this.
+    project.write("sign.c", "int sign(int n) { return n > 9 ? 9 : n > 0 ? 1 : 0; }\n");
+    project.cover(&["cargo", "test", "--lib"]);
+    assert_eq!(project.report().figures("sign", "branch"), [2, 4]);
+    assert!(!project.root.join("target").exists());
+}

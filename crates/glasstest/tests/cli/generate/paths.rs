@@ -50,3 +50,12 @@ fn unknown_code_is_quoted_and_effects_are_not_run() {
     assert_says(&output.stderr, &["no arguments are given, because it can reach `os.remove`"]);
     assert!(output.stdout.contains("when n > 0") && !output.stdout.contains("arguments"));
 }
+
+#[test]
+fn a_case_that_cannot_be_solved_is_quoted_with_its_subject() {
+    let project =
+        Project::new(&[("a.js", "function f(a) { switch (a.kind()) { case 'x': return 1; default: return 2 } }")]);
+    let conditions: Vec<_> =
+        paths(&project, &["a.js::f", "--no-run"]).iter().map(|it| it["condition"].clone()).collect();
+    assert_eq!(conditions, ["a.kind() matches 'x'", "!(a.kind() matches 'x')"]);
+}

@@ -219,3 +219,39 @@ int inside(const Point points[], int count) {
     let tests = check(&project, "shape.c", &["check.c", "--assume", "from.y >= 0"], command, &faults);
     assert_says(&tests, &["Point from = {.x = 777, .y = 0};", ".name = \"box\"", "assert(it.sides[1] == 9);"]);
 }
+
+#[test]
+fn a_project_on_junit_4_gets_tests_for_that() {
+    let text = "public class Half {
+    static double of(int n) { if (n < 0) throw new IllegalStateException(\"low\"); return n / 2.0; }
+    static void fill(double[] all) { if (all.length > 0) { all[0] = 0.5; System.out.print(1); } }
+}";
+    let project = Project::new(&[("Half.java", text), ("build.gradle", "dependencies { test 'junit:junit:4.12' }")]);
+    let project = project.with_variable("CLASSPATH", format!(".:{}", crate::java::jars(&["junit", "hamcrest-core"])));
+    project.glasstest(&["generate", "Half.java", "--output", "HalfTest.java"]).succeeded();
+    let line = "javac -J-XX:TieredStopAtLevel=1 *.java && java org.junit.runner.JUnitCore HalfTest";
+    assert!(project.plain(&["sh", "-c", line]).succeeded().stdout.contains("OK ("));
+    project.write("Half.java", text.replace("0.5", "1.5"));
+    assert!(project.plain(&["sh", "-c", line]).stdout.contains("FAILURES"));
+}
+
+#[test]
+fn a_folder_inside_a_package_needs_no_init_file() {
+    let text = "from .. import LIMIT\ndef is_large(n: int):\n    return n > LIMIT\n";
+    let project = crate::python::project(&[("shop/__init__.py", "LIMIT = 4\n"), ("shop/rules/sizes.py", text)]);
+    check(&project, "shop/rules/sizes.py", &["test_sizes.py"], "python3 -B -m pytest -q", &[["n > LIMIT", "None"]]);
+}
+
+#[test]
+fn tsx_is_imported_by_its_compiled_name_and_needs_no_react_in_scope() {
+    let project = crate::javascript::with_tools(&[
+        (
+            "src/kind.ts",
+            "import { Tag } from './tag.js';\nexport const kind = (n: number) => (n > 1 ? Tag().type : '');",
+        ),
+        ("src/tag.tsx", "export const Tag = () => <b />;"),
+        ("src/node_modules/react/jsx-runtime.js", "exports.jsx = (type) => ({ type });"),
+    ]);
+    let tests = project.glasstest(&["generate", "src/kind.ts"]).succeeded().stdout;
+    assert_says(&tests, &["\"b\""]);
+}

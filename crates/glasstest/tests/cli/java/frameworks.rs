@@ -43,6 +43,18 @@ fn junit_4_gives_results_per_test_by_itself_and_on_the_platform() {
 }
 
 #[test]
+fn junit_3_gives_results_per_test() {
+    let test = "package app;
+    public class SignTest extends junit.framework.TestCase {
+        public void testUp() { Sign.up(1); }
+        public void testDown() { assertEquals(5, Sign.down(1)); }
+    }";
+    let report = run(test, &["junit", "hamcrest-core"], &["junit.textui.TestRunner", "app.SignTest"]);
+    assert_eq!(report.tests(), [("app.SignTest#testDown", "failed"), ("app.SignTest#testUp", "passed")]);
+    assert_eq!(report.tests_of("up"), ["app.SignTest#testUp"]);
+}
+
+#[test]
 fn junit_5_tests_that_run_at_once_keep_their_own_flags() {
     let test = "package app; import org.junit.jupiter.api.*;
     class SignTest {

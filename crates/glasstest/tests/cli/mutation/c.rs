@@ -163,3 +163,41 @@ fn a_loop_that_is_only_longer_is_no_runaway() {
     project.mutate(&["lib.c:2-2"], &sh("cc lib.c test_lib.c -o check && ./check")).succeeded();
     project.assert_verdicts(&[("n / 1000", "n * 1000", "unnoticed")]);
 }
+
+/// It includes itself as a template, and is saved as Latin-1.
+const CONFIGURED: &[u8] = b"#ifndef AGAIN
+#define AGAIN
+#include \"lib.c\"
+#else
+#include \"config.h\"
+/* Caf\xe9 */
+int is_supported(const char *text) { return !__builtin_strcmp(text, \"\xe9\"); }
+number next(number n) {
+#if HAVE_STEP && defined QUICK
+    return n + 1;
+#else
+    return n + 2 - 1;
+#endif
+}
+#endif
+";
+
+const MESON: &str = "project('sample', 'c')
+configure_file(output: 'config.h', configuration: {'HAVE_STEP': 1, 'number': 'int'})
+test('next', executable('check', 'lib.c', 'test_lib.c', c_args: '-DQUICK'))
+";
+
+#[test]
+fn source_is_mutated_as_its_build_compiles_it() {
+    let test = "int is_supported(const char *), next(int);
+int main(void) { return is_supported(\"\\351\") ? next(1) < 2 : 77; }";
+    let project = Project::new(&[("test_lib.c", test), ("meson.build", MESON)]);
+    project.write("lib.c", CONFIGURED);
+    project.glasstest(&["mutate", "--jobs", "1", "--operators", "arithmetic,number,negation"]).succeeded();
+    project.assert_verdicts(&[("n + 1", "n - 1", "killed"), ("1", "2", "unnoticed")]);
+    assert!(project.mutants().iter().all(|it| it["line"] != 12));
+    // The test skips itself under this one.
+    assert!(project.mutants().iter().all(|it| it["line"] != 7 || it["verdict"] != "killed"));
+    let said = project.glasstest(&["generate", "lib.c::next", "--criteria", "mutants"]).succeeded();
+    assert_says(&said.stdout, &["assert(next("]);
+}

@@ -132,3 +132,17 @@ fn testng_does_too() {
         &runner,
     );
 }
+
+#[test]
+fn a_latin_1_source_keeps_its_bytes() {
+    let test =
+        r#"class LibTest { public static void main(String[] it) { assert Lib.mark(0).equals("\u00e8\u00e9"); } }"#;
+    let project = Project::new(&[("LibTest.java", test)]);
+    let lib = b"class Lib { // \xe9\xe9\xe9\xe9\n static byte small;\n static String mark(int n) {
+        small = 127; return n > 0 ? \"\xe9\" : \"\xe8\" + '\xe9'; } }";
+    project.write("Lib.java", lib);
+    let line =
+        format!("{JAVAC} -encoding ISO-8859-1 -d out *.java && java -XX:TieredStopAtLevel=1 -ea -cp out LibTest");
+    project.mutate(&["--jobs", "1"], &sh(&line)).succeeded();
+    project.assert_verdicts(&[("n > 0", "n >= 0", "killed"), ("n > 0", "false && (n > 0)", "never-differed")]);
+}
