@@ -1,90 +1,109 @@
-"""Generates a JavaScript project of 500,000 lines and 10,000 tests, the same every time."""
+"""Generates a project of any size in any of the `dialects`, the same every time."""
 
-import json
 import random
+import shlex
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
+from string import Template
 
-PACKAGES = 50
-FILES = 2500
-METHODS_PER_FILE = 9
-TEST_FILES = 4
-TESTS = 10_000
-# Each test calls methods in the files that all tests share, in the package that it is about, and anywhere.
-SHARED_FILES = 20
-CALLS_OF_EACH_KIND = 15
+from dialects import Dialect
 
-METHOD = """\
-  step{index}(items, limit, mode) {{
-    let total = {a};
-    for (const item of items) {{
-      if (item > limit && mode !== {b} || item === {c}) {{
-        total += item * {a};
-        continue;
-      }}
-      total -= item % {c} === 0 ? limit : 1;
-    }}
-    switch (mode) {{
-      case {b}:
-        return total + this.offset;
-      case {c}:
-        throw new RangeError("mode " + mode);
-    }}
-    let rounds = 0;
-    while (total > {a} * limit && rounds < {b}) {{
-      total = Math.floor(total / 2);
-      rounds += 1;
-    }}
-    return total < 0 ? (this.fallback ?? rounds) : total;
-  }}
-"""
-
-TEST_FILE = """\
-const test = require("node:test");
-for (const [name, items, limit, mode, calls] of require("./cases-{index}.json")) {{
-  test(name, () => {{
-    for (const [path, method] of calls) new (require(path))()[`step${{method}}`](items, limit, mode);
-  }});
-}}
-"""
-
-COMMAND = ["node", "--test", *(f"test/part-{index}.test.js" for index in range(TEST_FILES))]
+LINES_PER_PART = 200
+PARTS_PER_PACKAGE = 50
+STEPS_PER_PART = 8
+TESTS_PER_SUITE = 2500
+SHARED_PARTS = 20
 
 
-def generate(folder: Path) -> int:
-    """Replaces `folder`. Returns the number of source lines."""
-    shutil.rmtree(folder, ignore_errors=True)
+@dataclass(frozen=True)
+class Size:
+    lines: int
+    tests: int
+    calls: int = 3
+    """Of each test. They go in turn to its own package, to the parts that all tests share, and to any part."""
+    calling_tests: int | None = None
+    """If given, only this many tests make calls."""
+
+    @property
+    def parts(self) -> int:
+        return self.lines // LINES_PER_PART
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    command: list[str]
+    fee_path: str
+    last_part: str
+
+    def line_with(self, text: str) -> str:
+        """The first in the last part, as FILE:LINE."""
+        before = (self.folder / self.last_part).read_text().partition(text)[0]
+        return f"{self.last_part}:{len(before.splitlines())}"
+
+
+def generate(folder: Path, dialect: Dialect, size: Size, *, fails: bool = False) -> Project:
+    """Replaces `folder`. The first test also checks `fee`, and is the only one that can fail."""
     chance = random.Random(0)
-    sources = {_path(file): _source(file, chance) for file in range(FILES)}
-    tests = {}
-    for index in range(TEST_FILES):
-        tests[f"test/part-{index}.test.js"] = TEST_FILE.format(index=index)
-        cases = range(index * TESTS // TEST_FILES, (index + 1) * TESTS // TEST_FILES)
-        tests[f"test/cases-{index}.json"] = json.dumps([_case(number, chance) for number in cases])
-    for name, text in (sources | tests).items():
+    files = {_fill(dialect.part_path, **_place(it)): _part(dialect, it, chance) for it in range(size.parts)}
+    last_part = list(files)[-1]
+    fees = "".join(_fill(dialect.fee, name=it) for it in ("fee", "same_fee"))
+    files[dialect.fee_path] = _fill(dialect.fee_file, functions=fees)
+
+    suites = [range(size.tests)[first:][:TESTS_PER_SUITE] for first in range(0, size.tests, TESTS_PER_SUITE)]
+    suite_paths = [_fill(dialect.suite_path, suite=it) for it in range(len(suites))]
+    for suite, cases in enumerate(suites):
+        tests = "".join(_test(dialect, size, case, fails, chance) for case in cases)
+        files[suite_paths[suite]] = _fill(dialect.suite, suite=suite, tests=tests)
+    lists = {
+        "suite_paths": " ".join(suite_paths),
+        "each_part": "".join(_fill(dialect.each_part, **_place(it)) for it in range(size.parts)),
+        "each_suite": "".join(_fill(dialect.each_suite, suite=it) for it in range(len(suites))),
+        "each_test": "".join(
+            _fill(dialect.each_test, suite=it // TESTS_PER_SUITE, case=it) for it in range(size.tests)
+        ),
+    }
+    files |= {name: _fill(text, **lists) for name, text in dialect.other_files.items()}
+
+    shutil.rmtree(folder, ignore_errors=True)
+    for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
-    return sum(text.count("\n") for text in sources.values())
+    line = _fill(dialect.command, **lists)
+    return Project(folder, ["sh", "-c", line] if "&&" in line else shlex.split(line), dialect.fee_path, last_part)
 
 
-def _path(file: int) -> str:
-    return f"src/package{file * PACKAGES // FILES}/part{file}.js"
+def _fill(template: str, **values: object) -> str:
+    return Template(template).substitute(values)
 
 
-def _source(file: int, chance: random.Random) -> str:
-    methods = (
-        METHOD.format(index=index, a=chance.randint(1, 9), b=chance.randint(1, 4), c=chance.randint(5, 9))
-        for index in range(METHODS_PER_FILE)
-    )
-    return f"module.exports = class Part{file} {{\n{''.join(methods)}}};\n"
+def _place(part: int) -> dict[str, int]:
+    return {"part": part, "package": part // PARTS_PER_PACKAGE}
 
 
-def _case(number: int, chance: random.Random) -> list[object]:
-    size = FILES // PACKAGES
-    package = number * PACKAGES // TESTS
-    kinds = (range(SHARED_FILES), range(package * size, (package + 1) * size), range(FILES))
-    files = [file for kind in kinds for file in chance.choices(kind, k=CALLS_OF_EACH_KIND)]
-    # The last method of each file is never called.
-    calls = [(f"../{_path(file)}", chance.randrange(METHODS_PER_FILE - 1)) for file in files]
-    items = [chance.randint(0, 12) for _ in range(chance.randint(0, 3))]
-    return [f"package {package} handles case {number}", items, chance.randint(0, 12), chance.randint(0, 4), calls]
+def _part(dialect: Dialect, part: int, chance: random.Random) -> str:
+    def step(index: int) -> str:
+        a, b, c = chance.randint(1, 9), chance.randint(1, 4), chance.randint(5, 9)
+        return _fill(dialect.step, part=part, index=index, a=a, b=b, c=c)
+
+    steps, other = "".join(map(step, range(STEPS_PER_PART))), chance.randrange(max(part, 1))
+    return _fill(dialect.part, **_place(part), steps=steps, other=other, other_package=_place(other)["package"])
+
+
+def _test(dialect: Dialect, size: Size, case: int, fails: bool, chance: random.Random) -> str:
+    parts = range(size.parts)
+    own_package = parts[case * size.parts // size.tests // PARTS_PER_PACKAGE * PARTS_PER_PACKAGE :][:PARTS_PER_PACKAGE]
+    kinds = (own_package, parts[:SHARED_PARTS], parts)
+    limit, mode = chance.randint(0, 12), chance.randint(0, 4)
+
+    def call(number: int) -> str:
+        part, index = chance.choice(kinds[number % len(kinds)]), chance.randrange(STEPS_PER_PART)
+        return _fill(dialect.call, **_place(part), index=index, limit=limit, mode=mode)
+
+    makes_calls = size.calling_tests is None or case < size.calling_tests
+    calls = [call(it) for it in range(size.calls if makes_calls else 0)]
+    if case == 0:
+        calls.append(_fill(dialect.check_of_fee, expected=8 if fails else 9))
+    items = ", ".join(str(chance.randint(0, 12)) for _ in range(chance.randint(1, 3)))
+    return _fill(dialect.test, case=case, items=items, calls="".join(calls))

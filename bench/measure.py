@@ -8,7 +8,7 @@ from pathlib import Path
 from peers import Peer
 from process import BenchError
 from subjects import Subject
-from targets import ShareOfPeer, variants_of
+from targets import ShareOfPeer, Variant, variants_of
 from trial import GlasstestTrial, PeerTrial, Trial
 
 # A peer whose run takes longer than this is not run again, unless a target depends on its time.
@@ -23,10 +23,12 @@ class Measurement:
     peers: list[PeerTrial]
 
 
-def measure(subject: Subject, binary: Path | None, peers: Sequence[Peer], runs: int) -> Measurement:
+def measure(
+    subject: Subject, binary: Path | None, variants: Sequence[Variant], peers: Sequence[Peer], runs: int
+) -> Measurement:
     """Raises BenchError if the plain command fails. Any other failure is recorded in its trial."""
     plain = Trial(subject, "plain", shlex.split(subject.command))
-    ours = [GlasstestTrial(subject, variant, binary) for variant in variants_of(subject)] if binary else []
+    ours = [GlasstestTrial(subject, variant, binary) for variant in variants] if binary else []
     theirs = [PeerTrial(subject, peer) for peer in peers]
     try:
         if subject.needs_warm_up:

@@ -170,7 +170,7 @@ PEERS = (
     Peer(
         name="gcov",
         measures="lines, branches",
-        runners=("ctest", "zlib", "lz4"),
+        runners=("ctest", "zlib", "lz4", "automake", "meson"),
         command=f"{{command}} && {GCOVR}",
         programs=("gcovr",),
         env={"CC": "gcc --coverage"},
@@ -179,7 +179,7 @@ PEERS = (
     Peer(
         name="clang",
         measures="regions, branches, MC/DC; compiled by clang 19",
-        runners=("ctest", "zlib", "lz4"),
+        runners=("ctest", "zlib", "lz4", "automake", "meson"),
         command=(
             'export LLVM_PROFILE_FILE="$PWD/profiles/%m.profraw" && {command}'
             " && llvm-profdata merge -o merged.profdata profiles"

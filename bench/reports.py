@@ -13,9 +13,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import large_project
 from binary import REPOSITORY, find_or_build
+from dialects import JAVASCRIPT
 from fetch import WORK
+from large_project import Size, generate
 from peers import peers_of
 from process import BenchError, Finished, progress, run, shell, status_of
 from subjects import SUBJECTS, Subject
@@ -23,6 +24,7 @@ from targets import variants_of
 from trial import GlasstestTrial, PeerTrial, Trial
 
 LARGE = "large"
+LARGE_SIZE = Size(lines=500_000, tests=10_000, calls=45)
 EXCHANGE_FORMATS = ("lcov", "cobertura", "jacoco", "sonar", "istanbul", "sarif", "markdown", "json")
 EXCHANGE_SECONDS = 2
 HTML_SECONDS = 10
@@ -71,10 +73,10 @@ def _at_scale(binary: Path, runs: int) -> Iterator[Row]:
     home = WORK / "runs" / LARGE
     tree, log = home / LARGE, home / "run.log"
     shutil.rmtree(home, ignore_errors=True)
-    lines = large_project.generate(tree)
-    progress(f"{LARGE}: measuring {lines:,} lines under {large_project.TESTS:,} tests")
+    project = generate(tree, JAVASCRIPT, LARGE_SIZE)
+    progress(f"{LARGE}: measuring {LARGE_SIZE.lines:,} lines under {LARGE_SIZE.tests:,} tests")
     env = {**os.environ, "XDG_CACHE_HOME": str(home / "cache")}
-    run([str(binary), "cover", "src", "--", *large_project.COMMAND], tree, home / "cover.log", env)
+    run([str(binary), "cover", "src", "--", *project.command], tree, home / "cover.log", env)
 
     def report(name: str) -> list[Finished]:
         command = [str(binary), "report", "--format", name, "--output", str(home / name)]
@@ -83,7 +85,7 @@ def _at_scale(binary: Path, runs: int) -> Iterator[Row]:
     for name in EXCHANGE_FORMATS:
         yield _within(name, statistics.median(it.seconds for it in report(name)), EXCHANGE_SECONDS)
     results = json.loads((home / "json").read_text())
-    if (len(results["files"]), len(results["tests"])) != (large_project.FILES, large_project.TESTS):
+    if (len(results["files"]), len(results["tests"])) != (LARGE_SIZE.parts + 1, LARGE_SIZE.tests):
         raise BenchError(f"the results have {len(results['files'])} files and {len(results['tests'])} tests")
 
     finished = report("html")

@@ -16,6 +16,8 @@ from peers import PEERS, Peer, peers_of
 from process import BenchError, progress, status_of
 from subjects import SUBJECTS, Language, Subject
 from table import HEADER, Row, rows
+from targets import Variant, variants_of
+from unseen import UNSEEN
 
 
 def main() -> int:
@@ -23,7 +25,7 @@ def main() -> int:
     options = parser.parse_args()
     subjects = [
         subject
-        for subject in SUBJECTS
+        for subject in (UNSEEN if options.unseen else SUBJECTS + UNSEEN if options.subject else SUBJECTS)
         if (not options.language or subject.language in options.language)
         and (not options.subject or subject.name in options.subject)
     ]
@@ -41,7 +43,8 @@ def main() -> int:
     print(HEADER, flush=True)
     ok = True
     for subject, peers in plan:
-        for row in _rows(subject, binary, peers, options.runs):
+        variants = variants_of(subject)[: 1 if options.default_criteria else None]
+        for row in _rows(subject, binary, variants, peers, options.runs):
             print(row, flush=True)
             ok &= row.ok
     return 0 if ok else 1
@@ -51,7 +54,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--language", action="append", choices=get_args(Language), help="javascript includes TypeScript; repeatable")
-    add("--subject", action="append", choices=[subject.name for subject in SUBJECTS], help="repeatable")
+    add("--subject", action="append", choices=[subject.name for subject in SUBJECTS + UNSEEN], help="repeatable")
+    add("--unseen", action="store_true", help="take the projects that glasstest was not tuned on")
+    add("--default-criteria", action="store_true", help="time no other criteria")
     add("--runs", type=int, default=3, metavar="N", help="timed runs of each tool, of which the median counts (3)")
     add("--peers", type=_peer_names, default=_PEER_NAMES, metavar="NAME,…|none", help=f"of {', '.join(_PEER_NAMES)}")
     add("--glasstest", metavar="PATH|none", help="the binary to measure (a release build of this checkout)")
@@ -85,10 +90,12 @@ def _fetch_with_peers(subject: Subject, peers: Sequence[Peer]) -> bool:
     return ok
 
 
-def _rows(subject: Subject, binary: Path | None, peers: Sequence[Peer], runs: int) -> list[Row]:
+def _rows(
+    subject: Subject, binary: Path | None, variants: Sequence[Variant], peers: Sequence[Peer], runs: int
+) -> list[Row]:
     try:
         fetch(subject)
-        return list(rows(measure(subject, binary, peers, runs)))
+        return list(rows(measure(subject, binary, variants, peers, runs)))
     except BenchError as error:
         return [Row(subject.name, "plain", time="**failed**", notes=str(error), ok=False)]
 

@@ -5,7 +5,22 @@ from typing import Literal
 
 Language = Literal["python", "javascript", "java", "c", "rust"]
 Registry = Literal["pypi", "npm", "crates.io", "debian"]
-Runner = Literal["pytest", "mocha", "jest", "node", "vitest", "maven", "ctest", "zlib", "lz4", "cargo"]
+Runner = Literal[
+    "pytest",
+    "unittest",
+    "mocha",
+    "jest",
+    "node",
+    "vitest",
+    "tape",
+    "maven",
+    "ctest",
+    "zlib",
+    "lz4",
+    "automake",
+    "meson",
+    "cargo",
+]
 
 
 @dataclass(frozen=True)
@@ -36,10 +51,10 @@ class Subject:
     @property
     def needs_warm_up(self) -> bool:
         """Whether the plain command fills a cache or build folder that a copy of the project doesn't bring along."""
-        return self.runner in ("pytest", "jest", "maven", "cargo")
+        return self.runner in ("pytest", "unittest", "jest", "maven", "cargo")
 
 
-def _npm_install(packages: str) -> tuple[str, ...]:
+def npm_install(packages: str) -> tuple[str, ...]:
     """Installs what the tests need, in place of the project's linters and bundlers."""
     return (
         "rm -f package-lock.json && npm pkg delete devDependencies",
@@ -47,7 +62,7 @@ def _npm_install(packages: str) -> tuple[str, ...]:
     )
 
 
-def _drop_from_manifest(*tables: str) -> str:
+def drop_from_manifest(*tables: str) -> str:
     """Removes tables from a published Cargo.toml, where a blank line ends each."""
     script = "".join(rf"/^\[*{table}\]/,/^$/d;" for table in tables)
     return f"sed -i '{script}' Cargo.toml"
@@ -119,7 +134,7 @@ SUBJECTS = (
         version="4.1.0",
         sources=("index.js", "lib"),
         command="node_modules/.bin/mocha --reporter dot",
-        setup=_npm_install("mocha@11 fast-check@2"),
+        setup=npm_install("mocha@11 fast-check@2"),
     ),
     Subject(
         name="commander",
@@ -132,7 +147,7 @@ SUBJECTS = (
         command="node_modules/.bin/jest",
         setup=(
             "npm pkg delete jest.collectCoverage",
-            *_npm_install("jest@30 ts-jest@29 typescript@5 @types/jest@30 @types/node@22"),
+            *npm_install("jest@30 ts-jest@29 typescript@5 @types/jest@30 @types/node@22"),
         ),
         note="The project's `collectCoverage` setting is removed, so that the plain run measures nothing.",
     ),
@@ -145,7 +160,7 @@ SUBJECTS = (
         version="9.11.0",
         sources=("index.js", "lib"),
         command="node --test",
-        setup=("rm -r test/types", *_npm_install("proxyquire@2 rfdc@1")),
+        setup=("rm -r test/types", *npm_install("proxyquire@2 rfdc@1")),
         note="Without test/types, which is for a type checker and which Node 22 would try to run.",
     ),
     Subject(
@@ -161,7 +176,7 @@ SUBJECTS = (
         setup=(
             # With the compiled copy gone, a test can't pass by importing it.
             "rm -r index.* locales mini v3 v4 v4-mini",
-            *_npm_install(
+            *npm_install(
                 "vitest@4 @vitest/coverage-v8@4 @vitest/coverage-istanbul@4"
                 " @web-std/file@3 @seriousme/openapi-schema-validator@2"
             ),
@@ -281,7 +296,7 @@ SUBJECTS = (
         version="1.0.28",
         sources=("src",),
         command="cargo test",
-        setup=("rm -r benches", _drop_from_manifest("bench", ".*dev-dependencies.criterion"), OWN_WORKSPACE),
+        setup=("rm -r benches", drop_from_manifest("bench", ".*dev-dependencies.criterion"), OWN_WORKSPACE),
         note="Without the benchmarks and their dependency, criterion.",
     ),
     Subject(

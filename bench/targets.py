@@ -48,6 +48,8 @@ _C = (_default(Ratio(1.5)), Variant("glasstest-line-branch", "line,branch", Shar
 # Where no ratio is set, the rule behind the ratios applies: add at most half of what the best comparable peer adds.
 VARIANTS: dict[Runner, tuple[Variant, ...]] = {
     "pytest": (_default(Ratio(1.2)), _all_uses(1.5)),
+    "unittest": (_default(Ratio(1.2)), _all_uses(1.5)),
+    "tape": (_default(Ratio(1.5)), _all_uses(2)),
     "mocha": (_default(Ratio(1.5)), _all_uses(2)),
     "jest": (_default(Ratio(1.2)), _all_uses(2)),
     "vitest": (_default(Ratio(1.2)), _all_uses(2)),
@@ -56,6 +58,8 @@ VARIANTS: dict[Runner, tuple[Variant, ...]] = {
     "ctest": _C,
     "zlib": _C,
     "lz4": _C,
+    "automake": _C,
+    "meson": _C,
     "cargo": (_default(Ratio(1.3)),),
 }
 
