@@ -43,7 +43,7 @@ def _reading(folder: Path, dialect: Dialect, size: Size) -> Iterator[Step]:
     yield Step("check", ["check"], (0, 1))
     yield Step("slice", ["slice", project.line_with("sliced")])
     yield Step("graph", ["graph", project.last_part])
-    yield Step("paths --no-run", ["paths", "--no-run", project.line_with("step1(").replace(":", "::")])
+    yield Step("paths --no-run", ["paths", "--no-run", project.line_with("total -=").replace(":", "::")])
 
 
 def _covering(folder: Path, dialect: Dialect, size: Size) -> Iterator[Step]:

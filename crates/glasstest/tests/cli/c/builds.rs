@@ -240,3 +240,16 @@ fn c_that_a_crates_build_script_compiles_is_measured() {
     assert_eq!(project.report().figures("sign", "branch"), [2, 4]);
     assert!(!project.root.join("target").exists());
 }
+
+#[test]
+fn of_a_function_that_is_built_in_two_ways_those_that_ran_count() {
+    let sign = "int sign(int n) {\n#ifdef WIDE\n  if (n > 9) return 9;\n#endif\n  return n > 0;\n}\n";
+    let main = "int sign(int);\nint main(void) { return sign(0); }\n";
+    let project = Project::new(&[("sign.c", sign), ("test_sign.c", main)]);
+    for (run, versions) in [("./plain", 1), ("./wide", 1), ("./plain && ./wide", 2)] {
+        let report = cover(&project, &format!("cc *.c -o plain && cc -DWIDE *.c -o wide && {run}"));
+        let calls: Vec<_> = report.functions().map(|it| &it["coverage"]["function"]["covered"]).collect();
+        assert_eq!(calls, vec![1; versions], "{run}");
+        assert_eq!(report.skipped("criterion").len(), versions - 1, "{run}");
+    }
+}

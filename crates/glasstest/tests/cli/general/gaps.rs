@@ -5,8 +5,12 @@ use crate::support::Project;
 
 /// Each gap of a program, as "LINE: MESSAGE".
 fn gaps(program: &str) -> Vec<String> {
+    gaps_in("default,all-uses", program)
+}
+
+fn gaps_in(criteria: &str, program: &str) -> Vec<String> {
     let project = Project::new(&[("a.js", program)]);
-    project.cover(&["node", "a.js"]);
+    project.glasstest(&["cover", "--criteria", criteria, "--", "node", "a.js"]).succeeded();
     let report = project.report();
     let gaps = report.0["files"][0]["gaps"].as_array().unwrap().iter();
     gaps.map(|gap| format!("{}: {}", gap["line"], gap["message"].as_str().unwrap())).collect()
@@ -44,6 +48,88 @@ fn loops_and_values_have_words_of_their_own() {
             "7: the value of `sum` set on line 2 never reached line 7",
         ]
     );
+}
+
+#[test]
+fn each_form_of_decision_has_its_words() {
+    let program = "function f(a, b) {\n switch (a) {\n case 1: return b?.c;\n case 2: return 0;\n }\n}
+        function g(a) { return a ?? 1; }
+        function h(a) { if (a.b) return 1; }
+        f(1, {}); g(); try { h(); } catch {}";
+    assert_eq!(
+        gaps_in("branch", program),
+        [
+            "2: `a` always matched some arm",
+            "3: `b` was never null or undefined",
+            "4: `case 2` was never chosen",
+            "7: `a` was always null or undefined",
+            "8: `a.b` was never evaluated to the end",
+        ]
+    );
+}
+
+#[test]
+fn a_gap_is_left_to_a_simpler_criterion_only_if_that_explains_it() {
+    let definitions = "function f(a) {\n let b = 1;\n if (a) b = 2;\n if (a) return b;\n}
+        function g(c) {\n const d = 1;\n if (c) return d;\n}\nf(1); g(0);";
+    assert_eq!(
+        gaps_in("statement,all-defs", definitions),
+        ["2: the value of `b` set on line 2 was never used", "8: `return d;` never ran"]
+    );
+    assert_eq!(
+        gaps_in("condition,boundary", "function f(a) {\n return a < 5 ? 1 : 0;\n}\nf(1);"),
+        ["2: `a < 5` was never false", "2: `a` was never one less than `5`"]
+    );
+    assert_eq!(
+        gaps_in("loop,path", "function f(n) {\n while (n > 0) n--;\n}\nf(1);"),
+        ["2: the loop never ran zero times", "2: the loop never ran more than once"]
+    );
+    assert_eq!(
+        gaps_in(
+            "branch,statement",
+            "function f(a) {\n if (a.b) {\n  a.c.d;\n  f(a);\n }\n}\nf({ b: 0 });\ntry { f({ b: 1 }); } catch {}"
+        ),
+        ["4: `f(a);` never ran"]
+    );
+}
+
+#[test]
+fn each_count_of_a_bounded_loop_is_named() {
+    assert_eq!(
+        gaps_in("loop-bounds", "function f(stop) {\n for (let i = 0; i < 3; i++) if (i === stop) break;\n}"),
+        ["its least count, 1", "a count between 1 and 3", "its greatest count, 3"]
+            .map(|it| format!("2: the loop never ran {it}"))
+    );
+}
+
+#[test]
+fn a_path_is_told_by_its_turns() {
+    let program = "function f(all) {\n for (const it of all) {\n  try { it(); } catch { }\n }\n}
+        function g() {}\nf([]); f([g]); f([f]);";
+    assert_eq!(
+        gaps_in("path", program),
+        [
+            "2: no call ran once round from line 3 with no exception in the `try` on line 3, an item on line 2",
+            "2: no call ran once round from line 3 with an exception in the `try` on line 3, an item on line 2",
+            "3: no call ran once round from line 3 with an item on line 2, no exception in the `try` on line 3",
+        ]
+    );
+    assert_eq!(gaps_in("path", "function f() {}"), ["1: no call ran from the entry to the exit"]);
+}
+
+#[test]
+fn a_marker_reaches_as_far_as_in_its_own_tool() {
+    let program = "function f(a) {\n a(); /* c8 ignore next */\n a();\n /* c8 ignore next */\n a();
+        a(); // istanbul ignore next\n a();\n // Stryker disable next-line all\n a();\n}";
+    assert_eq!(gaps_in("line", program), [3, 7, 9].map(|it| format!("{it}: this line never ran")));
+}
+
+#[test]
+fn of_gaps_that_are_worth_the_same_the_summary_has_the_first() {
+    let functions = (0..40).map(|it| format!("function f{it}() {{ return 1; }}\n"));
+    let project = Project::new(&[("a.js", &(String::from_iter(functions) + "0;"))]);
+    let summary = project.glasstest(&["cover", "--", "node", "a.js"]).succeeded().stderr;
+    assert_says(&summary, &["of 40 gaps\n  a.js:1: `f0` was never called"]);
 }
 
 #[test]
