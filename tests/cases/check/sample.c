@@ -75,3 +75,32 @@ int quietened(int unused, int kind)
     puts("lost");
     /* NOTREACHED */
 }
+
+int stepped(int *items, int at)
+{
+    return items[at++];
+}
+
+int from_itself(void)
+{
+    int count = count;
+    int unset;
+    int other = unset; /* finds undefined-use unset */
+    return count + other;
+}
+
+int in_some_builds(int kind)
+{
+#ifndef SLOW
+    return kind;
+#endif
+    return 0;
+}
+
+int far_from_the_comment(int kind)
+{
+    return kind;
+    puts("lost"); /* finds unreachable-code */
+
+    /* The compiler is not what this is about. */
+}

@@ -146,3 +146,64 @@ def silenced(a):
 
 range = range
 PUBLIC = 1
+
+
+def reflected():
+    shown = 1
+    return vars()
+
+
+def tried():
+    try:
+        return legacy_name
+    except:
+        return None
+
+
+def zero_to_be_safe(a):
+    total = 0
+    total = a + 1
+    return total
+
+
+def flag_to_be_safe(a):
+    is_done = True
+    is_done = a()
+    return is_done
+
+
+def chained(a):
+    first = second = None
+    first = a
+    second = a
+    return first, second
+
+
+def dead_twice(a):
+    return a
+    unused = a + 1  # finds unreachable-code
+
+
+def give_in() -> Never:
+    raise SystemExit
+
+
+def after_a_stop(a):
+    give_in()
+    print(a)  # finds unreachable-code
+
+
+def with_its_own_stop(give_in, a):
+    give_in()
+    print(a)
+
+
+def asserted(a):
+    return a
+    assert False
+
+
+def over_a_parameter(items):
+    for item in items:
+        last = item
+    return last  # notes undefined-use last

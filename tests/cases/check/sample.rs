@@ -65,3 +65,12 @@ fn idioms(a: i32, shared: &Mutex<i32>) -> impl Fn() -> i32 {
     let quiet = sure;
     move || result
 }
+
+fn commented_between(a: u32) -> u32 {
+    let mut order = a;
+    println!("{order}");
+    #[cfg(unix)]
+    // It was once `order = 1;`
+    order = a + 1;
+    a
+}

@@ -187,6 +187,20 @@ fn inlined_calls_make_one_graph() {
 }
 
 #[test]
+fn the_overload_that_fits_the_call_is_inlined() {
+    let program = "class A {
+        static int f(int a) { return a > 0 ? 1 : 0; }
+        static int f(int a, int b) { return a > 0 && b > 0 || a == b ? 1 : 0; }
+        static int one(int a) { return f(a); }
+        static int two(int a) { return f(a, a); }
+        static int other(Object it) { return it.f(1); }
+    }";
+    let project = Project::new(&[("A.java", program)]);
+    let complexity = |name| listing(&project, &[&format!("A.java::{name}"), "--inline-calls"])["complexity"].clone();
+    assert_eq!(["one", "two", "other"].map(complexity), [2, 4, 1]);
+}
+
+#[test]
 fn paths_are_marked_by_the_latest_results() {
     let project = Project::of_case(Path::new("textbook/sample.py"));
     let covered =

@@ -103,6 +103,35 @@ fn each_count_of_a_bounded_loop_is_named() {
 }
 
 #[test]
+fn a_loop_with_fixed_rounds_is_asked_for_no_other_count() {
+    let other_counts = |head: &str, body: &str| {
+        let program = format!("function f(stop) {{\n for ({head}) {{ {body} }}\n}}\nf(-9);");
+        gaps_in("loop", &program).join("; ").replace("2: the loop never ran ", "")
+    };
+    for head in ["let i = 2; i >= 2; i--", "let i = 2; i > 2; i--", "let i = -1; i <= 4; i += 2", "const it of [1]"] {
+        assert_eq!(other_counts(head, ""), "", "{head}");
+    }
+    assert_eq!(other_counts("let i = 3; i > 0; i -= 2", "if (i === stop) break;"), "exactly once");
+    assert_eq!(other_counts("let i = 2; i > 0; i -= 2", "if (i === stop) break;"), "");
+    assert_eq!(other_counts("let i = 0; i < 3; i++", "if (i === stop) i++;"), "zero times; exactly once");
+}
+
+#[test]
+fn missed_complexity_counts_the_ways_not_taken_beyond_the_first() {
+    let program = "function idle(a) { return a ? 1 : 2; }
+        function f(a, b) {
+            switch (a) { case 1: return 1; case 2: return 2; }
+            if (a && b) return b > 1 ? 3 : 4;
+            try { return a.b; } catch { return 5; }
+        }
+        f(0, 0);";
+    let project = Project::new(&[("a.js", program)]);
+    project.cover(&["node", "a.js"]).succeeded();
+    let report = project.report();
+    assert_eq!(["idle", "f"].map(|it| report.function(it)["missed_complexity"].clone()), [2, 6]);
+}
+
+#[test]
 fn a_path_is_told_by_its_turns() {
     let program = "function f(all) {\n for (const it of all) {\n  try { it(); } catch { }\n }\n}
         function g() {}\nf([]); f([g]); f([f]);";
