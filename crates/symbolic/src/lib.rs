@@ -13,6 +13,7 @@ mod machine;
 pub mod path;
 mod program;
 pub mod reach;
+mod reduce;
 pub mod shrink;
 mod solve;
 mod spell;

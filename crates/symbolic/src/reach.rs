@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inputs::{self, Input};
 use crate::machine::{Hypothesis, Machine, Mode, Proving, Twin};
+use crate::reduce::Falsehoods;
 use crate::solve::{Answer, Assignment};
 use crate::term::{Scalar, Term, Terms};
 use crate::{Solver, Subject, vary};
@@ -23,8 +24,9 @@ pub struct Reach {
     inputs: Vec<Input>,
     flags: FxHashMap<u32, Term>,
     inexact: Term,
-    /// The goals that are known to be possible, with how, or known not to be.
-    settled: FxHashMap<Term, Option<Rc<Assignment>>>,
+    /// The goals that are known to be possible, with how.
+    possible: FxHashMap<Term, Rc<Assignment>>,
+    impossible: Falsehoods,
     /// Whether it rests on the text of other functions.
     pub uses_others: bool,
     /// Whether some loop was not unrolled to its end.
@@ -32,7 +34,11 @@ pub struct Reach {
 }
 
 #[derive(Default)]
-pub struct Refuted(FxHashSet<Hypothesis>);
+pub struct Refuted {
+    hypotheses: FxHashSet<Hypothesis>,
+    /// Whether checking all the others at once has proved too hard.
+    is_hard: bool,
+}
 
 pub enum Verdict {
     /// Proved.
@@ -66,37 +72,27 @@ impl Reach {
     ) -> Option<Self> {
         let precondition = subject.precondition_program();
         for _ in 0..MOST_ATTEMPTS {
-            let proving = Proving { twin, ..Proving::new(plan, rounds, &refuted.0) };
+            let proving = Proving { twin, ..Proving::new(plan, rounds, &refuted.hypotheses) };
             let mut machine = Machine::new(subject.program, subject.signature.function, Mode::Proving(proving), FUEL);
             let arguments = types.iter().enumerate().map(|(at, it)| machine.any_input(it, &[at])).collect();
             machine.run(subject, precondition.as_ref(), arguments);
             let (Mode::Proving(proving), false, mut terms) = (machine.mode, machine.gave_up, machine.terms) else {
                 return None;
             };
-            let failures: Vec<Term> = proving.obligations.iter().map(|it| it.1).collect();
-            let any = failures.iter().fold(Term::FALSE, |any, it| terms.or(any, *it));
-            let has_failed: Box<dyn Fn(Term) -> bool> = match if any == Term::TRUE {
-                Answer::Possible(Default::default())
-            } else {
-                solver.decide(&terms, &[any], &failures)
-            } {
-                Answer::Impossible => {
-                    return Some(Self {
-                        terms,
-                        inputs: machine.inputs,
-                        flags: proving.flags,
-                        inexact: proving.inexact,
-                        settled: FxHashMap::default(),
-                        uses_others: proving.used_others,
-                        has_open_loops: proving.has_open_loops,
-                    });
-                }
-                Answer::Possible(values) => {
-                    Box::new(move |it| it == Term::TRUE || values.get(&it) == Some(&Scalar::Bool(true)))
-                }
-                Answer::Unknown => Box::new(|_| true),
-            };
-            refuted.0.extend(proving.obligations.iter().filter(|it| has_failed(it.1)).map(|it| it.0));
+            let unproved = unproved(&mut terms, &proving.obligations, &mut refuted.is_hard, solver);
+            if unproved.is_empty() {
+                return Some(Self {
+                    terms,
+                    inputs: machine.inputs,
+                    flags: proving.flags,
+                    inexact: proving.inexact,
+                    possible: FxHashMap::default(),
+                    impossible: Falsehoods::default(),
+                    uses_others: proving.used_others,
+                    has_open_loops: proving.has_open_loops,
+                });
+            }
+            refuted.hypotheses.extend(unproved);
         }
         None
     }
@@ -112,17 +108,24 @@ impl Reach {
         open.retain(|it| ![Term::FALSE, Term::TRUE].contains(it));
         while open.len() > 1 {
             let any = open.iter().fold(Term::FALSE, |any, it| self.terms.or(any, *it));
-            let count = open.len();
-            let answer = match solver.decide(&self.terms, &[any], &open) {
-                Answer::Impossible => None,
-                Answer::Possible(assignment) => Some(Rc::new(assignment)),
-                Answer::Unknown => return,
+            let (count, assignment) = match solver.decide(&self.terms, &[any], &open) {
+                Answer::Impossible => return open.iter().for_each(|&it| self.impossible.add(&self.terms, it)),
+                Answer::Possible(assignment) => (open.len(), Rc::new(assignment)),
+                Answer::Unknown => return self.refute_nearby(&open, solver),
             };
-            let is_settled =
-                |goal: &mut Term| answer.as_ref().is_none_or(|it| it.get(goal) == Some(&Scalar::Bool(true)));
-            self.settled.extend(open.extract_if(.., is_settled).map(|it| (it, answer.clone())));
+            let is_raised = |goal: &mut Term| assignment.get(goal) == Some(&Scalar::Bool(true));
+            self.possible.extend(open.extract_if(.., is_raised).map(|it| (it, assignment.clone())));
             if open.len() == count {
                 return;
+            }
+        }
+    }
+
+    fn refute_nearby(&mut self, goals: &[Term], solver: &mut Solver) {
+        for &goal in goals {
+            let rest = self.impossible.remove_from(&mut self.terms, goal);
+            if solver.refutes_nearby(&self.terms, rest) {
+                self.impossible.add(&self.terms, goal);
             }
         }
     }
@@ -130,12 +133,16 @@ impl Reach {
     /// Whether any of these flags can be raised.
     pub fn decide(&mut self, subject: Subject, flags: &[u32], wants_input: bool, solver: &mut Solver) -> Verdict {
         let (goal, parameters) = (self.any_of(flags), &subject.signature.parameters);
-        let answer = match self.settled.get(&goal) {
-            Some(known) => known.as_deref().cloned().map_or(Answer::Impossible, Answer::Possible),
-            None => solver.decide(&self.terms, &[goal], &[]),
+        let rest = self.impossible.remove_from(&mut self.terms, goal);
+        let answer = match self.possible.get(&goal) {
+            Some(known) => Answer::Possible(Assignment::clone(known)),
+            None => solver.decide(&self.terms, &[rest], &[]),
         };
         let first = match answer {
-            Answer::Impossible => return Verdict::Never,
+            Answer::Impossible => {
+                self.impossible.add(&self.terms, goal);
+                return Verdict::Never;
+            }
             _ if !wants_input => return Verdict::Unknown,
             Answer::Possible(assignment) => Some(assignment),
             Answer::Unknown => None,
@@ -150,4 +157,38 @@ impl Reach {
             .or(first)
             .map_or(Verdict::Unknown, |it| Verdict::Perhaps(inputs::arguments(parameters, &base, &self.inputs, &it)))
     }
+}
+
+/// Some of the hypotheses whose obligations, each the condition for one to fail, can't be ruled out. None only if all can.
+fn unproved(
+    terms: &mut Terms,
+    obligations: &[(Hypothesis, Term)],
+    is_hard: &mut bool,
+    solver: &mut Solver,
+) -> FxHashSet<Hypothesis> {
+    let failures: Vec<Term> = obligations.iter().map(|it| it.1).collect();
+    let any = failures.iter().fold(Term::FALSE, |any, it| terms.or(any, *it));
+    let answer = match any {
+        Term::TRUE => Answer::Possible(Assignment::default()),
+        _ if *is_hard => Answer::Unknown,
+        _ => solver.decide(terms, &[any], &failures),
+    };
+    let failing = |values: &Assignment| {
+        let has_failed = |it: Term| it == Term::TRUE || values.get(&it) == Some(&Scalar::Bool(true));
+        obligations.iter().filter(|it| has_failed(it.1)).map(|it| it.0).collect::<FxHashSet<_>>()
+    };
+    let mut unproved = match answer {
+        Answer::Impossible => return FxHashSet::default(),
+        Answer::Possible(values) => failing(&values),
+        Answer::Unknown => FxHashSet::default(),
+    };
+    if unproved.is_empty() {
+        *is_hard = true;
+        for &(hypothesis, failure) in obligations {
+            if !unproved.contains(&hypothesis) && !solver.refutes_nearby(terms, failure) {
+                unproved.insert(hypothesis);
+            }
+        }
+    }
+    unproved
 }

@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
+use crate::reduce::near_part;
 use crate::term::{Scalar, Term, Terms};
 use smt::Floats;
 use z3::Z3;
@@ -19,6 +20,11 @@ const EFFORT_TO_PROVE: u64 = 500_000;
 const EFFORT_FOR_A_FUNCTION: u64 = 8_000_000;
 /// Past this, the rest is kept for proofs.
 const EFFORT_FOR_FINDING: u64 = 1_000_000;
+/// Questions about the near part of a formula have a budget of their own: for one, and for one function.
+const EFFORT_NEARBY: u64 = 30_000;
+const EFFORT_FOR_ALL_NEARBY: u64 = 8_000_000;
+/// In terms.
+const NEAR_PARTS: [usize; 2] = [40, 200];
 
 /// Values of symbols, and of any other terms that were asked for.
 pub type Assignment = FxHashMap<Term, Scalar>;
@@ -36,6 +42,9 @@ pub struct Solver {
     /// On the present function.
     spent: u64,
     spent_on_finding: u64,
+    spent_nearby: u64,
+    /// Whether each near part, by its script, was refuted. They recur as a function is read again.
+    nearby: FxHashMap<String, bool>,
 }
 
 impl Solver {
@@ -49,7 +58,7 @@ impl Solver {
 
     /// Renews its budget, as it turns to another function.
     pub fn begin_again(&mut self) {
-        (self.spent, self.spent_on_finding) = (0, 0);
+        *self = Self { z3: self.z3.take(), ..Self::default() };
     }
 
     /// By descent from the symbols' present values and then, if `may_ask`, by Z3.
@@ -72,6 +81,26 @@ impl Solver {
         } else {
             self.ask(terms, formulas, watched, Floats::Soundly)
         }
+    }
+
+    /// Whether the near part of a formula is enough to prove it impossible. That may work where the whole is too hard.
+    pub fn refutes_nearby(&mut self, terms: &Terms, formula: Term) -> bool {
+        NEAR_PARTS.into_iter().any(|count| {
+            let (part, formula) = near_part(terms, formula, count);
+            let query = smt::Query::of(&part, &[formula], &[], Floats::Soundly);
+            match (self.nearby.get(&query.script), &mut self.z3) {
+                _ if formula == Term::FALSE => true,
+                (Some(&is_refuted), _) => is_refuted,
+                (None, Some(z3)) if self.spent_nearby < EFFORT_FOR_ALL_NEARBY => {
+                    let (reply, effort) = z3.exchange(&query.script, EFFORT_NEARBY);
+                    let is_refuted = matches!(query.read(&part, &reply), Answer::Impossible);
+                    self.spent_nearby += effort;
+                    self.nearby.insert(query.script, is_refuted);
+                    is_refuted
+                }
+                _ => false,
+            }
+        })
     }
 
     fn ask(&mut self, terms: &Terms, formulas: &[Term], watched: &[Term], floats: Floats) -> Answer {
