@@ -57,6 +57,8 @@ pub struct Node {
     pub is_constant: bool,
     /// Of a variable's declaration.
     pub is_volatile: bool,
+    /// Of a member.
+    pub is_in_union: bool,
     pub children: Vec<Node>,
 }
 
@@ -287,6 +289,7 @@ impl Reader<'_> {
                 ty,
                 value: None,
                 is_constant,
+                is_in_union: kind == CXCursor_MemberRefExpr && is_in_union(clang_getCursorReferenced(cursor)),
                 is_volatile,
                 children: nodes,
             }
@@ -330,6 +333,15 @@ fn evaluate(cursor: CXCursor) -> Option<Literal> {
         };
         clang_EvalResult_dispose(result);
         value
+    }
+}
+
+/// Also through structs with no name.
+fn is_in_union(field: CXCursor) -> bool {
+    // SAFETY: the cursors are of a unit that is alive.
+    unsafe {
+        let record = clang_getCursorSemanticParent(field);
+        record.kind == CXCursor_UnionDecl || clang_Cursor_isAnonymousRecordDecl(record) != 0 && is_in_union(record)
     }
 }
 

@@ -50,10 +50,16 @@ pub static CONVENTIONS: Conventions = Conventions {
             "*Match *AndGet getAnd* binarySearch collect compute* filter flatMap forEach map* max merge min orElse* peek
              reduce removeIf replaceAll requireNonNull sort sorted toArray debug info warn error *By comparing* to*Map
              collectingAndThen filtering flatMapping reducing summ* averaging* toCollection"),
+        currying: Words::NONE,
         types: Words(
             "List ArrayList LinkedList Map HashMap TreeMap LinkedHashMap Set HashSet TreeSet LinkedHashSet Deque ArrayDeque
              Queue PriorityQueue Stack Collection Optional StringBuilder StringBuffer Integer Long Double Character",
         ),
+        plain_types: Words(
+            "extends super boolean byte char short int long float double Boolean Byte Short Float Number BigInteger BigDecimal
+             String CharSequence Class Date Calendar Locale TimeZone Duration Instant Charset File Path Pattern Entry",
+        ),
+        function_types: Words::NONE,
     },
     layout: Layout { checks_handlers: true, stand_in_return: Some(stand_in_return), ..Layout::OF_C },
     habits: Habits {

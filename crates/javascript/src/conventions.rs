@@ -33,9 +33,9 @@ pub static CONVENTIONS: Conventions = Conventions {
         ),
         copying: Words(
             "Array concat entries filter flat flatMap forEach from fromEntries map of slice toReversed toSorted toSpliced
-             values Object.create",
+             values",
         ),
-        picking: Words("at find findLast get reduce reduceRight valueOf freeze bind Promise.* then catch finally"),
+        picking: Words("at find findLast get reduce reduceRight valueOf freeze bind Promise.* then catch finally Proxy Object.create"),
         changing: Words(
             "add clear copyWithin delete fill pop push reverse set shift sort splice unshift next exec write
              Object.assign Object.defineProperty Object.defineProperties",
@@ -44,7 +44,10 @@ pub static CONVENTIONS: Conventions = Conventions {
         calling: Words(
             "bind catch every filter finally find* flatMap forEach from map reduce* replace* some sort then toSorted
              parse stringify throws doesNotThrow rejects doesNotReject try"),
+        currying: Words("bind"),
         types: Words("Array Map Set WeakMap WeakSet Date RegExp Promise ReadonlyArray"),
+        plain_types: Words::NONE,
+        function_types: Words::NONE,
     },
     layout: Layout::OF_C,
     habits: Habits::with(Unset::Undefined),

@@ -76,6 +76,12 @@ pub enum Receiver {
     },
 }
 
+impl Receiver {
+    pub fn is_keyword(&self, word: &str) -> bool {
+        matches!(self, Receiver::Keyword(keyword) if *keyword == word)
+    }
+}
+
 /// Functions and methods by what they do, each as `name` or `Namespace.name`. Any other may change all that it can reach.
 #[derive(Debug)]
 pub struct Library {
@@ -91,8 +97,14 @@ pub struct Library {
     pub exiting: Words,
     /// Those of all these that may call a function that they are given.
     pub calling: Words,
+    /// Give a function that calls the one that they are given, with some arguments put first.
+    pub currying: Words,
     /// Types whose methods are the library's own.
     pub types: Words,
+    /// Where the compiler checks types: more words in a type that say nothing of a function being in it.
+    pub plain_types: Words,
+    /// The words that say that there may be one.
+    pub function_types: Words,
 }
 
 /// What is needed to leave statements out and still have a program.

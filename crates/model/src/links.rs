@@ -9,6 +9,10 @@ pub const ALL_NAMES: &str = "*";
 pub struct Links {
     pub imports: Vec<Import>,
     pub declarations: Vec<Declaration>,
+    /// Where the compiler checks types: those that the file declares. Any that is left out may be a function.
+    pub types: Vec<TypeDeclaration>,
+    /// The fields that it uses which share their storage with others, as a union's do.
+    pub overlapping_fields: Vec<Name>,
     /// Statements whose values the file offers under a name that it doesn't use itself.
     pub exported_values: Vec<(Span, Name)>,
     /// The project's files whose text it takes in, relative to the project. One that wasn't found is None.
@@ -24,6 +28,13 @@ pub struct Import {
     pub member: Option<Name>,
     /// Where importing is an assignment, this is the span of its value.
     pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct TypeDeclaration {
+    pub name: Name,
+    /// The text that names the types of its parts, if any can be reached other than by a field's name.
+    pub parts: Option<Span>,
 }
 
 /// A field, or a variable or constant that outlives calls, apart from the variables of top-level code.

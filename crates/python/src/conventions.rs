@@ -48,7 +48,10 @@ pub static CONVENTIONS: Conventions = Conventions {
         calling: Words(
             "cache dataclass defaultdict dumps filter insort iter loads lru_cache map max min partial reduce sort sorted sub
              subn wraps bisect* call"),
+        currying: Words("partial"),
         types: Words("bytes defaultdict deque dict frozenset list set str tuple Dict List Set Tuple"),
+        plain_types: Words::NONE,
+        function_types: Words::NONE,
     },
     layout: Layout {
         line_comment: "#",

@@ -31,7 +31,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         computing: Words(
             "print! println! eprint! eprintln! format! format_args! panic! todo! unimplemented! unreachable!
              abs abs_diff pow powi powf sqrt floor ceil round signum rem_euclid clamp checked_* wrapping_* saturating_*
-             len is_* contains* starts_with ends_with eq ne cmp partial_cmp count sum product parse join repeat replace
+             len is_* contains* starts_with ends_with eq ne cmp partial_cmp count sum product parse join repeat
              to_string to_lowercase to_uppercase to_ascii_* binary_search* partition_point load default with_capacity
              drop rposition String.* Vec.new",
         ),
@@ -47,15 +47,21 @@ pub static CONVENTIONS: Conventions = Conventions {
         ),
         changing: Words(
             "write! writeln! all and_modify any clear dedup* drain entry extend* fetch_* fill find find_map get_or_* insert
-             next or_* peek pop* position rfind push* remove resize retain reverse set sort* store swap_remove take
+             next or_* peek pop* position rfind push* remove replace resize retain reverse set sort* store swap_remove take
              truncate",
         ),
         exiting: Words("process.exit process.abort"),
         calling: Words(
-            "*_by *_by_key *_by_cached_key *_else *_with *_and *_or *_map *_while *_each *_modify all and_then any contains* filter
+            "*_by *_by_key *_by_cached_key *_else *_with *_and is_none_or *_map *_while *_each *_modify all and_then any contains* filter
              find fold get_or_init inspect_err map* new partition* position reduce replace retain rfind rposition split* then
              trim* with_context"),
+        currying: Words::NONE,
         types: Words("Vec VecDeque HashMap HashSet BTreeMap BTreeSet BinaryHeap String Option Result"),
+        plain_types: Words(
+            "mut const bool char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 Box Rc Arc Cell RefCell Mutex
+             RwLock Cow Range RangeInclusive Ordering Path PathBuf OsStr OsString Duration Instant Formatter",
+        ),
+        function_types: Words("fn Fn FnMut FnOnce dyn impl"),
     },
     layout: Layout { stand_in_return: Some(stand_in_return), ..Layout::OF_C },
     habits: Habits::with(Unset::Refused),

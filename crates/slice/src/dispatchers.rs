@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::body::Body;
+use crate::body::{Body, Invocation, Manner};
+use crate::methods::SLOTS;
+use crate::place::{Place, Root};
 use crate::program::RoutineId;
 
 /// A call with more targets than this has a dispatcher.
@@ -19,7 +21,8 @@ pub type Targets = Arc<[RoutineId]>;
 
 pub struct Dispatchers {
     routines: usize,
-    targets: Vec<Targets>,
+    /// Each with whether it is for callbacks.
+    targets: Vec<(Targets, bool)>,
 }
 
 impl Dispatchers {
@@ -27,13 +30,14 @@ impl Dispatchers {
     pub fn put_into(bodies: &mut [Body]) -> Self {
         let mut dispatchers = Self { routines: bodies.len(), targets: Vec::new() };
         // Each list is kept with its address, so that no other can come to have that.
-        let mut by_address = FxHashMap::<*const RoutineId, (Targets, Targets)>::default();
-        let mut by_members = FxHashMap::<Targets, Targets>::default();
+        let mut by_address = FxHashMap::<(*const RoutineId, bool), (Targets, Targets)>::default();
+        let mut by_members = FxHashMap::<(Targets, bool), Targets>::default();
         let invocations = bodies.iter_mut().flat_map(|it| &mut it.invocations);
-        for targets in invocations.map(|it| &mut it.targets).filter(|it| it.len() > MOST_TARGETS) {
-            let (_, dispatcher) = by_address.entry(targets.as_ptr()).or_insert_with(|| {
-                let dispatcher = by_members.entry(targets.clone()).or_insert_with(|| {
-                    dispatchers.targets.push(targets.clone());
+        for Invocation { targets, manner, slots, .. } in invocations.filter(|it| it.targets.len() > MOST_TARGETS) {
+            let calls_back = *manner == Manner::Callback && slots.len() == SLOTS;
+            let (_, dispatcher) = by_address.entry((targets.as_ptr(), calls_back)).or_insert_with(|| {
+                let dispatcher = by_members.entry((targets.clone(), calls_back)).or_insert_with(|| {
+                    dispatchers.targets.push((targets.clone(), calls_back));
                     [RoutineId::new(dispatchers.end() - 1)].into()
                 });
                 (targets.clone(), dispatcher.clone())
@@ -50,10 +54,23 @@ impl Dispatchers {
 
     /// None for a routine.
     pub fn targets(&self, id: RoutineId) -> Option<&[RoutineId]> {
-        Some(&self.targets[id.index().checked_sub(self.routines)?])
+        Some(&self.targets[id.index().checked_sub(self.routines)?].0)
+    }
+
+    /// A callback is given one value in every slot, so its dispatcher takes that in the first alone.
+    pub fn slot(&self, id: RoutineId, slot: u32) -> u32 {
+        if id.index().checked_sub(self.routines).is_some_and(|it| self.targets[it].1) { 0 } else { slot }
+    }
+
+    /// The name that the caller with this id has for a place of one of its targets.
+    pub fn place(&self, id: RoutineId, mut place: Place) -> Place {
+        if let Root::Argument(slot) = &mut place.root {
+            *slot = self.slot(id, *slot);
+        }
+        place
     }
 
     pub fn all(&self) -> impl Iterator<Item = (RoutineId, &[RoutineId])> {
-        (self.routines..).zip(&self.targets).map(|(id, targets)| (RoutineId::new(id), &**targets))
+        (self.routines..).zip(&self.targets).map(|(id, it)| (RoutineId::new(id), &*it.0))
     }
 }

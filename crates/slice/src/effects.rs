@@ -32,7 +32,7 @@ pub struct Effects {
 
 pub struct AllEffects<'e> {
     names: &'e Names<'e>,
-    calls: &'e CallGraph,
+    pub calls: &'e CallGraph,
     /// By routine or dispatcher.
     pub effects: Vec<Effects>,
     pub aliases: Vec<Aliases>,
@@ -134,12 +134,15 @@ impl<'e> AllEffects<'e> {
     /// The same for a dispatcher.
     fn gather(&self, dispatcher: RoutineId, targets: &[RoutineId]) -> (Effects, bool) {
         let (mut effects, (needs, writes)) = (self.effects[dispatcher.index()].clone(), self.of_targets(targets));
+        let own = |place| self.calls.dispatchers.place(dispatcher, place);
+        let needs = distinct(needs.into_iter().map(|it| Need { place: own(it.place), ..it }).collect());
+        let writes = distinct(writes.into_iter().map(own).collect());
         let mut has_grown = needs.iter().any(|it| effects.needs.binary_search(it).is_err())
             || writes.iter().any(|it| effects.writes.binary_search(it).is_err());
         (effects.needs, effects.writes) = (needs.into(), writes.into());
         let each = || targets.iter().map(|it| &self.effects[it.index()]);
         has_grown |= grow(&mut effects.raised, each().flat_map(|it| it.raised.clone()).collect(), MOST_RAISED, 0);
-        has_grown |= effects.stores.absorb(Stores::of_all(each().map(|it| &it.stores)));
+        has_grown |= effects.stores.absorb(Stores::of_all(each().map(|it| &it.stores)).renamed(own));
         (effects, has_grown)
     }
 

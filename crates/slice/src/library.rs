@@ -4,7 +4,7 @@ use glasstest_model::conventions::Words;
 use glasstest_model::{ExprId, Import, Kind, Literal, Span};
 use rustc_hash::FxHashMap;
 
-use crate::names::{Names, Symbol};
+use crate::names::{Meaning, Names, Symbol};
 use crate::program::{Program, RoutineId};
 use crate::spelling::{first_word, split_path, words};
 
@@ -57,6 +57,12 @@ impl Library {
                 (words(code(*object)).next_back().filter(|it| code(*object).ends_with(it)), &**name, true)
             }
             Kind::Name(path) => (split_path(path).0, split_path(path).1, false),
+            // A variable is no function of the library's for having its name.
+            _ if names.import_of(routine.file, code(callee)).is_none()
+                && code(callee).starts_with(char::is_lowercase) =>
+            {
+                return (Effect::Unknown, true);
+            }
             _ => (None, code(callee), false),
         };
         let (qualifier, name) = match names.import_of(routine.file, name).filter(|_| !is_method) {
@@ -92,6 +98,22 @@ impl Library {
             _ => !EXCEPTIONS.has(name),
         };
         (effect, may_call)
+    }
+}
+
+/// Whether the expression names a module or a class from outside the project.
+pub fn is_library_namespace(names: &Names, id: RoutineId, object: ExprId) -> bool {
+    let routine = &names.program[id];
+    let object = &routine.function[object];
+    match &object.kind {
+        Kind::Name(name) => {
+            matches!(names.resolve(id, name, object.span, false), Meaning::Library)
+                && (!names.program.conventions.calls.shares_names || name.starts_with(char::is_uppercase))
+        }
+        Kind::Read(_) | Kind::Captured { .. } => {
+            names.import_of(routine.file, object.span.text(routine.text)).is_some_and(|it| it.member.is_none())
+        }
+        _ => false,
     }
 }
 

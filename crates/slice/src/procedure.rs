@@ -92,6 +92,7 @@ impl Link {
 
 /// What a site offers each of its targets.
 struct Offer<'o> {
+    caller: RoutineId,
     start: u32,
     slots: Vec<Option<u32>>,
     /// Each with its first item.
@@ -105,8 +106,9 @@ impl Offer<'_> {
     fn link(&self, callee: RoutineId, bodies: &[Body], all: &AllEffects) -> Link {
         let effects = &all.effects[callee.index()];
         let slots = (0..bodies.get(callee.index()).map_or(SLOTS, |it| it.slots)).map(|it| *self.slots.get(it)?);
-        let needed = effects.needs.iter().map(|it| position(self.needs, *it));
-        let changed = effects.writes.iter().filter_map(|it| position(self.writes, *it));
+        let own = |place| all.calls.dispatchers.place(self.caller, place);
+        let needed = effects.needs.iter().map(|&it| position(self.needs, Need { place: own(it.place), ..it }));
+        let changed = effects.writes.iter().filter_map(|&it| position(self.writes, own(it)));
         Link {
             callee,
             inputs: [Some(self.start)].into_iter().chain(slots).chain(needed).collect(),
@@ -187,8 +189,9 @@ impl Procedure {
         let result = first_need + effects.needs.len() as u32;
         let (first_write, end) = (result + 3, result + 3 + effects.writes.len() as u32);
         let offer = Offer {
+            caller: id,
             start: 0,
-            slots: (1..first_need).map(Some).collect(),
+            slots: (0..SLOTS as u32).map(|it| Some(1 + all.calls.dispatchers.slot(id, it))).collect(),
             needs: (&effects.needs, first_need),
             writes: (&effects.writes, first_write),
             outcomes: [result, result + 1, result + 2],
@@ -339,6 +342,7 @@ impl Builder<'_> {
         }
 
         let offer = Offer {
+            caller: self.routine,
             start,
             slots: invocation.slots.iter().map(|it| Some(it.step?.0)).collect(),
             needs: (&needs, first_input),

@@ -8,12 +8,14 @@ use glasstest_model::{Function, FunctionId, Kind, Lines, MODULE_FUNCTION, Module
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dispatchers::Targets;
+use crate::place::Selector;
 use crate::spelling::{class_head, words};
 
 /// Where a program starts, if nothing in it makes the call.
 const MAIN: &str = "main";
 /// A function that names this sees all its arguments through it.
 pub(crate) const ALL_ARGUMENTS: &str = "arguments";
+const INDEXING: [&str; 2] = ["__getitem__", "__setitem__"];
 
 index_type!(
     /// A position in [`Program::routines`], or past those one of the [`crate::dispatchers`].
@@ -45,6 +47,7 @@ pub struct Program<'p> {
     classes_by_name: FxHashMap<&'p str, Vec<ClassRef>>,
     /// The classes in whose heads a word stands.
     heirs: FxHashMap<&'p str, Heirs>,
+    overlapping_fields: FxHashSet<&'p str>,
 }
 
 #[derive(Default)]
@@ -87,6 +90,11 @@ pub struct Class<'p> {
 }
 
 impl Routine<'_> {
+    /// Whether it is a constructor whose parameters are declared by its class, which then keeps them.
+    pub fn is_compact(&self) -> bool {
+        self.parameters.iter().any(|&it| self.function.variables[it].span.start < self.function.span.start)
+    }
+
     pub fn is_top_level(&self) -> bool {
         self.function.name == MODULE_FUNCTION
     }
@@ -117,16 +125,39 @@ impl<'p> Program<'p> {
             accessors,
             classes_by_name,
             heirs,
+            overlapping_fields: files
+                .iter()
+                .flat_map(|it| &it.module.links.overlapping_fields)
+                .map(|it| &**it)
+                .collect(),
         };
         (0..files.len()).for_each(|file| program.add(file));
         let mut accessors = FxHashMap::<_, Vec<_>>::default();
         for (id, routine) in program.routine_ids().zip(&program.routines) {
-            if routine.is_accessor && routine.class.is_some() {
+            if routine.is_accessor {
                 accessors.entry((routine.function.name.as_str(), routine.parameters.len())).or_default().push(id);
             }
         }
         program.accessors = accessors.into_iter().map(|it| (it.0, it.1.into())).collect();
         program
+    }
+
+    /// Whether its methods can name the fields of an instance of the class around it.
+    pub(crate) fn is_inner(&self, class: ClassRef) -> bool {
+        let (calls, class) = (&self.conventions.calls, &self[class]);
+        let is_apart = words(class.head).any(|it| matches!(it, "static" | "enum" | "record"));
+        let has_keyword = matches!(calls.receiver, Receiver::Keyword(_));
+        has_keyword && calls.shares_names && !is_apart && self.classes_at(class.file, class.span).nth(1).is_some()
+    }
+
+    /// What stands for a field in the name of a place.
+    pub(crate) fn selector(&self, field: &str) -> Selector {
+        if self.overlapping_fields.contains(field) { Selector::ANY } else { Selector::named(field) }
+    }
+
+    /// Whether `a[0]` may run the project's code, which can use any part of `a`.
+    pub(crate) fn defines_indexing(&self) -> bool {
+        INDEXING.iter().any(|it| self.methods.contains_key(it))
     }
 
     fn add(&mut self, file: usize) {

@@ -10,6 +10,13 @@ pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|it| !is_word_character(it)).filter(|it| !it.is_empty())
 }
 
+/// Without lifetimes, lengths, and the modules and packages before a name.
+pub fn words_of_type(text: &str) -> impl Iterator<Item = &str> {
+    let paths = text.split(|it| !is_word_character(it) && !matches!(it, ':' | '.' | '\''));
+    let is_name = |it: &&str| !it.starts_with(|it: char| it == '\'' || it.is_ascii_digit());
+    paths.filter(is_name).filter_map(|it| words(it).next_back())
+}
+
 /// Empty if the text begins with something else.
 pub fn first_word(text: &str) -> &str {
     text.split(|it| !is_word_character(it)).next().unwrap_or_default()

@@ -37,6 +37,13 @@ impl Stores {
         all
     }
 
+    pub fn renamed(mut self, rename: impl Fn(Place) -> Place) -> Self {
+        self.pairs.iter_mut().for_each(|it| *it = (rename(it.0), rename(it.1)));
+        self.holders.iter_mut().for_each(|it| *it = rename(*it));
+        self.sources.iter_mut().for_each(|it| *it = rename((*it).into()).root);
+        self
+    }
+
     /// Takes in those of another function. Says whether that made a difference.
     pub fn absorb(&mut self, mut other: Self) -> bool {
         let before = self.holders.len() + self.sources.len();

@@ -70,10 +70,9 @@ impl Lowerer<'_> {
             }
             (CXCursor_MemberRefExpr, [object]) => {
                 let through_pointer = self.unit.word(object.tokens.end) == "->";
-                (
-                    Kind::Member { object: self.operand(object), name: self.unit.word(tokens.end - 1).into() },
-                    through_pointer,
-                )
+                let name = self.unit.word(tokens.end - 1);
+                self.union_members.extend(node.is_in_union.then(|| name.into()));
+                (Kind::Member { object: self.operand(object), name: name.into() }, through_pointer)
             }
             (CXCursor_ArraySubscriptExpr, [object, index]) => {
                 (Kind::Index { object: self.operand(object), index: self.expression(index) }, true)

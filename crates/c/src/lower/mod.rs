@@ -89,6 +89,7 @@ pub fn lower(unit: &Preprocessed, syntax: &Syntax, sources: &[Source], is_parall
             module.skipped.push(Skip { line: Lines::of(text).line(span.start), kind: SkipKind::Criterion, reason });
         }
         module.links.declarations.append(&mut lowerer.static_variables);
+        module.links.overlapping_fields.append(&mut lowerer.union_members);
         let (mut function, layout) = lowerer.finish(body);
         function.unmeasured = obstacle(unit, syntax, node, is_parallel).map(|reason| (SkipKind::Function, reason));
         if closing.writer == Writer::Source && function.head.text(text) != function.name {
@@ -177,6 +178,7 @@ struct Lowerer<'u> {
     /// By the token that declares them.
     variables: FxHashMap<usize, VariableId>,
     static_variables: Vec<Declaration>,
+    union_members: Vec<glasstest_model::Name>,
     breakables: Vec<Breakable>,
     /// The latest macro invocation that has been counted as a statement.
     counted_invocation: Option<Span>,
@@ -201,6 +203,7 @@ impl<'u> Lowerer<'u> {
             sites: Vec::new(),
             variables: FxHashMap::default(),
             static_variables: Vec::new(),
+            union_members: Vec::new(),
             breakables: Vec::new(),
             counted_invocation: None,
             value_end: None,

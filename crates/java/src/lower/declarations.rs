@@ -2,6 +2,7 @@
 
 use glasstest_model::{
     Class, ClassId, Declaration, Exclusion, ExprId, Function, Jump, Kind, Owner, Point, Skip, SkipKind, Span, Type,
+    TypeDeclaration,
 };
 use tree_sitter::Node;
 
@@ -47,6 +48,10 @@ impl<'t> Lowerer<'t> {
     }
 
     pub(super) fn class_body(&mut self, name: &str, declaration: Node<'t>, body: Node<'t>) {
+        // A lambda can be of an interface, and a record holds what it is given with no assignment.
+        if matches!(declaration.kind(), "class_declaration" | "enum_declaration") {
+            self.module.links.types.push(TypeDeclaration { name: name.into(), parts: None });
+        }
         let (class, name) = (ClassId::new(self.module.classes.len()), self.qualified(name));
         self.module.classes.push(Class { name: name.clone(), span: declaration.span() });
         let mut members = body.parts();

@@ -2,6 +2,7 @@
 
 use glasstest_model::{
     Class, ClassId, Declaration, Exclusion, ExprId, Function, FunctionId, Import, Kind, Owner, SkipKind, Span, Type,
+    TypeDeclaration,
 };
 use ra_ap_syntax::ast::{self, AstNode, HasName};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, T, match_ast};
@@ -50,6 +51,8 @@ impl Lowerer<'_> {
                     let reason = format!("the body of `{}!` is not measured: it is expanded at compile time", name_of(&it));
                     self.skip(self.span(&it), SkipKind::CompileTime, reason);
                 },
+                ast::Adt(it) => self.type_item(&it),
+                ast::TypeAlias(it) => self.type_item(&it),
                 ast::MacroCall(it) => self.note_code_in(&it),
                 ast::Use(it) => it.syntax().descendants().filter_map(ast::UseTree::cast).for_each(|it| self.renaming(&it)),
                 _ => self.items_in(node),
@@ -83,6 +86,12 @@ impl Lowerer<'_> {
         self.items_in(node);
         self.class = outer;
         self.scope.pop();
+    }
+
+    fn type_item(&mut self, item: &impl HasName) {
+        let declaration = TypeDeclaration { name: name_of(item).into(), parts: Some(self.span(item)) };
+        self.lowered.module.links.types.push(declaration);
+        self.items_in(item.syntax());
     }
 
     fn constant_item(&mut self, item: &impl HasName, value: Option<ast::Expr>) {

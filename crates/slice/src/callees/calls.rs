@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use glasstest_model::ExprId;
+use glasstest_model::{ExprId, Kind};
+use rustc_hash::FxHashSet;
 
-use super::{Flow, MOST_THINGS, Vertex};
+use super::{Consequence, Flow, Vertex};
 use crate::dispatchers::{MOST_TARGETS, Targets};
 use crate::library::{Effect, Library};
 use crate::methods::{Alike, Keywords, group, keep_fitting, slots};
 use crate::names::Thing;
 use crate::program::{ClassRef, RoutineId};
+use crate::spelling::words;
 
 #[derive(Default)]
 pub struct Callees {
@@ -24,8 +26,12 @@ pub struct Callees {
     may_call_back: bool,
     /// What the library may call with anything that it is given.
     pub callbacks: Vec<RoutineId>,
+    /// Whether the same holds of everything in the pool.
+    pub calls_the_pool: bool,
     /// Whether some function is a value that the callee gives, rather than a method of that name.
     pub is_by_value: bool,
+    /// Whether such a value may come with arguments of its own.
+    pub is_curried: bool,
 }
 
 impl Callees {
@@ -51,6 +57,8 @@ pub struct Call<'p> {
     pub name: &'p str,
     pub callee: Vertex,
     pub receiver: Option<Vertex>,
+    /// Whether the receiver is only a module or class of the library.
+    pub is_in_library: bool,
     pub arguments: Vec<Option<Vertex>>,
     pub keywords: Keywords<'p>,
     pub result: Vertex,
@@ -66,12 +74,46 @@ impl<'p> Flow<'p> {
     fn pass_values(&mut self, arguments: &[Option<Vertex>], keywords: &Keywords, result: Vertex, callee: RoutineId) {
         let (names, routine) = (self.names, &self.names.program[callee]);
         for (&argument, slot) in arguments.iter().zip(slots(routine, keywords, false)) {
-            let takes = |position: usize| !routine.has_plain_parameters || position + 1 == slot;
-            for (_, &variable) in routine.parameters.iter().enumerate().filter(|it| takes(it.0)) {
-                self.link(argument, names.variable(callee, variable).0);
-            }
+            let parameter = match routine.has_plain_parameters {
+                true => slot
+                    .checked_sub(1)
+                    .and_then(|it| routine.parameters.get(it))
+                    .map(|&it| names.variable(callee, it).0),
+                false => Some(self.loose_arguments(callee)),
+            };
+            parameter.into_iter().for_each(|it| self.link(argument, it));
         }
         self.link(Some(names.result(callee).0), result);
+    }
+
+    pub(super) fn pass_to_all(&mut self, value: Vertex, callee: RoutineId) {
+        let all = self.loose_arguments(callee);
+        self.link(Some(value), all);
+    }
+
+    pub(super) fn loose_arguments(&mut self, callee: RoutineId) -> Vertex {
+        self.loose_arguments.get(&callee).copied().unwrap_or_else(|| {
+            let (all, names) = (self.vertex(), self.names);
+            self.loose_arguments.insert(callee, all);
+            for parameter in names.program[callee].parameters.iter().map(|&it| names.variable(callee, it).0) {
+                self.link(Some(all), parameter);
+                // A pattern takes an argument apart.
+                if !names.program[callee].has_plain_parameters {
+                    self.link_items(all, parameter);
+                }
+            }
+            all
+        })
+    }
+
+    /// With no constructor to take them, the object holds the arguments.
+    pub(super) fn construct(&mut self, call: usize, class: ClassRef) {
+        let program = self.names.program;
+        let constructors = program.constructors(class);
+        constructors.iter().for_each(|&it| self.pass(call, it));
+        if constructors.is_empty() || constructors.iter().any(|&it| program[it].is_compact()) {
+            self.calls[call].arguments.clone().into_iter().for_each(|it| self.link(it, self.calls[call].result));
+        }
     }
 
     /// Makes it a call of the methods that its name may mean.
@@ -116,32 +158,51 @@ impl<'p> Flow<'p> {
                 .any(|it| matches!(it, Thing::Module(_) | Thing::Class(_) | Thing::Members(_)))
         });
         let may_be_library = match (call.receiver.is_some() && !is_in_namespace, is_known) {
-            _ if things.len() == MOST_THINGS => true,
+            _ if self.is_pooled[call.callee as usize] => true,
             (true, _) if call.callees.count_of_functions() > 0 => {
                 call.callees.library.is_some() && effect != Effect::Unknown
             }
             (true, true) => effect != Effect::Unknown,
             _ => !is_known && call.callees.count_of_functions() == 0 && call.callees.classes.is_empty(),
         };
-        let (receiver, arguments, result) = (call.receiver, call.arguments.clone(), call.result);
+        let (receiver, result) = (call.receiver, call.result);
+        let mut arguments: Vec<_> = call.arguments.iter().flatten().copied().filter(|&it| !self.is_plain(it)).collect();
+        // A function such as `heappush` changes its first argument.
+        let first = call.arguments.first().copied().flatten();
+        let changed = match effect {
+            Effect::Changes | Effect::Unknown if receiver.is_some() && !call.is_in_library => receiver,
+            Effect::Changes => first,
+            _ => None,
+        };
         self.calls[index].callees.may_call_back = may_be_library && may_call;
         self.calls[index].callees.library = may_be_library.then_some(effect);
-        if may_be_library && effect != Effect::Computes {
-            self.link(receiver, result);
-            // What `map` and its like are given is called, not kept.
-            let is_kept = |it: &Option<Vertex>| {
-                let is_function = it.and_then(|it| self.names.things.get(it as usize)).is_some_and(Option::is_some);
-                let is_used_up = match effect {
-                    Effect::Picks => receiver.is_some(),
-                    Effect::Changes => may_call,
-                    _ => effect == Effect::Copies,
-                };
-                !(is_function && is_used_up)
-            };
-            for argument in arguments.into_iter().filter(is_kept).collect::<Vec<_>>() {
-                self.link(argument, receiver.filter(|_| effect == Effect::Changes).unwrap_or(result));
+        if !may_be_library {
+            return;
+        }
+        if may_call && !arguments.is_empty() {
+            self.call_back(&arguments, receiver, (effect != Effect::Computes).then_some(result));
+        }
+        // What `map` and its like are given is called, not kept.
+        if may_call
+            && (matches!(effect, Effect::Changes | Effect::Copies) || effect == Effect::Picks && receiver.is_some())
+        {
+            arguments.retain(|&it| !self.is_fixed(it));
+        }
+        if effect != Effect::Computes {
+            receiver.iter().chain(&arguments).for_each(|&it| self.link(Some(it), result));
+        }
+        arguments.into_iter().for_each(|it| self.store(Some(it), changed));
+    }
+
+    /// Any argument may be called with the items of the others.
+    fn call_back(&mut self, arguments: &[Vertex], receiver: Option<Vertex>, result: Option<Vertex>) {
+        let given = self.vertex();
+        for &whole in arguments.iter().chain(&receiver) {
+            if !self.is_fixed(whole) {
+                self.link_items(whole, given);
             }
         }
+        arguments.iter().for_each(|&it| self.draw(it, Consequence::CalledBack(given, result)));
     }
 
     fn functions_at(&self, vertex: Option<Vertex>) -> impl Iterator<Item = RoutineId> {
@@ -149,11 +210,30 @@ impl<'p> Flow<'p> {
         things.filter_map(|it| if let Thing::Function(function) = it { Some(*function) } else { None })
     }
 
-    pub(super) fn conclude(&mut self, index: usize) {
+    /// The functions that are given to such as `bind`.
+    pub(super) fn curried(&self) -> FxHashSet<RoutineId> {
+        let program = self.names.program;
+        let curries = |call: &&Call| {
+            let routine = &program[call.routine];
+            let Kind::Call { callee, .. } = routine.function[call.expr].kind else { return false };
+            let name = words(routine.function[callee].span.text(routine.text)).next_back();
+            call.callees.library == Some(Effect::Picks)
+                && name.is_some_and(|it| program.conventions.library.currying.has(it))
+        };
+        let given =
+            self.calls.iter().filter(curries).flat_map(|it| [it.receiver, it.arguments.first().copied().flatten()]);
+        given.flat_map(|it| self.functions_at(it)).collect()
+    }
+
+    pub(super) fn conclude(&mut self, index: usize, curried: &FxHashSet<RoutineId>) {
         let (program, mut callees) = (self.names.program, std::mem::take(&mut self.calls[index].callees));
         let call = &self.calls[index];
         let by_value: Vec<_> = self.functions_at(Some(call.callee)).collect();
-        callees.is_by_value = !by_value.is_empty();
+        callees.calls_the_pool = self.is_pooled[call.callee as usize];
+        callees.is_by_value = !by_value.is_empty() || callees.calls_the_pool;
+        callees.is_curried = !self.is_fixed(call.callee) && by_value.iter().any(|it| curried.contains(it));
+        // The pool may have grown since the call was last looked at.
+        callees.library = callees.library.or(callees.calls_the_pool.then_some(Effect::Picks));
         let by_name = callees.namesakes.as_ref().map_or(&[][..], |it| &it.all);
         callees.functions.extend(by_value.into_iter().filter(|it| by_name.binary_search(it).is_err()));
         let things = self.things[call.callee as usize].iter();
@@ -161,11 +241,12 @@ impl<'p> Flow<'p> {
         keep_fitting(program, call.arguments.len(), &mut callees.functions);
         // A method of a function is a way to call it: `f.apply(x)`. That of an interface may have any name.
         let is_unknown = callees.library == Some(Effect::Unknown);
-        if is_unknown || program.conventions.calls.shares_names && !program.conventions.calls.has_pointers {
-            callees.callbacks.extend(self.functions_at(call.receiver.filter(|_| !call.name.is_empty())));
-        }
-        if callees.may_call_back {
-            callees.callbacks.extend(call.arguments.iter().flat_map(|&it| self.functions_at(it)));
+        let calls_its_receiver = !call.name.is_empty()
+            && (is_unknown || program.conventions.calls.shares_names && !program.conventions.calls.has_pointers);
+        let arguments = call.arguments.iter().copied().filter(|_| callees.may_call_back);
+        for called in arguments.chain(calls_its_receiver.then_some(call.receiver)).flatten() {
+            callees.callbacks.extend(self.functions_at(Some(called)));
+            callees.calls_the_pool |= self.is_pooled[called as usize];
         }
         for list in [&mut callees.functions, &mut callees.callbacks] {
             list.sort();

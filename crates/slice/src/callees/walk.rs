@@ -1,13 +1,13 @@
 //! Adds one function's expressions to the flow.
 
-use glasstest_model::{ExprId, Jump, Kind, Literal, LoopHead, Span};
+use glasstest_model::{ExprId, Jump, Kind, Literal, LoopHead, Span, UnaryOperator};
 
-use super::{Call, Callees, Consequence, Flow, MOST_THINGS, Vertex};
+use super::{Call, Callees, Consequence, Flow, Vertex};
 use crate::dispatchers::Targets;
-use crate::library::Effect;
+use crate::library::{Effect, is_library_namespace};
 use crate::methods::{Among, Receivers, keywords};
 use crate::names::{Meaning, Symbol, Thing};
-use crate::program::RoutineId;
+use crate::program::{ALL_ARGUMENTS, RoutineId};
 use crate::spelling::{first_word, is_keyed, key_of};
 
 pub struct Walk<'w, 'p> {
@@ -17,6 +17,7 @@ pub struct Walk<'w, 'p> {
     vertices: Vec<Option<Vertex>>,
     /// What a name that is bound with no assignment takes its value from.
     subject: Option<Vertex>,
+    is_in_statement: bool,
 }
 
 impl<'w, 'p> Walk<'w, 'p> {
@@ -26,7 +27,14 @@ impl<'w, 'p> Walk<'w, 'p> {
             flow.give(names.variable(id, receives.variable).0, Thing::Class(class));
         }
         let vertices = vec![None; routine.function.exprs().len()];
-        let mut walk = Walk { flow, routine: id, receivers: Receivers::of(names, id), vertices, subject: None };
+        let mut walk = Walk {
+            flow,
+            routine: id,
+            receivers: Receivers::of(names, id),
+            vertices,
+            subject: None,
+            is_in_statement: false,
+        };
         routine.function.body.into_iter().for_each(|body| _ = walk.value(body));
         walk.flow.vertices.push(walk.vertices);
     }
@@ -71,6 +79,7 @@ impl<'w, 'p> Walk<'w, 'p> {
             Kind::Name(name) => match names.resolve(id, name, self.span(expr), false) {
                 Meaning::Symbols(symbols) => self.symbols(symbols),
                 Meaning::FieldOfReceiver => Some(self.flow.field(name)),
+                Meaning::Library if **name == *ALL_ARGUMENTS => Some(self.flow.loose_arguments(id)),
                 _ => crate::library::exports_named(program, name).then(|| names.exports(file).0),
             },
             Kind::Subject => self.subject,
@@ -80,7 +89,7 @@ impl<'w, 'p> Walk<'w, 'p> {
                 let member = self.member(object, name);
                 if !program.conventions.calls.shares_names || self.span(expr).text(self.text()).contains("::") {
                     let (methods, _) = self.receivers.methods(expr, &mut self.flow.methods);
-                    let methods = methods.iter().filter(|&&it| !program[it].is_accessor).take(MOST_THINGS);
+                    let methods = methods.iter().filter(|&&it| !program[it].is_accessor);
                     methods.for_each(|&it| self.flow.give(member, Thing::Function(it)));
                 }
                 Some(member)
@@ -99,7 +108,7 @@ impl<'w, 'p> Walk<'w, 'p> {
                 self.assign(*target, value)
             }
             Kind::Jump { jump: Jump::Return, value: Some(value) }
-            | Kind::Unary { operator: glasstest_model::UnaryOperator::Yield, operand: value } => {
+            | Kind::Unary { operator: UnaryOperator::Yield, operand: value } => {
                 let value = self.value(*value);
                 self.flow.link(value, names.result(id).0);
                 None
@@ -109,6 +118,11 @@ impl<'w, 'p> Walk<'w, 'p> {
                 let item = self.element(all);
                 self.assign(target, item);
                 [details.body].into_iter().chain(details.otherwise).for_each(|it| _ = self.value(it));
+                None
+            }
+            // The default of a parameter.
+            Kind::WithoutRegisters { body, .. } if !self.is_in_statement => {
+                self.value(*body).into_iter().for_each(|it| self.flow.pass_to_all(it, id));
                 None
             }
             Kind::Opaque(parts) => self.opaque(expr, parts),
@@ -132,7 +146,9 @@ impl<'w, 'p> Walk<'w, 'p> {
     }
 
     fn statement(&mut self, statement: ExprId, body: ExprId) -> Option<Vertex> {
+        let outer = std::mem::replace(&mut self.is_in_statement, true);
         let (names, span, value) = (self.flow.names, self.span(statement), self.value(body));
+        self.is_in_statement = outer;
         if let Some(symbol) = crate::library::set_by_statement(names, self.routine, span) {
             self.flow.link(value, symbol.0);
             return None;
@@ -183,6 +199,10 @@ impl<'w, 'p> Walk<'w, 'p> {
     fn member(&mut self, object: Option<Vertex>, name: &'p str) -> Vertex {
         let (field, member) = (self.flow.field(name), self.defined_member(object, name));
         self.flow.link(Some(field), member);
+        let names = self.flow.names;
+        for &getter in names.program.accessors(name, false).into_iter().flat_map(|it| it.iter()) {
+            self.flow.link(Some(names.result(getter).0), field);
+        }
         // A struct that a declaration fills has no keys to go by.
         if self.flow.names.program.conventions.calls.has_pointers {
             self.flow.link(object, member);
@@ -198,8 +218,8 @@ impl<'w, 'p> Walk<'w, 'p> {
     }
 
     fn element(&mut self, container: Option<Vertex>) -> Option<Vertex> {
-        let element = container.map(|_| self.flow.vertex())?;
-        self.flow.expect(container, Consequence::Element(element));
+        let (container, element) = (container?, self.flow.vertex());
+        self.flow.link_items(container, element);
         Some(element)
     }
 
@@ -209,21 +229,25 @@ impl<'w, 'p> Walk<'w, 'p> {
         let cell = match self.kind(target) {
             Kind::Bind(variable) => Some(names.variable(self.routine, variable.index()).0),
             Kind::Member { object, name } => {
-                self.value(*object);
+                let has_keyed_fields =
+                    program.conventions.calls.has_keyed_literals && !program.conventions.calls.shares_names;
+                let object = self.value(*object).filter(|&it| !self.flow.is_fixed(it));
+                if let Some((value, object)) = value.zip(object).filter(|_| has_keyed_fields) {
+                    self.flow.draw(value, Consequence::Keyed { value, object });
+                }
                 let is_exports = crate::library::exports_named(program, self.span(target).text(text));
                 Some(if is_exports { names.exports(file).0 } else { self.flow.field(name) })
             }
             Kind::Index { object, index } => {
                 self.value(*index);
-                self.value(*object);
-                let mut container = *object;
-                while let Kind::Index { object, .. } = self.kind(container) {
-                    container = *object;
-                }
-                match self.kind(container) {
-                    Kind::Member { name, .. } => Some(self.flow.field(name)),
-                    _ => self.vertices[container.index()],
-                }
+                let container = self.value(*object);
+                self.flow.store(value, container);
+                None
+            }
+            Kind::Unary { operator: UnaryOperator::Dereference, operand } => {
+                let pointer = self.value(*operand);
+                self.flow.store(value, pointer);
+                None
             }
             Kind::Pattern(parts) => {
                 let has_keys = program.conventions.calls.has_keyed_literals && is_keyed(self.span(target).text(text));
@@ -241,16 +265,18 @@ impl<'w, 'p> Walk<'w, 'p> {
             }
             _ => self.value(target),
         };
-        if let Some(cell) = cell.filter(|&it| names.things.get(it as usize).is_none_or(Option::is_none)) {
-            self.flow.link(value, cell);
-        }
-        value
+        let Some(cell) = cell.filter(|&it| !self.flow.is_fixed(it)) else { return value };
+        self.flow.link(value, cell);
+        // An empty list has no vertex of its own, and may yet be filled through this one.
+        value.or(Some(cell))
     }
 
     fn call(&mut self, expr: ExprId, callee: ExprId, arguments: &[ExprId]) -> Option<Vertex> {
         let (names, id) = (self.flow.names, self.routine);
         let (program, file) = (names.program, names.program[id].file);
         let (mut callees, mut methods, mut receiver, mut name) = (Callees::default(), Targets::default(), None, "");
+        let is_in_library =
+            matches!(self.kind(callee), Kind::Member { object, .. } if is_library_namespace(names, id, *object));
         let value = match self.kind(callee) {
             Kind::Member { object, name: member } => {
                 let (found, may_be_other) = self.receivers.methods(callee, &mut self.flow.methods);
@@ -293,7 +319,18 @@ impl<'w, 'p> Walk<'w, 'p> {
         let callee = value.unwrap_or_else(|| self.flow.vertex());
         self.flow.expect(Some(callee), Consequence::Called(index));
         self.flow.call_at.insert((id, expr), index);
-        self.flow.calls.push(Call { routine: id, expr, name, callee, receiver, arguments, keywords, result, callees });
+        self.flow.calls.push(Call {
+            routine: id,
+            expr,
+            name,
+            callee,
+            receiver,
+            is_in_library,
+            arguments,
+            keywords,
+            result,
+            callees,
+        });
         self.flow.call_methods(index, methods);
         // The methods of an anonymous class are like functions that the new object holds.
         let inner = (0..program.files[file].module.classes.len()).map(|it| &program[program.class_of(file, it)]);

@@ -7,12 +7,12 @@ use crate::aliases::distinct;
 use crate::body::{Access, Invocation, Manner, Role, Set, SetId, StepId, Strength, Value};
 use crate::callees::Callees;
 use crate::dispatchers::{MOST_TARGETS, Targets};
-use crate::library::{Effect, loaded_module};
+use crate::library::{Effect, is_library_namespace, loaded_module};
 use crate::methods::{Alike, SLOTS, group, keywords};
 use crate::names::{Meaning, Thing};
 use crate::place::{Place, Root, Selector};
 use crate::program::{ClassRef, Routine, RoutineId};
-use crate::spelling::first_word;
+use crate::spelling::{first_word, label_before};
 
 /// The field of an object that stands for what its implicit methods give.
 const BEHAVIOUR: &str = "<behaviour>";
@@ -26,6 +26,8 @@ struct Call<'c> {
     receiver: Option<Value>,
     /// Whether the callee is reached through its class, so that any receiver is the first argument.
     is_unbound: bool,
+    /// Whether other arguments may be put before these.
+    may_shift: bool,
     arguments: &'c [Value],
     made: Place,
 }
@@ -42,12 +44,13 @@ impl<'p> Extractor<'p> {
         let arguments = self.in_turn(arguments);
         self.at(expr);
         arguments.iter().chain(&receiver).for_each(|&it| self.show(it));
-        let mut call = Call { expr, choice, receiver, is_unbound, arguments: &arguments, made };
+        let may_shift = callees.is_curried || self.code(expr).ends_with('`');
+        let mut call = Call { expr, choice, receiver, is_unbound, may_shift, arguments: &arguments, made };
 
         let mut results = Vec::new();
         let ways = callees.count_of_functions() + callees.classes.len() + usize::from(callees.library.is_some());
         let manner = if ways == 1 { Manner::Sure } else { Manner::Possible };
-        let called_back = self.call_back(&call, &callees.callbacks);
+        let called_back = self.call_back(&call, callees);
         if let Some(effect) = callees.library {
             results.push(self.call_library(&call, effect, called_back));
         }
@@ -55,14 +58,20 @@ impl<'p> Extractor<'p> {
             .text(self.routine.text)
             .starts_with("new");
         if is_new || !callees.classes.is_empty() {
-            let object = Value { step: choice, objects: Some(self.one(made)) };
+            let mut object = Value { step: choice, objects: Some(self.one(made)) };
+            // It has the fields of the object that makes it as well as its own.
+            if callees.classes.iter().any(|&it| names.program.is_inner(it)) {
+                let outer = self.receiver();
+                object = self.merge(&[object, outer]);
+            }
             (call.receiver, call.is_unbound) = (Some(object), false);
             results.push(object);
             match &callees.classes[..] {
                 many if many.len() > MOST_TARGETS => results.push(self.construct_any(&call, many)),
                 few => results.extend(few.iter().map(|&it| self.construct(&call, it, manner))),
             }
-            self.call_implicit_methods(&callees.classes, made);
+            let contents = self.outcome(&results).step;
+            self.call_implicit_methods(&callees.classes, Vec::new(), made, contents);
         }
         results.push(self.invoke_all(&call, &callees.functions, manner));
         if let Some(namesakes) = &callees.namesakes {
@@ -71,7 +80,8 @@ impl<'p> Extractor<'p> {
         if let Some(class) = self.routine.class.filter(|_| self.code(callee) == "super") {
             self.initialise(&call, class, Manner::Possible);
         }
-        results.push(if callees.library.is_none() { called_back } else { Value::default() });
+        let gives_what_it_calls_gives = callees.library.is_none() || callees.calls_the_pool && callees.is_by_value;
+        results.push(if gives_what_it_calls_gives { called_back } else { Value::default() });
         self.outcome(&results)
     }
 
@@ -92,8 +102,10 @@ impl<'p> Extractor<'p> {
                 let is_class = things.iter().any(|it| matches!(it, Thing::Class(_)));
                 let is_namespace = is_class
                     || things.iter().any(|it| matches!(it, Thing::Module(_)))
-                    || self.is_library_namespace(*object);
-                (stored.flatten().or(whole.step), (!is_namespace).then_some(whole), is_class)
+                    || is_library_namespace(names, self.id, *object);
+                // A static method may name its class as the receiver.
+                let is_given = !is_namespace || is_class && callees.library.is_none() && !self.calls().shares_names;
+                (stored.flatten().or(whole.step), is_given.then_some(whole), is_class)
             }
             Kind::Name(name) => match names.resolve(self.id, name, self.span(callee), true) {
                 Meaning::MethodOf(_) | Meaning::Receiver => (None, Some(self.receiver()), false),
@@ -105,23 +117,12 @@ impl<'p> Extractor<'p> {
             },
             _ => {
                 let value = self.value(callee);
-                let is_bound = callees.functions.iter().any(|&it| names.program[it].class.is_some());
+                let is_bound = callees.calls_the_pool
+                    || callees.is_curried
+                    || callees.library == Some(Effect::Unknown) && self.calls().has_keyword_arguments
+                    || callees.functions.iter().any(|&it| names.program[it].class.is_some());
                 (value.step, is_bound.then_some(value), self.calls().has_pointers)
             }
-        }
-    }
-
-    fn is_library_namespace(&self, object: ExprId) -> bool {
-        let (names, code) = (self.context.names, self.code(object));
-        match self.kind(object) {
-            Kind::Name(name) => {
-                matches!(names.resolve(self.id, name, self.span(object), false), Meaning::Library)
-                    && (!self.calls().shares_names || name.starts_with(char::is_uppercase))
-            }
-            Kind::Read(_) | Kind::Captured { .. } => {
-                names.import_of(self.routine.file, code).is_some_and(|it| it.member.is_none())
-            }
-            _ => false,
         }
     }
 
@@ -166,10 +167,7 @@ impl<'p> Extractor<'p> {
         let mut constructors = program.constructors(class).to_vec();
         crate::methods::keep_fitting(program, call.arguments.len(), &mut constructors);
         let takes_all = |it: &Routine| !it.has_plain_parameters || it.parameters.len() >= call.arguments.len();
-        let is_compact = |it: &Routine| {
-            it.parameters.iter().any(|&at| it.function.variables[at].span.start < it.function.span.start)
-        };
-        let takes_them = constructors.iter().any(|&it| takes_all(&program[it]) && !is_compact(&program[it]));
+        let takes_them = constructors.iter().any(|&it| takes_all(&program[it]) && !program[it].is_compact());
         (constructors, takes_them)
     }
 
@@ -198,7 +196,7 @@ impl<'p> Extractor<'p> {
                     && (self.code(argument).starts_with('*') || before.ends_with("..."));
                 let (last, value) = match is_spread {
                     true => (SLOTS - 1, Value { objects: self.elements(value.objects), ..value }),
-                    false => (slot, value),
+                    false => (if call.may_shift { SLOTS - 1 } else { slot }, value),
                 };
                 slots.resize(slots.len().max(last + 1), Value::default());
                 for slot in &mut slots[if self.code(argument).starts_with("**") && is_spread { 1 } else { slot }..=last]
@@ -240,34 +238,42 @@ impl<'p> Extractor<'p> {
         Value { step: Some(result), objects: Some(self.set(Set::Returned(index))) }
     }
 
-    fn call_back(&mut self, call: &Call, callbacks: &[RoutineId]) -> Value {
-        if callbacks.is_empty() {
+    fn call_back(&mut self, call: &Call, callees: &Callees) -> Value {
+        let pooled = callees.calls_the_pool.then(|| self.context.flow.pooled_targets.clone());
+        let groups: Vec<Targets> =
+            pooled.into_iter().chain([callees.callbacks[..].into()]).filter(|it| !it.is_empty()).collect();
+        if groups.is_empty() {
             return Value::default();
         }
-        let given: Vec<_> = call.arguments.iter().chain(&call.receiver).copied().collect();
+        // What is called may be a class.
+        let made = callees.calls_the_pool.then(|| Value { step: None, objects: Some(self.one(call.made)) });
+        let given: Vec<_> = call.arguments.iter().chain(&call.receiver).copied().chain(made).collect();
         let steps: Vec<_> = given.iter().map(|&it| self.inspect(it)).chain([call.choice]).collect();
         let (step, whole) =
             (self.step(steps, Access::None, Role::Plain), self.either(given.iter().map(|it| it.objects)));
         let parts = self.elements(whole);
         let value = Value { step: Some(step), objects: self.either([whole, parts]) };
-        let result = self.invoke(
-            callbacks.into(),
-            vec![value; SLOTS],
-            Some(step),
-            Root::Made(call.expr.0).into(),
-            Manner::Callback,
-        );
+        let made = Root::Made(call.expr.0).into();
+        let invoke = |targets| self.invoke(targets, vec![value; SLOTS], Some(step), made, Manner::Callback);
+        let results: Vec<_> = groups.into_iter().map(invoke).collect();
+        let result = self.outcome(&results);
         // What one call gives may be given to the next.
         self.body.steps[step.index()].inputs.extend(result.step);
         result
     }
 
     /// What they give becomes a part of the object, for whatever looks at all of it.
-    pub(super) fn call_implicit_methods(&mut self, classes: &[ClassRef], made: Place) {
-        let methods = classes.iter().flat_map(|&it| self.context.names.program.implicit_methods(it));
-        let methods: Targets = distinct(methods.copied().collect()).into();
+    pub(super) fn call_implicit_methods(
+        &mut self,
+        classes: &[ClassRef],
+        mut own: Vec<RoutineId>,
+        made: Place,
+        step: Option<StepId>,
+    ) {
+        own.extend(classes.iter().flat_map(|&it| self.context.names.program.implicit_methods(it)));
+        let methods: Targets = distinct(own).into();
         if !methods.is_empty() {
-            let object = Value { step: None, objects: Some(self.one(made)) };
+            let object = Value { step, objects: Some(self.one(made)) };
             let behaviour = made.select(Selector::named(BEHAVIOUR));
             let result = self.invoke(methods, vec![object], None, behaviour, Manner::Implicit);
             let cell = Value { step: None, objects: Some(self.one(behaviour)) };
@@ -294,8 +300,10 @@ impl<'p> Extractor<'p> {
         let given: Vec<_> = call.receiver.iter().chain(call.arguments).copied().collect();
         let mut steps: Vec<_> = given.iter().map(|&it| self.inspect(it)).chain([call.choice]).collect();
         steps.push(self.inspect(called_back));
-        let outside = (effect == Effect::Unknown && call.receiver.is_none())
-            .then(|| self.shared_cells(&[self.context.names.outside()]));
+        let Kind::Call { callee, arguments: written } = self.kind(call.expr) else { return Value::default() };
+        let is_method = call.receiver.is_some() && matches!(self.kind(*callee), Kind::Member { .. });
+        let outside =
+            (effect == Effect::Unknown && !is_method).then(|| self.shared_cells(&[self.context.names.outside()]));
         steps.extend(outside.map(|it| self.read(it).step));
         let role = match effect {
             Effect::Exits => self.raises(None, false),
@@ -303,6 +311,15 @@ impl<'p> Extractor<'p> {
             _ => Role::Fails { escapes: self.escapes() },
         };
         let change = Value { step: Some(self.step(steps, Access::None, role)), objects: None };
+        for (&argument, value) in written.iter().zip(call.arguments) {
+            // As in `print(x, file=out)` and `all.forEach(out::add)`.
+            let is_output = self.calls().has_keyword_arguments
+                && label_before(self.routine.text, self.span(argument), '=') == Some("file");
+            if is_output || self.is_changing_method(argument) {
+                let kept = self.either(given.iter().map(|it| it.objects.filter(|_| !is_output)));
+                self.change(value.objects, kept, change);
+            }
+        }
         let made = Some(self.one(call.made));
         if matches!(effect, Effect::Computes | Effect::Exits) {
             let is_statement = self.body.parts[self.part.index()].span.start == self.span(call.expr).start;

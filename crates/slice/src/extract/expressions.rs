@@ -6,6 +6,7 @@ use super::Extractor;
 use crate::body::{Access, Role, Set, Strength, Value};
 use crate::library::import_at;
 use crate::place::{Place, Root, Selector};
+use crate::program::RoutineId;
 use crate::spelling::{first_word, is_assigned, is_keyed, key_of};
 
 impl<'p> Extractor<'p> {
@@ -53,6 +54,10 @@ impl<'p> Extractor<'p> {
             }
             Kind::Subject => {
                 self.remembered.as_ref().and_then(|it| it.get(&self.span(expr))).copied().unwrap_or(self.subject)
+            }
+            // As in `Outer.this`.
+            Kind::Member { name, .. } if self.calls().shares_names && self.calls().receiver.is_keyword(name) => {
+                self.receiver()
             }
             Kind::Member { object, name } => {
                 let value = self.read_member(expr, *object, name);
@@ -335,7 +340,13 @@ impl<'p> Extractor<'p> {
             let name = first_word(code);
             let own = names.program.class_around(self.id).filter(|_| name == "Self");
             let classes: Vec<_> = names.program.classes_named(name, usize::MAX).iter().copied().chain(own).collect();
-            self.call_implicit_methods(&classes, made);
+            let function = |&it: &ExprId| match self.kind(it) {
+                Kind::Function(function) => Some(names.program.routine_of(self.routine.file, *function)),
+                _ => None,
+            };
+            let is_implicit = |it: &RoutineId| self.calls().implicit_methods.has(&names.program[*it].function.name);
+            let own = parts.iter().filter_map(function).filter(is_implicit).collect();
+            self.call_implicit_methods(&classes, own, made, step);
         }
         Value { step, objects: object }
     }

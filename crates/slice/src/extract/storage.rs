@@ -172,16 +172,13 @@ impl<'p> Extractor<'p> {
         self.read(cells)
     }
 
-    /// The members of the modules and classes that an expression may be.
-    fn static_members(&self, object: ExprId, name: &'p str) -> Symbols {
-        self.context.flow.things(self.id, object).iter().flat_map(|&it| self.context.names.members(it, name)).collect()
-    }
-
     pub(super) fn member_cells(&mut self, object: ExprId, whole: Value, name: &'p str) -> Value {
-        let statics = self.static_members(object, name);
-        let is_dynamic = statics.is_empty() || !self.calls().module_loaders.0.is_empty();
+        let statics = self.context.flow.members(self.id, object, name);
+        let is_dynamic = statics.is_empty()
+            || self.context.flow.is_pooled(self.id, object)
+            || !self.calls().module_loaders.0.is_empty();
         let cells = [
-            self.select(whole.objects.filter(|_| is_dynamic), Selector::named(name)),
+            self.select(whole.objects.filter(|_| is_dynamic), self.context.names.program.selector(name)),
             self.shared_cells(&statics).objects,
         ];
         Value { step: whole.step, objects: self.either(cells) }
@@ -224,6 +221,7 @@ impl<'p> Extractor<'p> {
         let starts_at_zero =
             !self.calls().has_pointers || matches!(self.kind(object), Kind::Read(it) if is_array(&self.function[*it]));
         match self.kind(index) {
+            _ if self.context.names.program.defines_indexing() => Selector::ANY,
             Kind::Literal(Literal::Integer(index @ 0..)) if starts_at_zero => Selector::named(&index.to_string()),
             Kind::Literal(Literal::Text(key)) => Selector::named(key),
             _ => Selector::ANY,
@@ -243,12 +241,20 @@ impl<'p> Extractor<'p> {
         inherited.objects = inherited.objects.filter(|_| attributes.len() <= MOST_ATTRIBUTES);
         // A method that is taken as a value keeps its receiver.
         let is_method = |it: &Thing| matches!(it, Thing::Function(it) if names.program[*it].class.is_some());
-        let bound = Value {
-            step: None,
-            objects: whole.objects.filter(|_| self.context.flow.things(self.id, expr).iter().any(is_method)),
-        };
+        let flow = self.context.flow;
+        let is_bound = flow.is_pooled(self.id, expr)
+            || flow.things(self.id, expr).iter().any(is_method)
+            || self.is_changing_method(expr);
+        let bound = Value { step: None, objects: whole.objects.filter(|_| is_bound) };
         let computed = self.call_accessors(expr, name, whole, None);
         self.merge(&[own, inherited, bound, computed])
+    }
+
+    /// Whether it may be one of the library's that is taken as a value, such as `items.append`.
+    pub(super) fn is_changing_method(&self, expr: ExprId) -> bool {
+        let Kind::Member { name, .. } = self.kind(expr) else { return false };
+        let can_be_taken = self.calls().has_keyword_arguments || self.code(expr).contains("::");
+        can_be_taken && self.context.names.program.conventions.library.changing.has(name)
     }
 
     /// Gives the value as it is after the assignment.
@@ -335,7 +341,7 @@ impl<'p> Extractor<'p> {
         let mut is_cell = !matches!(self.meaning(root, span), Meaning::Receiver);
         for field in fields.by_ref() {
             let whole = if std::mem::replace(&mut is_cell, true) { self.read(cells) } else { cells };
-            cells = Value { objects: self.select(whole.objects, Selector::named(field)), ..whole };
+            cells = Value { objects: self.select(whole.objects, program.selector(field)), ..whole };
         }
         self.observe(cells);
     }

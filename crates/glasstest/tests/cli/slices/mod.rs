@@ -4,6 +4,7 @@ mod commands;
 mod hard_cases;
 mod locating;
 mod marked;
+mod routes;
 
 use std::collections::BTreeSet;
 
