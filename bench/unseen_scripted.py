@@ -47,7 +47,8 @@ SUBJECTS = (
         package="structlog",
         version="25.4.0",
         sources=("src/structlog",),
-        command=".venv/bin/python -m pytest -q -n 2",
+        command=".venv/bin/python -m pytest -q -n 2 --dist loadfile --randomly-seed 1",
+        note="Its tests are in a fixed order, since some orders fail.",
         env={"PYTHONPATH": "src"},
         setup=(
             _venv(

@@ -29,6 +29,7 @@ const MODULES: &[(&str, &str)] = modules!(
     "typescript/language-service.cjs",
     "typescript/ts-node.cjs",
     "typescript/tsc.cjs",
+    "typescript/twin-cache.cjs",
     "workers/channel.cjs",
     "workers/forks.cjs",
     "workers/jest-worker.cjs",

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use glasstest_criteria::{Coverage, Criteria, Criterion, FileResult, Gap};
-use glasstest_model::{Exclusion, Skip, Source, Span};
+use glasstest_model::{Exclusion, Lines, Skip, Source, Span};
 use glasstest_store::{MeasuredFile, Mutation, Results};
 use rayon::prelude::*;
 
@@ -42,7 +42,7 @@ pub struct Selection<'s> {
 #[derive(Clone, Debug)]
 pub struct Target {
     pub path: String,
-    /// Bare, or qualified by some or all of its scope.
+    /// Bare, or qualified by some or all of its scope; or a line, for the innermost function there.
     pub function: Option<String>,
 }
 
@@ -108,7 +108,7 @@ impl<'r> Report<'r> {
         let files: Vec<_> = whole_files.into_par_iter().filter_map(narrow).collect();
         let mut coverage = Coverage::empty(criteria);
         files.iter().for_each(|file| coverage += &file.coverage);
-        let mutation = selection.mutation.map(|it| MutationReport::select(it, selection, &mut justifications));
+        let mutation = selection.mutation.map(|it| MutationReport::select(it, selection, &files, &mut justifications));
         let is_narrow = |target: &Target| {
             target.function.is_some()
                 || selection.project.join(&target.path).is_file()
@@ -212,11 +212,12 @@ impl<'r> FileReport<'r> {
     }
 
     pub fn skipped(&self) -> impl Iterator<Item = &'r Skip> {
+        self.stored.checklist.skipped.iter().filter(|it| self.shows_line(it.line))
+    }
+
+    pub(crate) fn shows_line(&self, line: u32) -> bool {
         let lines_of = |span: &Span| self.result.lines.line(span.start)..=self.result.lines.line(span.end);
-        let is_shown = move |skip: &&Skip| {
-            self.parts.as_ref().is_none_or(|it| it.iter().any(|it| lines_of(it).contains(&skip.line)))
-        };
-        self.stored.checklist.skipped.iter().filter(is_shown)
+        self.parts.as_ref().is_none_or(|it| it.iter().any(|it| lines_of(it).contains(&line)))
     }
 }
 
@@ -226,8 +227,14 @@ impl Target {
     }
 
     fn functions_in(&self, file: &MeasuredFile) -> Vec<Span> {
-        let wanted = self.function.as_deref().unwrap_or_default();
-        file.checklist.functions.iter().filter(|it| is_named(&it.qualified_name(), wanted)).map(|it| it.span).collect()
+        let (wanted, functions) = (self.function.as_deref().unwrap_or_default(), file.checklist.functions.iter());
+        let Ok(line) = wanted.parse::<u32>() else {
+            return functions.filter(|it| is_named(&it.qualified_name(), wanted)).map(|it| it.span).collect();
+        };
+        let lines = Lines::of(&file.checklist.source.text);
+        let around =
+            functions.map(|it| it.span).filter(|it| (lines.line(it.start)..=lines.line(it.end)).contains(&line));
+        around.min_by_key(|it| it.end - it.start).into_iter().collect()
     }
 
     fn check(&self, results: &Results) -> Result<()> {

@@ -3,18 +3,19 @@
 "use strict";
 
 const fs = require("node:fs");
-const { dirname, resolve } = require("node:path");
+const { resolve } = require("node:path");
 const { intercept } = require("../intercept.cjs");
 const { countFiles, hasProbes } = require("../probes.cjs");
 const run = require("../run.cjs");
-const { instrumentedText, twinOf, withoutByteOrderMark } = require("../sources.cjs");
+const { instrumentedText, withoutByteOrderMark } = require("../sources.cjs");
+const cache = require("./twin-cache.cjs");
 
 const TWIN_VARIABLE = "GLASSTEST_TSC_TWIN";
 const EMITS_NOTHING =
   /^--?(noEmit|emitDeclarationOnly|showConfig|listFilesOnly|init|clean|dry|v|version|h|help|all|w|watch)$/i;
 const REPORTS_TYPE_ERRORS = /function getBindAndCheckDiagnosticsForFile\([\w, ]*\) \{/;
 
-const { existsSync, mkdirSync, readFileSync, writeFileSync } = fs;
+const { existsSync, readFileSync } = fs;
 
 /**
  * Call it before the compiler starts. Gives the code to run in place of the compiler's.
@@ -36,6 +37,7 @@ function followWithTwin() {
   if (!twin) return;
   const [cwd, env] = [process.cwd(), { ...process.env, [TWIN_VARIABLE]: "1" }];
   process.on("exit", () => {
+    if (cache.reuse([cwd, script, ...twin])) return;
     const { spawnSync } = require("node:child_process");
     spawnSync(process.execPath, [...process.execArgv, script, ...twin], { cwd, env, stdio: "ignore" });
   });
@@ -67,9 +69,13 @@ function canSkipChecks(script) {
 
 /** Makes this process read instrumented sources and no record of earlier builds, and change nothing on disk. */
 function becomeTwin() {
+  const command = [process.cwd(), ...process.argv.slice(1)];
+  /** @type {Record<string, string>} */
+  const settings = {};
   intercept(fs, "readFileSync", (read, self, args) => {
     const [file, contents] = [resolve(String(args[0])), Reflect.apply(read, self, args)];
     if (file.endsWith(".tsbuildinfo")) return Buffer.alloc(0);
+    if (file.endsWith(".json")) settings[file] = withoutByteOrderMark(contents.toString());
     const instrumented = Buffer.isBuffer(contents) && instrumentedText(file, contents.toString());
     return instrumented ? Buffer.from(instrumented) : contents;
   });
@@ -79,7 +85,7 @@ function becomeTwin() {
   const opened = new Map();
   /** @type {Map<string, string>} */
   const outputs = new Map();
-  const { openSync } = fs;
+  const { openSync, writeSync } = fs;
   intercept(fs, "openSync", (open, self, args) => {
     if (args[1] !== "w") return Reflect.apply(open, self, args);
     const descriptor = open("/dev/null", "w");
@@ -92,29 +98,32 @@ function becomeTwin() {
     return Reflect.apply(write, self, args);
   });
   for (const name of ["mkdirSync", "unlinkSync", "utimesSync"]) intercept(fs, name, () => {});
-  process.on("exit", () => {
-    fs.openSync = openSync;
-    outputs.forEach((code, file) => keep(file, code, outputs.get(`${file}.map`)));
+  process.on("exit", (status) => {
+    Object.assign(fs, { openSync, writeSync });
+    const code = [...outputs].filter(([file]) => /\.[cm]?jsx?$/.test(file));
+    const twins = code.flatMap(([file, text]) => paired(file, text, outputs.get(`${file}.map`)));
+    cache.publish(Object.fromEntries(twins));
+    if (status === 0 && twins.length === code.length)
+      cache.save(command, { settings, outputs: Object.fromEntries(twins) });
   });
 }
 
 /**
+ * Puts what the twin wrote beside what the real build did, if it can.
  * @param {string} output
  * @param {string} code
  * @param {string | undefined} sourceMap
+ * @returns {[string, import("./twin-cache.cjs").Twin][]}
  */
-function keep(output, code, sourceMap) {
-  if (!/\.[cm]?jsx?$/.test(output) || !existsSync(output)) return;
-  const original = withoutByteOrderMark(readFileSync(output, "utf8"));
+function paired(output, code, sourceMap) {
+  const original = cache.textOf(output);
+  if (original === undefined) return [];
   const instrumented = hasProbes(code) ? withoutByteOrderMark(code) : original;
   if (countFiles(instrumented) > 1) {
-    return run.warn(`${output} is not measured, because tsc joined several sources in it`);
+    run.warn(`${output} is not measured, because tsc joined several sources in it`);
+    return [];
   }
-  mkdirSync(dirname(twinOf(output)), { recursive: true });
-  writeFileSync(
-    twinOf(output),
-    JSON.stringify({ original, instrumented, sourceMap: hasProbes(code) ? sourceMap : null }),
-  );
+  return [[output, { original, instrumented, sourceMap: hasProbes(code) ? sourceMap : null }]];
 }
 
 module.exports = { adapt, optionsOfTwin };

@@ -12,7 +12,7 @@ use glasstest_mutants::{Judgement, Mutant, Operators, Score, Verdict};
 use glasstest_store::{MutatedFile, Mutation};
 
 use crate::audit::{Justification, State};
-use crate::{Selection, is_named};
+use crate::{FileReport, Selection, is_named};
 
 /// So that one poor function doesn't fill a list of survivors while others have some too.
 const PREFERRED_PER_FUNCTION: usize = 2;
@@ -45,6 +45,7 @@ impl<'r> MutationReport<'r> {
     pub(crate) fn select(
         results: &'r Mutation,
         selection: &Selection<'r>,
+        measured: &[FileReport],
         justifications: &mut [Justification<'r>],
     ) -> Self {
         let mut files = Vec::new();
@@ -55,6 +56,9 @@ impl<'r> MutationReport<'r> {
             let has_changed = !stored.mutants.is_empty() && (selection.has_changed)(&stored.source);
             let is_shown = |it: &Entry| {
                 let is_in = |name: &String| {
+                    if name.parse::<u32>().is_ok() {
+                        return measured.iter().any(|file| file.path() == path && file.shows_line(it.mutant.line));
+                    }
                     it.mutant
                         .function
                         .match_indices('.')

@@ -180,6 +180,7 @@ fn a_function_is_shown_as_it_was_measured() {
         " 2 ~   if (age < 18 || member) {\n                       ^^^^^^ `member` was never true\n 3 ✓     return 5;";
     assert_says(&output.stdout, &[listing]);
     assert!(!output.stdout.contains("refund"));
+    assert_eq!(project.glasstest(&["report", "src/fees.js::3"]).succeeded().stdout, output.stdout);
     assert_says(&output.stderr, &["src/fees.js has changed since the run"]);
     assert_fails(
         project.glasstest(&["report", "src/fees.js::fe"]),

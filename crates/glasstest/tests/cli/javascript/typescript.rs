@@ -73,6 +73,32 @@ fn what_tsc_compiles_in_the_command_is_reported_on_its_source() {
 }
 
 #[test]
+fn tsc_is_run_with_probes_again_only_when_the_source_or_its_settings_change() {
+    let settings = |target| {
+        format!(r#"{{"compilerOptions": {{"outDir": "dist", "lib": ["es5"], "types": [], "target": "{target}"}}}}"#)
+    };
+    let project = with_tools(&[
+        ("tsconfig.json", &settings("es2020")),
+        ("count.cjs", "if (process.env.GLASSTEST_TSC_TWIN) require('fs').appendFileSync('twins', '+');"),
+        ("lib.ts", "export function sign(n?: number) {\n  return (n ?? 0) < 0 ? -1 : 1;\n}\n"),
+        ("a.test.ts", "import { sign } from './lib.js';\nsign(1);\n"),
+    ]);
+    let run = || {
+        let command = "node -r ./count.cjs node_modules/.bin/tsc --module commonjs && node dist/a.test.js";
+        project.cover(&["sh", "-c", command]);
+        (project.report().figures("sign", "branch")[0], fs::read(project.root.join("twins")).unwrap().len())
+    };
+    let (covered, twins) = run();
+    assert_eq!([twins, run().1], [1, 1]);
+    project.write("a.test.ts", "import { sign } from './lib.js';\nsign(1);\nsign(-1);\n");
+    assert_eq!(run(), (covered + 1, 1));
+    project.write("tsconfig.json", settings("es2017"));
+    assert_eq!(run(), (covered + 1, 2));
+    project.write("lib.ts", "export function sign(n?: number) {\n  return (n ?? 0) < -5 ? -1 : 1;\n}\n");
+    assert_eq!(run(), (covered, 3));
+}
+
+#[test]
 fn type_checkers_see_the_original() {
     let project = with_tools(&[
         ("package.json", r#"{"jest": {"preset": "ts-jest"}, "ts-node": {"files": true}}"#),
