@@ -1,9 +1,12 @@
 //! Which methods a member may be, and which parameters a call's arguments go to.
 
+use std::path::{Path, PathBuf};
+
 use glasstest_model::{ExprId, Kind, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::aliases::distinct;
 use crate::dispatchers::Targets;
 use crate::names::{Meaning, Names};
 use crate::program::{ClassRef, Program, Routine, RoutineId};
@@ -41,11 +44,34 @@ pub enum Among<'p> {
 pub struct Methods<'p> {
     program: &'p Program<'p>,
     found: FxHashMap<(Among<'p>, &'p str), Targets>,
+    privacy: FxHashMap<&'p str, Privacy>,
+}
+
+/// The methods of one name, by who may call them.
+struct Privacy {
+    public: Targets,
+    /// By module.
+    private: FxHashMap<PathBuf, Vec<RoutineId>>,
+}
+
+impl Privacy {
+    fn of(program: &Program, name: &str) -> Self {
+        let (mut public, mut private) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for &method in program.methods_named(name) {
+            program.private_to(method).map_or(&mut public, |it| private.entry(it).or_default()).push(method);
+        }
+        Self { public: public.into(), private }
+    }
+
+    fn visible_in(&self, module: &Path) -> Targets {
+        let own: Vec<_> = module.ancestors().filter_map(|it| self.private.get(it)).flatten().copied().collect();
+        if own.is_empty() { self.public.clone() } else { distinct([&own[..], &self.public].concat()).into() }
+    }
 }
 
 impl<'p> Methods<'p> {
     pub fn new(program: &'p Program<'p>) -> Self {
-        Self { program, found: FxHashMap::default() }
+        Self { program, found: FxHashMap::default(), privacy: FxHashMap::default() }
     }
 
     /// Sorted, and each once.
@@ -56,14 +82,15 @@ impl<'p> Methods<'p> {
             let all = match among {
                 Among::All => program.methods_named(name).to_vec(),
                 Among::Visible(file) => {
-                    program.methods_named(name).iter().copied().filter(|&it| program.is_visible(it, file)).collect()
+                    let privacy = self.privacy.entry(name).or_insert_with(|| Privacy::of(program, name));
+                    return privacy.visible_in(&program.module_path(file));
                 }
                 Among::Classes(classes) => classes.iter().flat_map(own).collect(),
                 Among::Families(classes) => {
                     classes.iter().flat_map(|it| own(it).into_iter().chain(of_relatives(program, *it, name))).collect()
                 }
             };
-            crate::aliases::distinct(all).into()
+            distinct(all).into()
         };
         self.found.entry((among, name)).or_insert_with(find).clone()
     }

@@ -1,6 +1,6 @@
 //! The functions and classes of all the files, numbered together.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use glasstest_model::conventions::{Conventions, Receiver};
@@ -264,18 +264,21 @@ impl<'p> Program<'p> {
             || calls.implicit_methods.has(name) && !calls.constructors.has(name)
     }
 
-    /// Whether code in `file` may call the method.
-    pub(crate) fn is_visible(&self, method: RoutineId, file: usize) -> bool {
+    /// A file's path without its extension, which starts with those of the modules around it.
+    pub(crate) fn module_path(&self, file: usize) -> PathBuf {
+        Path::new(&self.files[file].source.path).with_extension("")
+    }
+
+    /// The module outside which no code may call the method, if there is one.
+    pub(crate) fn private_to(&self, method: RoutineId) -> Option<PathBuf> {
         let (routine, calls) = (&self[method], &self.conventions.calls);
-        let is_public = |mark| {
-            words(Span::new(routine.function.span.start, routine.function.head.end).text(routine.text))
-                .any(|it| it == mark)
-        };
-        let [own, caller] = [routine.file, file].map(|it| Path::new(&self.files[it].source.path).with_extension(""));
+        let (mark, head) = (calls.public_mark?, Span::new(routine.function.span.start, routine.function.head.end));
+        if words(head.text(routine.text)).any(|it| it == mark) || routine.is_of_trait() {
+            return None;
+        }
+        let own = self.module_path(routine.file);
         let is_package = own.file_name().and_then(|it| it.to_str()).is_some_and(|it| calls.package_files.has(it));
-        calls.public_mark.is_none_or(is_public)
-            || caller.starts_with(own.parent().filter(|_| is_package).unwrap_or(&own))
-            || routine.is_of_trait()
+        Some(own.parent().filter(|_| is_package).unwrap_or(&own).into())
     }
 
     pub(crate) fn methods_named(&self, name: &str) -> &[RoutineId] {

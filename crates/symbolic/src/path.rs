@@ -1,13 +1,13 @@
 //! What the arguments must satisfy for a call to take one path from the entry.
 
 use glasstest_model::{ExprId, Function, FunctionPlan, Kind, Point, Span, Type, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::machine::{Itinerary, Machine, Mode, Proving};
 use crate::reach::SMALL;
 use crate::solve::Answer;
 use crate::spell::Speller;
-use crate::term::{Node, Op, Term};
+use crate::term::{Node, Op, Term, Terms};
 use crate::{Solver, Subject, inputs, vary};
 
 const FUEL: u32 = 20_000;
@@ -48,14 +48,7 @@ pub fn condition(
         return None;
     }
 
-    let (mut parts, mut rest) = (Vec::new(), itinerary.arrived);
-    while let (Node::Apply(Op::And, [earlier, last, _]), false) =
-        (terms[rest].node, itinerary.decisions.contains_key(&rest))
-    {
-        parts.insert(0, last);
-        rest = earlier;
-    }
-    parts.insert(0, rest);
+    let parts = conjuncts(&terms, &itinerary, itinerary.arrived, &mut FxHashMap::default());
     // The others only say that nothing fails on the way.
     let is_shown =
         |it: &Term| itinerary.decisions.contains_key(it) || matches!(terms[*it].node, Node::Apply(Op::Or, _));
@@ -113,6 +106,27 @@ pub fn condition(
         contradiction: Some(contradiction),
         candidate,
     })
+}
+
+/// In the order of the path. Where ways through a call have joined, what all of them share comes before the choice of one.
+fn conjuncts(terms: &Terms, itinerary: &Itinerary, whole: Term, known: &mut FxHashMap<Term, Vec<Term>>) -> Vec<Term> {
+    if let Some(parts) = known.get(&whole) {
+        return parts.clone();
+    }
+    let (mut parts, mut rest) = (Vec::new(), whole);
+    let is_decision = |it: Term| itinerary.decisions.contains_key(&it);
+    while let (Node::Apply(Op::And, [earlier, last, _]), false) = (terms[rest].node, is_decision(rest)) {
+        parts.push(last);
+        rest = earlier;
+    }
+    parts.push(rest);
+    if let (Node::Apply(Op::Or, [one, other, _]), false) = (terms[rest].node, is_decision(rest)) {
+        let [one, other] = [one, other].map(|it| conjuncts(terms, itinerary, it, known));
+        parts.extend(one.into_iter().rev().filter(|it| is_decision(*it) && other.contains(it)));
+    }
+    parts.reverse();
+    known.insert(whole, parts.clone());
+    parts
 }
 
 /// What a `switch` or `match` looks at, if this is a value or a pattern in one of its labels.

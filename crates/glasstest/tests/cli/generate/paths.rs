@@ -52,6 +52,14 @@ fn unknown_code_is_quoted_and_effects_are_not_run() {
 }
 
 #[test]
+fn a_decision_before_a_call_that_branches_stays_in_the_condition() {
+    let text = "def note(s):\n    if s.odd():\n        return 1\n    if s.even():\n        raise ValueError\n    return 2\n\
+        def f(s, n: int):\n    if s.done():\n        return 0\n    note(s)\n    if n > 3:\n        return 1\n    return 2\n";
+    let said = Project::new(&[("a.py", text)]).glasstest(&["paths", "a.py::f", "--no-run"]).succeeded().stdout;
+    assert_says(&said, &["when not (s.done()) and n > 3"]);
+}
+
+#[test]
 fn a_case_that_cannot_be_solved_is_quoted_with_its_subject() {
     let project =
         Project::new(&[("a.js", "function f(a) { switch (a.kind()) { case 'x': return 1; default: return 2 } }")]);
