@@ -13,6 +13,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         implicit_methods: Words(
             "toString equals hashCode compareTo compare iterator hasNext next close run call apply accept test",
         ),
+        indexing_methods: Words::NONE,
         accessor_marks: Words::NONE,
         open_class_marks: Words::NONE,
         public_mark: None,
@@ -51,6 +52,7 @@ pub static CONVENTIONS: Conventions = Conventions {
              reduce removeIf replaceAll requireNonNull sort sorted toArray debug info warn error *By comparing* to*Map
              collectingAndThen filtering flatMapping reducing summ* averaging* toCollection"),
         currying: Words::NONE,
+        output_keywords: Words::NONE,
         types: Words(
             "List ArrayList LinkedList Map HashMap TreeMap LinkedHashMap Set HashSet TreeSet LinkedHashSet Deque ArrayDeque
              Queue PriorityQueue Stack Collection Optional StringBuilder StringBuffer Integer Long Double Character",

@@ -10,6 +10,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         initialisers: Words::NONE,
         loaders: Words("<static>"),
         implicit_methods: Words("toString valueOf toJSON then next [Symbol.*"),
+        indexing_methods: Words::NONE,
         accessor_marks: Words("get set"),
         open_class_marks: Words::NONE,
         public_mark: None,
@@ -45,6 +46,7 @@ pub static CONVENTIONS: Conventions = Conventions {
             "bind catch every filter finally find* flatMap forEach from map reduce* replace* some sort then toSorted
              parse stringify throws doesNotThrow rejects doesNotReject try"),
         currying: Words("bind"),
+        output_keywords: Words::NONE,
         types: Words("Array Map Set WeakMap WeakSet Date RegExp Promise ReadonlyArray"),
         plain_types: Words::NONE,
         function_types: Words::NONE,

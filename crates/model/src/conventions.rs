@@ -37,6 +37,8 @@ pub struct Calls {
     pub loaders: Words,
     /// Methods that the language or its library calls with no call in the source.
     pub implicit_methods: Words,
+    /// Methods that `a[i]` calls, even with a constant index.
+    pub indexing_methods: Words,
     /// Before a method's name, these say that using the name as a field calls it.
     pub accessor_marks: Words,
     /// In a class's head, these say that its methods may be overridden by classes that don't name it in theirs.
@@ -99,6 +101,8 @@ pub struct Library {
     pub calling: Words,
     /// Give a function that calls the one that they are given, with some arguments put first.
     pub currying: Words,
+    /// The keywords of arguments that any of these may write to.
+    pub output_keywords: Words,
     /// Types whose methods are the library's own.
     pub types: Words,
     /// Where the compiler checks types: more words in a type that say nothing of a function being in it.

@@ -10,6 +10,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         initialisers: Words::NONE,
         loaders: Words::NONE,
         implicit_methods: Words("__* visit_*"),
+        indexing_methods: Words("__getitem__ __setitem__"),
         accessor_marks: Words("*property setter"),
         open_class_marks: Words("Protocol"),
         public_mark: None,
@@ -49,6 +50,7 @@ pub static CONVENTIONS: Conventions = Conventions {
             "cache dataclass defaultdict dumps filter insort iter loads lru_cache map max min partial reduce sort sorted sub
              subn wraps bisect* call"),
         currying: Words("partial"),
+        output_keywords: Words("file"),
         types: Words("bytes defaultdict deque dict frozenset list set str tuple Dict List Set Tuple"),
         plain_types: Words::NONE,
         function_types: Words::NONE,

@@ -14,6 +14,7 @@ pub static CONVENTIONS: Conventions = Conventions {
             "fmt eq cmp partial_cmp hash next into_iter deref deref_mut index index_mut drop clone add sub mul div rem neg
              not *_assign",
         ),
+        indexing_methods: Words::NONE,
         accessor_marks: Words::NONE,
         open_class_marks: Words("trait"),
         public_mark: Some("pub"),
@@ -56,6 +57,7 @@ pub static CONVENTIONS: Conventions = Conventions {
              find fold get_or_init inspect_err map* new partition* position reduce replace retain rfind rposition split* then
              trim* with_context"),
         currying: Words::NONE,
+        output_keywords: Words::NONE,
         types: Words("Vec VecDeque HashMap HashSet BTreeMap BTreeSet BinaryHeap String Option Result"),
         plain_types: Words(
             "mut const bool char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 Box Rc Arc Cell RefCell Mutex

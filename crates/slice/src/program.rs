@@ -15,7 +15,6 @@ use crate::spelling::{class_head, words};
 const MAIN: &str = "main";
 /// A function that names this sees all its arguments through it.
 pub(crate) const ALL_ARGUMENTS: &str = "arguments";
-const INDEXING: [&str; 2] = ["__getitem__", "__setitem__"];
 
 index_type!(
     /// A position in [`Program::routines`], or past those one of the [`crate::dispatchers`].
@@ -157,7 +156,7 @@ impl<'p> Program<'p> {
 
     /// Whether `a[0]` may run the project's code, which can use any part of `a`.
     pub(crate) fn defines_indexing(&self) -> bool {
-        INDEXING.iter().any(|it| self.methods.contains_key(it))
+        words(self.conventions.calls.indexing_methods.0).any(|it| self.methods.contains_key(it))
     }
 
     fn add(&mut self, file: usize) {

@@ -313,8 +313,9 @@ impl<'p> Extractor<'p> {
         let change = Value { step: Some(self.step(steps, Access::None, role)), objects: None };
         for (&argument, value) in written.iter().zip(call.arguments) {
             // As in `print(x, file=out)` and `all.forEach(out::add)`.
-            let is_output = self.calls().has_keyword_arguments
-                && label_before(self.routine.text, self.span(argument), '=') == Some("file");
+            let keywords = self.context.names.program.conventions.library.output_keywords;
+            let is_output =
+                label_before(self.routine.text, self.span(argument), '=').is_some_and(|it| keywords.has(it));
             if is_output || self.is_changing_method(argument) {
                 let kept = self.either(given.iter().map(|it| it.objects.filter(|_| !is_output)));
                 self.change(value.objects, kept, change);
