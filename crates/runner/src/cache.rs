@@ -8,6 +8,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
+use crate::files::Lock;
+
 /// In the user's folder of caches.
 pub(crate) const FOLDER: &str = "glasstest";
 /// Once the cache is larger, the projects that were used longest ago go.
@@ -20,7 +22,7 @@ const LOCK_FILE: &str = "lock";
 /// A project's cache folder, kept from being trimmed while this value lives.
 pub struct ProjectCache {
     folder: PathBuf,
-    _in_use: File,
+    _in_use: Lock,
 }
 
 impl ProjectCache {
@@ -50,13 +52,13 @@ fn root() -> Result<PathBuf> {
     Ok(caches.context("there is no home folder to keep a cache in; set XDG_CACHE_HOME")?.join(FOLDER))
 }
 
-/// Makes a folder, private to the user, and marks it as in use until the file is dropped.
-pub(crate) fn claim(folder: &Path) -> std::io::Result<File> {
+/// Makes a folder, private to the user, and marks it as in use until the lock is dropped.
+pub(crate) fn claim(folder: &Path) -> std::io::Result<Lock> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     let lock = File::create(folder.join(LOCK_FILE))?;
     lock.lock_shared()?;
     lock.set_modified(SystemTime::now())?;
-    Ok(lock)
+    Ok(Lock(lock))
 }
 
 /// Deletes a claimed folder unless it is in use. Returns whether it did.
@@ -106,7 +108,7 @@ mod tests {
         for (name, hours) in [("busy", 4), ("old", 3), ("newer", 2), ("newest", 1)] {
             let lock = claim(&root.path().join(name)).unwrap();
             fs::write(root.path().join(name).join("data"), vec![1; 1 << 20]).unwrap();
-            lock.set_modified(SystemTime::now() - Duration::from_secs(hours * 3600)).unwrap();
+            lock.0.set_modified(SystemTime::now() - Duration::from_secs(hours * 3600)).unwrap();
             locks.extend((name == "busy").then_some(lock));
         }
         trim(root.path(), 5 << 19);

@@ -93,11 +93,31 @@ pub(crate) fn finish_writing(file: fs::File, path: &Path) -> std::io::Result<()>
     if is_locked { fs::File::open(path)?.lock_shared() } else { Ok(()) }
 }
 
+/// A locked file. Closing it would leave the lock with any child that another thread is starting, so it is unlocked first.
+pub(crate) struct Lock(pub(crate) fs::File);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        self.0.unlock().ok();
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::process::Command;
 
     use super::*;
+
+    #[test]
+    fn a_lock_ends_though_its_descriptor_has_been_copied() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let lock = Lock(file.reopen().unwrap());
+        lock.0.lock_shared().unwrap();
+        let _as_in_a_child = lock.0.try_clone().unwrap();
+        assert!(file.as_file().try_lock().is_err());
+        drop(lock);
+        assert!(file.as_file().try_lock().is_ok());
+    }
 
     #[test]
     fn a_program_can_be_run_while_other_threads_write_it_and_start_it() {

@@ -26,7 +26,7 @@ pub struct RunFolder {
     path: PathBuf,
     units: Mutex<Units>,
     /// In the process that made the folder: deletes it when dropped.
-    _owned: Option<(TempDir, File)>,
+    _owned: Option<(TempDir, crate::files::Lock)>,
 }
 
 /// The table, as far as this process has read it.

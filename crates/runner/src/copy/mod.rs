@@ -58,7 +58,7 @@ pub struct PrivateCopy {
     manifest: Manifest,
     /// The copy's files before the command.
     before: Listing,
-    _in_use: File,
+    _in_use: files::Lock,
 }
 
 impl PrivateCopy {
@@ -252,13 +252,13 @@ pub fn kind_of(rules: &dyn BuildRules, root: &Path, path: &Path) -> BuildFile {
     rules.classify(path, &start)
 }
 
-fn free_slot(cache: &Path) -> io::Result<(PathBuf, File)> {
+fn free_slot(cache: &Path) -> io::Result<(PathBuf, files::Lock)> {
     for number in 0.. {
         let slot = cache.join(format!("copy{number}"));
         fs::create_dir_all(&slot)?;
         let lock = File::create(slot.join("lock"))?;
         match lock.try_lock() {
-            Ok(()) => return Ok((slot, lock)),
+            Ok(()) => return Ok((slot, files::Lock(lock))),
             Err(fs::TryLockError::WouldBlock) => {}
             Err(error) => return Err(error.into()),
         }
