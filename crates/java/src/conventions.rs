@@ -14,6 +14,10 @@ pub static CONVENTIONS: Conventions = Conventions {
             "toString equals hashCode compareTo compare iterator hasNext next close run call apply accept test",
         ),
         indexing_methods: Words::NONE,
+        forwarding_methods: Words::NONE,
+        updating_methods: Words::NONE,
+        attribute_holders: Words::NONE,
+        tables_of_fields: Words::NONE,
         accessor_marks: Words::NONE,
         open_class_marks: Words::NONE,
         public_mark: None,
@@ -53,6 +57,10 @@ pub static CONVENTIONS: Conventions = Conventions {
              collectingAndThen filtering flatMapping reducing summ* averaging* toCollection"),
         currying: Words::NONE,
         output_keywords: Words::NONE,
+        iterating: Words::NONE,
+        external: Words("read* write* flush close execute* commit exists createNewFile mkdir*"),
+        state: Words::NONE,
+        array_modules: Words::NONE,
         types: Words(
             "List ArrayList LinkedList Map HashMap TreeMap LinkedHashMap Set HashSet TreeSet LinkedHashSet Deque ArrayDeque
              Queue PriorityQueue Stack Collection Optional StringBuilder StringBuffer Integer Long Double Character",

@@ -39,6 +39,14 @@ pub struct Calls {
     pub implicit_methods: Words,
     /// Methods that `a[i]` calls, even with a constant index.
     pub indexing_methods: Words,
+    /// Methods through which an object may stand in for those that it was made from.
+    pub forwarding_methods: Words,
+    /// Methods that `a += b` and its like call to change `a` itself.
+    pub updating_methods: Words,
+    /// Fields, functions and names that give a class or the global object, whose fields are seen from elsewhere.
+    pub attribute_holders: Words,
+    /// Fields that hold all of their object's fields.
+    pub tables_of_fields: Words,
     /// Before a method's name, these say that using the name as a field calls it.
     pub accessor_marks: Words,
     /// In a class's head, these say that its methods may be overridden by classes that don't name it in theirs.
@@ -103,6 +111,14 @@ pub struct Library {
     pub currying: Words,
     /// The keywords of arguments that any of these may write to.
     pub output_keywords: Words,
+    /// Those of all these that give an iterator.
+    pub iterating: Words,
+    /// May read or change a file or a database, and so what any unknown function gives.
+    pub external: Words,
+    /// Expressions whose values the unknown functions may use and change.
+    pub state: Words,
+    /// Modules whose objects `a += 1` changes in place.
+    pub array_modules: Words,
     /// Types whose methods are the library's own.
     pub types: Words,
     /// Where the compiler checks types: more words in a type that say nothing of a function being in it.

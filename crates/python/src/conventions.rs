@@ -11,6 +11,10 @@ pub static CONVENTIONS: Conventions = Conventions {
         loaders: Words::NONE,
         implicit_methods: Words("__* visit_*"),
         indexing_methods: Words("__getitem__ __setitem__"),
+        forwarding_methods: Words("__getattr__ __getattribute__ __setattr__ __setitem__ __delitem__"),
+        updating_methods: Words("__iadd__ __isub__ __imul__ __itruediv__ __ipow__ __iand__ __ior__ __ixor__"),
+        attribute_holders: Words("type __class__"),
+        tables_of_fields: Words("__dict__"),
         accessor_marks: Words("*property setter"),
         open_class_marks: Words("Protocol"),
         public_mark: None,
@@ -39,7 +43,7 @@ pub static CONVENTIONS: Conventions = Conventions {
             "bytearray copy defaultdict deque dict enumerate filter frozenset items keys list map most_common namedtuple
              reversed set sorted tuple values zip union intersection difference symmetric_difference",
         ),
-        picking: Words("cast get getattr iter max min super vars reduce partial wraps lru_cache cache dataclass"),
+        picking: Words("cast get getattr iter max min super vars reduce partial wraps lru_cache cache dataclass re.finditer"),
         changing: Words(
             "add append appendleft clear discard extend extendleft insert pop popitem popleft remove reverse rotate
              setdefault sort update next setattr delattr heapify heappop heappush heappushpop heapreplace insort
@@ -51,6 +55,10 @@ pub static CONVENTIONS: Conventions = Conventions {
              subn wraps bisect* call"),
         currying: Words("partial"),
         output_keywords: Words("file"),
+        iterating: Words("iter open enumerate filter map reversed zip chain cycle groupby islice finditer reader *Reader *IO"),
+        external: Words("write* read_* flush execute* commit exists is_file is_dir iterdir glob open mkdir touch unlink parse_args"),
+        state: Words("environ os.environ sys.argv sys.path sys.modules"),
+        array_modules: Words("numpy pandas scipy torch cupy xarray"),
         types: Words("bytes defaultdict deque dict frozenset list set str tuple Dict List Set Tuple"),
         plain_types: Words::NONE,
         function_types: Words::NONE,

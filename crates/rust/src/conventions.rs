@@ -15,6 +15,10 @@ pub static CONVENTIONS: Conventions = Conventions {
              not *_assign",
         ),
         indexing_methods: Words::NONE,
+        forwarding_methods: Words::NONE,
+        updating_methods: Words::NONE,
+        attribute_holders: Words::NONE,
+        tables_of_fields: Words::NONE,
         accessor_marks: Words::NONE,
         open_class_marks: Words("trait"),
         public_mark: Some("pub"),
@@ -58,6 +62,10 @@ pub static CONVENTIONS: Conventions = Conventions {
              trim* with_context"),
         currying: Words::NONE,
         output_keywords: Words::NONE,
+        iterating: Words::NONE,
+        external: Words("read read_* write write_all flush exists is_file is_dir"),
+        state: Words::NONE,
+        array_modules: Words::NONE,
         types: Words("Vec VecDeque HashMap HashSet BTreeMap BTreeSet BinaryHeap String Option Result"),
         plain_types: Words(
             "mut const bool char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 Box Rc Arc Cell RefCell Mutex

@@ -18,6 +18,7 @@ use crate::names::Names;
 use crate::procedure::{Link, Procedure, Site};
 use crate::program::{Program, RoutineId};
 use crate::spelling::words;
+use crate::undeclared::Undeclared;
 use crate::variables::Variables;
 
 /// What a slice is made of.
@@ -82,8 +83,10 @@ impl<'p> Analysis<'p> {
         }
         let names = Names::of(program);
         let flow = Flow::of(&names, &Library::of(program));
-        let variables = Variables::of(&names, &flow);
-        let context = Context { names: &names, flow: &flow, variables: &variables, watch: &watch };
+        let undeclared = Undeclared::of(&names, &flow);
+        let variables = Variables::of(&names, &flow, &undeclared);
+        let context =
+            Context { names: &names, flow: &flow, variables: &variables, undeclared: &undeclared, watch: &watch };
         let routines = || (0..program.routines.len()).into_par_iter().map(RoutineId::new);
         let mut bodies: Vec<Body> = routines().map(|it| extract::body(context, it)).collect();
         let calls = CallGraph::of(program, &mut bodies, &|it| purpose.names_in_tests.contains(it));

@@ -31,6 +31,7 @@ mod spelling;
 mod stores;
 mod suspects;
 mod system;
+mod undeclared;
 mod variables;
 
 pub use analysis::{Analysis, LineSet, Piece, Purpose, Start};

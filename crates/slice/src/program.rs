@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dispatchers::Targets;
 use crate::place::Selector;
-use crate::spelling::{class_head, words};
+use crate::spelling::{class_head, first_word, words};
 
 /// Where a program starts, if nothing in it makes the call.
 const MAIN: &str = "main";
@@ -47,6 +47,8 @@ pub struct Program<'p> {
     /// The classes in whose heads a word stands.
     heirs: FxHashMap<&'p str, Heirs>,
     overlapping_fields: FxHashSet<&'p str>,
+    /// By file: whether `a += 1` may change an object there.
+    pub(crate) updates_in_place: Vec<bool>,
 }
 
 #[derive(Default)]
@@ -129,6 +131,7 @@ impl<'p> Program<'p> {
                 .flat_map(|it| &it.module.links.overlapping_fields)
                 .map(|it| &**it)
                 .collect(),
+            updates_in_place: Vec::new(),
         };
         (0..files.len()).for_each(|file| program.add(file));
         let mut accessors = FxHashMap::<_, Vec<_>>::default();
@@ -138,7 +141,24 @@ impl<'p> Program<'p> {
             }
         }
         program.accessors = accessors.into_iter().map(|it| (it.0, it.1.into())).collect();
+        program.updates_in_place = program.find_updates_in_place();
         program
+    }
+
+    /// Arrays may be anywhere in a project that has them. Its own such classes are taken to be in the files that name them.
+    fn find_updates_in_place(&self) -> Vec<bool> {
+        let mut imports = self.files.iter().flat_map(|it| &it.module.links.imports);
+        let has_arrays = imports.any(|it| self.conventions.library.array_modules.has(first_word(&it.module)));
+        let methods = words(self.conventions.calls.updating_methods.0).flat_map(|it| self.methods_named(it));
+        let classes: FxHashSet<_> = methods.filter_map(|&it| Some(self[self[it].class?].name)).collect();
+        let names_one = |file: &File| !classes.is_empty() && words(&file.source.text).any(|it| classes.contains(it));
+        self.files.iter().map(|it| has_arrays || names_one(it)).collect()
+    }
+
+    /// Whether its instances may stand in for what they were made from.
+    pub(crate) fn forwards(&self, class: ClassRef) -> bool {
+        let forwarding = self.conventions.calls.forwarding_methods;
+        self.implicit_methods(class).iter().any(|&it| forwarding.has(&self[it].function.name))
     }
 
     /// Whether its methods can name the fields of an instance of the class around it.

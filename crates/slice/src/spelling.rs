@@ -1,6 +1,6 @@
 //! The few facts that the model's tree leaves out, and that are read from the text around a node.
 
-use glasstest_model::Span;
+use glasstest_model::{ExprId, Function, Kind, Span};
 
 fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$' | '#')
@@ -43,6 +43,12 @@ pub fn is_keyed(code: &str) -> bool {
 /// Whether all that stands between two nodes is `=`.
 pub fn is_assigned(text: &str, left: Span, right: Span) -> bool {
     Span::new(left.end, right.start).text(text).trim_matches(|it: char| it.is_whitespace() || "()".contains(it)) == "="
+}
+
+/// What the parts of a comprehension go through, if they are one's.
+pub fn comprehension_source(function: &Function, parts: &[ExprId]) -> Option<ExprId> {
+    let [source, rounds] = *parts else { return None };
+    matches!(function[rounds].kind, Kind::Maybe { repeats: true, .. }).then_some(source)
 }
 
 /// The last two names of `a::b::<T>::c` or `a.b.c`.

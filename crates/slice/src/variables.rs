@@ -9,6 +9,7 @@ use crate::library::{Effect, import_at, loaded_module};
 use crate::names::{Meaning, Names, Symbol, Symbols};
 use crate::program::RoutineId;
 use crate::spelling::first_word;
+use crate::undeclared::Undeclared;
 
 /// By symbol.
 pub struct Variables {
@@ -27,7 +28,7 @@ pub struct Variables {
 }
 
 impl Variables {
-    pub fn of(names: &Names, flow: &Flow) -> Self {
+    pub fn of(names: &Names, flow: &Flow, undeclared: &Undeclared) -> Self {
         let empty = FixedBitSet::with_capacity(names.outside().index() + 1);
         let (origins, statics) = Default::default();
         let mut variables = Self {
@@ -39,6 +40,8 @@ impl Variables {
             statics,
         };
         variables.ambient.extend(names.all_attributes().map(Symbol::index));
+        let defaults = undeclared.defaults.values().flatten().filter_map(|it| it.variable);
+        variables.captured.extend(defaults.map(|it| names.variable(it.0, it.1).index()));
         for (index, file) in names.program.files.iter().enumerate() {
             variables.ambient.insert(names.exports(index).index());
             for (declaration, symbol) in file.module.links.declarations.iter().zip(&names.declared[index]) {
@@ -91,6 +94,7 @@ impl Variables {
     fn note_values(&mut self, names: &Names, flow: &Flow, id: RoutineId) {
         let (routine, has_pointers) = (&names.program[id], names.program.conventions.calls.has_pointers);
         let (function, writes) = (routine.function, writes(routine.function));
+        let has_arrays = names.program.updates_in_place[routine.file];
         let is_declared_scalar = |declared: &Type| {
             matches!(declared, Type::Bool | Type::Integer { .. } | Type::Float { .. })
                 || *declared == Type::Text && !has_pointers
@@ -103,7 +107,7 @@ impl Variables {
         let mut scalar: Vec<_> =
             function.variables.iter().map(|it| is_declared_scalar(&it.declared_type) || may_be_scalar(it)).collect();
         loop {
-            let judge = Scalars { function, variables: &scalar, has_pointers, flow, routine: id };
+            let judge = Scalars { function, variables: &scalar, has_pointers, has_arrays, flow, routine: id };
             let is_disproved = |&&(variable, value): &&(usize, Option<ExprId>)| {
                 scalar[variable]
                     && may_be_scalar(&function.variables[variable])
@@ -153,7 +157,7 @@ fn writes(function: &Function) -> Vec<(usize, Option<ExprId>)> {
                 _ = values.insert(*target, if operator.is_some() { id } else { *value })
             }
             Kind::Loop(it) if let LoopHead::Each { iterable, target } = it.head => {
-                values.extend(matches!(function[iterable].kind, Kind::Range { .. }).then_some((target, iterable)));
+                values.extend(matches!(function[iterable].kind, Kind::Range { .. }).then_some((target, id)));
             }
             _ => {}
         }
@@ -171,6 +175,8 @@ struct Scalars<'s> {
     function: &'s Function,
     variables: &'s [bool],
     has_pointers: bool,
+    /// Whether a sum with a number may be an object.
+    has_arrays: bool,
     flow: &'s Flow<'s>,
     routine: RoutineId,
 }
@@ -179,13 +185,16 @@ impl Scalars<'_> {
     fn is_scalar(&self, expr: ExprId) -> bool {
         match &self.function[expr].kind {
             Kind::Literal(literal) => !matches!(literal, Literal::Other { truthy: true }),
-            Kind::Not(_) | Kind::Range { .. } | Kind::Assign { operator: Some(_), .. } => true,
+            Kind::Not(_) | Kind::Assign { operator: Some(_), .. } => true,
+            // It stands for the items of its range.
+            Kind::Loop(it) => matches!(it.head, LoopHead::Each { .. }),
+            Kind::Range { .. } => !self.has_pointers,
             Kind::Read(variable) => self.variables[variable.index()],
             Kind::Unary { operator, .. } => {
                 matches!(operator, UnaryOperator::Negate | UnaryOperator::Plus | UnaryOperator::Complement)
             }
             Kind::Binary { operator: BinaryOperator::Add | BinaryOperator::Subtract, left, right }
-                if !self.has_pointers =>
+                if !self.has_pointers && !self.has_arrays =>
             {
                 self.is_scalar(*right) || self.is_scalar(*left)
             }

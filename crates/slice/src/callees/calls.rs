@@ -179,6 +179,13 @@ impl<'p> Flow<'p> {
         if !may_be_library {
             return;
         }
+        // `Object.keys(a)` is a list, though `a.keys()` is not.
+        let is_whole = self.calls[index].is_in_library && matches!(effect, Effect::Computes | Effect::Copies);
+        if self.names.program.conventions.library.iterating.has(self.last_name(index)) && !is_whole {
+            self.iterators.made.push(result);
+        } else if !is_known && self.calls[index].callees.count_of_functions() == 0 {
+            self.iterators.gathered.push(result);
+        }
         if may_call && !arguments.is_empty() {
             self.call_back(&arguments, receiver, (effect != Effect::Computes).then_some(result));
         }
@@ -192,6 +199,13 @@ impl<'p> Flow<'p> {
             receiver.iter().chain(&arguments).for_each(|&it| self.link(Some(it), result));
         }
         arguments.into_iter().for_each(|it| self.store(Some(it), changed));
+    }
+
+    fn last_name(&self, call: usize) -> &'p str {
+        let (call, program) = (&self.calls[call], self.names.program);
+        let routine = &program[call.routine];
+        let Kind::Call { callee, .. } = routine.function[call.expr].kind else { return "" };
+        words(routine.function[callee].span.text(routine.text)).next_back().unwrap_or_default()
     }
 
     /// Any argument may be called with the items of the others.
@@ -212,16 +226,12 @@ impl<'p> Flow<'p> {
 
     /// The functions that are given to such as `bind`.
     pub(super) fn curried(&self) -> FxHashSet<RoutineId> {
-        let program = self.names.program;
-        let curries = |call: &&Call| {
-            let routine = &program[call.routine];
-            let Kind::Call { callee, .. } = routine.function[call.expr].kind else { return false };
-            let name = words(routine.function[callee].span.text(routine.text)).next_back();
-            call.callees.library == Some(Effect::Picks)
-                && name.is_some_and(|it| program.conventions.library.currying.has(it))
+        let currying = self.names.program.conventions.library.currying;
+        let curries = |(index, call): &(usize, &Call)| {
+            call.callees.library == Some(Effect::Picks) && currying.has(self.last_name(*index))
         };
-        let given =
-            self.calls.iter().filter(curries).flat_map(|it| [it.receiver, it.arguments.first().copied().flatten()]);
+        let calls = self.calls.iter().enumerate().filter(curries);
+        let given = calls.flat_map(|(_, it)| [it.receiver, it.arguments.first().copied().flatten()]);
         given.flat_map(|it| self.functions_at(it)).collect()
     }
 

@@ -6,6 +6,7 @@
 
 mod calls;
 mod containers;
+mod iterators;
 mod plain;
 mod pool;
 mod walk;
@@ -25,6 +26,7 @@ use crate::program::RoutineId;
 pub use calls::Callees;
 use calls::{Call, Namesakes};
 use containers::Containers;
+use iterators::Iterators;
 use pool::Pool;
 use walk::Walk;
 
@@ -64,6 +66,7 @@ pub struct Flow<'p> {
     /// By symbol: whether it can hold no thing.
     plain: FixedBitSet,
     containers: Containers,
+    iterators: Iterators,
     pool: Pool<'p>,
     /// By vertex: whether it may also be anything in the pool.
     is_pooled: Vec<bool>,
@@ -94,6 +97,7 @@ impl<'p> Flow<'p> {
             consequences: vec![Vec::new(); count],
             plain: plain::symbols(names),
             containers: Containers::default(),
+            iterators: Iterators::default(),
             pool: Pool::at(names.things.len() as Vertex),
             is_pooled: vec![false; count],
             pending: Vec::new(),
@@ -122,6 +126,7 @@ impl<'p> Flow<'p> {
         for (things, _) in flow.things.iter_mut().zip(&flow.is_pooled).filter(|it| *it.1) {
             things.retain(|it| !flow.pool.has(it));
         }
+        flow.find_iterators();
         flow.pooled_targets = flow.pool.targets();
         let curried = flow.curried();
         (0..flow.calls.len()).for_each(|it| flow.conclude(it, &curried));

@@ -8,7 +8,7 @@ use crate::library::{Effect, is_library_namespace};
 use crate::methods::{Among, Receivers, keywords};
 use crate::names::{Meaning, Symbol, Thing};
 use crate::program::{ALL_ARGUMENTS, RoutineId};
-use crate::spelling::{first_word, is_keyed, key_of};
+use crate::spelling::{comprehension_source, first_word, is_keyed, key_of, words};
 
 pub struct Walk<'w, 'p> {
     flow: &'w mut Flow<'p>,
@@ -107,8 +107,9 @@ impl<'w, 'p> Walk<'w, 'p> {
                 let value = self.value(*value);
                 self.assign(*target, value)
             }
-            Kind::Jump { jump: Jump::Return, value: Some(value) }
-            | Kind::Unary { operator: UnaryOperator::Yield, operand: value } => {
+            kind @ (Kind::Jump { jump: Jump::Return, value: Some(value) }
+            | Kind::Unary { operator: UnaryOperator::Yield, operand: value }) => {
+                self.flow.iterators.made.extend(matches!(kind, Kind::Unary { .. }).then(|| names.result(id).0));
                 let value = self.value(*value);
                 self.flow.link(value, names.result(id).0);
                 None
@@ -178,6 +179,12 @@ impl<'w, 'p> Walk<'w, 'p> {
         let all = self.parts(parts);
         if let Some(class) = program.classes_at(file, span).next().filter(|&it| program[it].span == span) {
             return self.thing(Thing::Class(class));
+        }
+        if comprehension_source(program[self.routine].function, parts).is_some() {
+            let (result, is_lazy) = (self.flow.vertex(), !span.text(text).starts_with(['[', '{']));
+            self.flow.link(all, result);
+            if is_lazy { &mut self.flow.iterators.made } else { &mut self.flow.iterators.gathered }.push(result);
+            return Some(result);
         }
         if !program.conventions.calls.has_keyed_literals || !is_keyed(span.text(text)) {
             return all;
@@ -278,6 +285,16 @@ impl<'w, 'p> Walk<'w, 'p> {
         let is_in_library =
             matches!(self.kind(callee), Kind::Member { object, .. } if is_library_namespace(names, id, *object));
         let value = match self.kind(callee) {
+            // As in `outer.new Inner()`.
+            Kind::Member { object, name }
+                if &**name != "new"
+                    && words(Span::new(self.span(*object).end, self.span(expr).end).text(self.text())).next()
+                        == Some("new") =>
+            {
+                self.value(*object);
+                callees.classes.extend(program.classes_named(name, file));
+                callees.classes.first().and_then(|&it| self.thing(Thing::Class(it)))
+            }
             Kind::Member { object, name: member } => {
                 let (found, may_be_other) = self.receivers.methods(callee, &mut self.flow.methods);
                 (methods, callees.library) = (found, may_be_other.then_some(Effect::Unknown));
@@ -345,8 +362,6 @@ impl<'w, 'p> Walk<'w, 'p> {
     fn is_constant_of_class(&self) -> bool {
         let program = self.flow.names.program;
         program.is_loader(self.routine)
-            && program[self.routine]
-                .class
-                .is_some_and(|it| crate::spelling::words(program[it].head).any(|it| it == "enum"))
+            && program[self.routine].class.is_some_and(|it| words(program[it].head).any(|it| it == "enum"))
     }
 }

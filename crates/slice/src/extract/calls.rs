@@ -61,7 +61,7 @@ impl<'p> Extractor<'p> {
             let mut object = Value { step: choice, objects: Some(self.one(made)) };
             // It has the fields of the object that makes it as well as its own.
             if callees.classes.iter().any(|&it| names.program.is_inner(it)) {
-                let outer = self.receiver();
+                let outer = receiver.unwrap_or_else(|| self.receiver());
                 object = self.merge(&[object, outer]);
             }
             (call.receiver, call.is_unbound) = (Some(object), false);
@@ -71,6 +71,9 @@ impl<'p> Extractor<'p> {
                 few => results.extend(few.iter().map(|&it| self.construct(&call, it, manner))),
             }
             let contents = self.outcome(&results).step;
+            if callees.classes.iter().any(|&it| names.program.forwards(it)) {
+                results.extend(arguments.iter().map(|&it| Value { step: None, ..it }));
+            }
             self.call_implicit_methods(&callees.classes, Vec::new(), made, contents);
         }
         results.push(self.invoke_all(&call, &callees.functions, manner));
@@ -95,7 +98,7 @@ impl<'p> Extractor<'p> {
                 self.at(callee);
                 let stored = callees.is_by_value.then(|| {
                     let cells = self.member_cells(*object, whole, name);
-                    let (own, inherited) = (self.read(cells), self.read_shared(names.attributes(name)));
+                    let (own, inherited) = (self.read(cells), self.read_attributes(name));
                     self.join([own.step, inherited.step])
                 });
                 let things = self.context.flow.things(self.id, *object);
@@ -276,7 +279,11 @@ impl<'p> Extractor<'p> {
             let object = Value { step, objects: Some(self.one(made)) };
             let behaviour = made.select(Selector::named(BEHAVIOUR));
             let result = self.invoke(methods, vec![object], None, behaviour, Manner::Implicit);
-            let cell = Value { step: None, objects: Some(self.one(behaviour)) };
+            // A field that is made up when it is asked for may have any name, and come from any other.
+            let forwards = classes.iter().any(|&it| self.context.names.program.forwards(it));
+            let cell = if forwards { made.select(Selector::ANY) } else { behaviour };
+            let cell = Value { step: None, objects: Some(self.one(cell)) };
+            self.store(cell.objects.filter(|_| forwards), object.objects);
             let step = self.write(cell, Value { objects: None, ..result }, Strength::Weak);
             self.body.steps[step.index()].role = Role::Outcome;
         }
@@ -302,9 +309,8 @@ impl<'p> Extractor<'p> {
         steps.push(self.inspect(called_back));
         let Kind::Call { callee, arguments: written } = self.kind(call.expr) else { return Value::default() };
         let is_method = call.receiver.is_some() && matches!(self.kind(*callee), Kind::Member { .. });
-        let outside =
-            (effect == Effect::Unknown && !is_method).then(|| self.shared_cells(&[self.context.names.outside()]));
-        steps.extend(outside.map(|it| self.read(it).step));
+        let mut uses_outside = self.uses_outside(call.expr, effect, is_method);
+        steps.extend(uses_outside.then(|| self.read_outside()));
         let role = match effect {
             Effect::Exits => self.raises(None, false),
             _ if self.calls().has_pointers => Role::Plain,
@@ -320,6 +326,11 @@ impl<'p> Extractor<'p> {
                 let kept = self.either(given.iter().map(|it| it.objects.filter(|_| !is_output)));
                 self.change(value.objects, kept, change);
             }
+            uses_outside |= is_output && !self.is_standard_stream(argument);
+            self.advance(argument, *value, change.step);
+        }
+        if uses_outside {
+            self.change_outside(change.step);
         }
         let made = Some(self.one(call.made));
         if matches!(effect, Effect::Computes | Effect::Exits) {
@@ -346,7 +357,11 @@ impl<'p> Extractor<'p> {
                 self.put(made, Selector::ANY, arguments.filter(|_| holds_arguments));
                 let tuples = self.select(made.filter(|_| parts.is_some()), Selector::ANY);
                 self.put(tuples, Selector::ANY, parts);
-                made
+                // Going through it goes through the iterators that it is made from.
+                let flow = self.context.flow;
+                let is_wrapped = |it: ExprId| flow.is_iterator(self.id, it) && flow.is_iterator(self.id, call.expr);
+                let wrapped = written.iter().zip(call.arguments).filter(|it| is_wrapped(*it.0));
+                self.either(wrapped.map(|it| it.1.objects).chain([made]).collect::<Vec<_>>())
             }
             Effect::Changes => {
                 let (target, rest) = given.split_first().map_or((None, &[][..]), |it| (it.0.objects, it.1));
@@ -361,7 +376,6 @@ impl<'p> Extractor<'p> {
                 let everything = self.either([reached, inner]);
                 self.change(everything, None, change);
                 self.put(call.receiver.and_then(|it| it.objects), Selector::ANY, arguments);
-                outside.into_iter().for_each(|it| _ = self.write(it, change, Strength::Replacing));
                 self.either([made, parts, arguments])
             }
             _ => self.either([made, parts, arguments]),
@@ -370,7 +384,7 @@ impl<'p> Extractor<'p> {
     }
 
     /// Changes the objects in some way, which may make them hold `kept` or its items.
-    fn change(&mut self, objects: Option<SetId>, kept: Option<SetId>, cause: Value) {
+    pub(super) fn change(&mut self, objects: Option<SetId>, kept: Option<SetId>, cause: Value) {
         let (cells, items) = (self.select(objects, Selector::ANY), self.elements(kept));
         let value = Value { objects: self.either([kept, items]), ..cause };
         self.write(Value { step: None, objects: cells }, value, Strength::Weak);

@@ -1,15 +1,18 @@
 //! Statements, branches, loops and jumps.
 
-use glasstest_model::{ExprId, Jump, Kind, Loop, LoopHead, Match, PresenceForm, Span, Try};
+use glasstest_model::conventions::Words;
+use glasstest_model::{ExprId, Jump, Kind, Loop, LoopHead, Match, PresenceForm, Span, Try, Type};
 
 use super::{Extractor, Watching};
 use crate::body::{Access, Part, PartId, Role, SetId, StepId, Strength, Value};
 use crate::library::set_by_statement;
 use crate::place::{Root, Selector};
+use crate::program::RoutineId;
 use crate::spelling::words;
 
 /// A handler that names one of these catches whatever a program throws on purpose.
 const GENERAL_EXCEPTIONS: [&str; 2] = ["Exception", "RuntimeException"];
+const ITERATOR_TYPES: Words = Words("Iterator *Iter Peekable Chars CharIndices Lines");
 
 impl<'p> Extractor<'p> {
     /// Code before the body proper works out the parameters' defaults.
@@ -253,11 +256,29 @@ impl<'p> Extractor<'p> {
                 self.step([step], Access::None, Role::Decides);
                 let item = Value { step, objects: self.elements(all.objects) };
                 self.at(target);
+                if self.is_lent(iterable) {
+                    self.change(all.objects, None, Value { step, objects: None });
+                }
+                self.advance(iterable, all, step);
                 self.assign(target, item, Strength::Replacing);
                 self.flow(details.body, false);
             }
         }
         details.otherwise.into_iter().for_each(|it| _ = self.flow(it, false));
+    }
+
+    /// Whether a loop is given the right to change what it goes through, as by `&mut it`.
+    fn is_lent(&self, iterable: ExprId) -> bool {
+        let is_reference = |it: (RoutineId, usize)| {
+            let declared = &self.context.names.program[it.0].function.variables[it.1].declared_type;
+            let is_iterator = |word: &str| word.len() == 1 || ITERATOR_TYPES.has(word);
+            matches!(declared, Type::Pointer(to) if matches!(&**to, Type::Named(text) if words(text).take(2).any(is_iterator)))
+        };
+        let code = self.code(iterable);
+        self.calls().has_pointers
+            && (code.starts_with("&mut ")
+                || code.contains(".by_ref()")
+                || self.variable_of(iterable).is_some_and(is_reference))
     }
 
     fn match_arms(&mut self, details: &'p Match, result: &mut Confluence) {

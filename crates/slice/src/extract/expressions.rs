@@ -7,7 +7,7 @@ use crate::body::{Access, Role, Set, Strength, Value};
 use crate::library::import_at;
 use crate::place::{Place, Root, Selector};
 use crate::program::RoutineId;
-use crate::spelling::{first_word, is_assigned, is_keyed, key_of};
+use crate::spelling::{comprehension_source, first_word, is_assigned, is_keyed, key_of};
 
 impl<'p> Extractor<'p> {
     pub(super) fn value(&mut self, expr: ExprId) -> Value {
@@ -32,7 +32,9 @@ impl<'p> Extractor<'p> {
             Kind::Read(_) | Kind::Captured { .. } => {
                 self.at(expr);
                 self.mention(expr, |this| this.cells(expr));
-                self.variable_of(expr).map(|(owner, variable)| self.read_variable(owner, variable)).unwrap_or_default()
+                let value = self.variable_of(expr).map(|(owner, variable)| self.read_variable(owner, variable));
+                let state = self.read_named_state(expr);
+                self.merge(&[value.unwrap_or_default(), state])
             }
             Kind::Name(name) => {
                 self.at(expr);
@@ -114,6 +116,13 @@ impl<'p> Extractor<'p> {
         value
     }
 
+    /// Uses up a part of the value, if it may be an iterator.
+    pub(super) fn advance(&mut self, expr: ExprId, value: Value, cause: Option<crate::body::StepId>) {
+        if self.context.flow.is_iterator(self.id, expr) {
+            self.change(value.objects, None, Value { step: cause, objects: None });
+        }
+    }
+
     /// The step for an operand, which may depend on what the operand holds.
     pub(super) fn operand(&mut self, value: Value) -> Option<crate::body::StepId> {
         if self.calls().operators_see_contents { self.inspect(value) } else { value.step }
@@ -189,6 +198,9 @@ impl<'p> Extractor<'p> {
             values.map(|it| if matches!(operator, Identical | NotIdentical) { it.step } else { self.operand(it) });
         let step = self.join(steps);
         self.may_fail_on(expr, &values, step);
+        if matches!(operator, In | NotIn) {
+            self.advance(operands[1], values[1], step);
+        }
         let objects = match operator {
             Add | Subtract if !self.calls().operators_see_contents => self.either(values.map(|it| it.objects)),
             Add | Multiply | BitOr if self.calls().has_keyword_arguments && values[0].objects.is_some() => {
@@ -231,7 +243,7 @@ impl<'p> Extractor<'p> {
         let old = match (variable, self.kind(target)) {
             (Some((owner, variable)), _) => self.read_variable(owner, variable),
             (_, Kind::Member { name, .. }) => {
-                let parts = [self.read(cells), self.read_shared(self.context.names.attributes(name))];
+                let parts = [self.read(cells), self.read_attributes(name)];
                 Value { objects: parts[0].objects, step: self.join(parts.map(|it| it.step)) }
             }
             _ => self.read(cells),
@@ -239,7 +251,8 @@ impl<'p> Extractor<'p> {
         let steps = [self.operand(old), self.operand(operand)];
         let value = Value { step: self.join(steps), objects: None };
         self.may_fail_on(expr, &[old, operand], value.step);
-        if self.calls().has_keyword_arguments && operand.objects.is_some() {
+        let is_on_list = self.context.names.program.conventions.habits.updates_in_place && operand.objects.is_some();
+        if is_on_list || self.context.names.program.updates_in_place[self.routine.file] {
             let (places, items) = (self.select(old.objects, Selector::ANY), self.elements(operand.objects));
             self.write(Value { step: None, objects: places }, Value { objects: items, ..value }, Strength::Weak);
         }
@@ -306,6 +319,9 @@ impl<'p> Extractor<'p> {
                 let (removed, whole) = (self.value(target), self.value(object));
                 let cells = Value { step: self.inspect(whole), objects: self.select(whole.objects, Selector::ANY) };
                 self.write(cells, Value { objects: None, ..removed }, Strength::Weak);
+                if self.is_in_library(target) {
+                    self.change_outside(removed.step);
+                }
                 return Value::default();
             }
             _ => {}
@@ -331,6 +347,9 @@ impl<'p> Extractor<'p> {
             }
         }
         let step = self.join(steps);
+        if let Some(source) = comprehension_source(self.function, parts) {
+            self.advance(source, values[0], step);
+        }
         if !parts.is_empty() && self.body.parts[self.part.index()].span != self.span(expr)
             || first_word(code) == "assert"
         {

@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod expressions;
+mod outside;
 mod storage;
 
 use glasstest_model::graph::{NodeId, NodeKind};
@@ -16,6 +17,7 @@ use crate::methods::SLOTS;
 use crate::names::Names;
 use crate::place::{Place, Root, Selector};
 use crate::program::{Routine, RoutineId};
+use crate::undeclared::Undeclared;
 use crate::variables::Variables;
 
 /// What is known of the whole program.
@@ -24,6 +26,7 @@ pub struct Context<'p> {
     pub names: &'p Names<'p>,
     pub flow: &'p Flow<'p>,
     pub variables: &'p Variables,
+    pub undeclared: &'p Undeclared<'p>,
     pub watch: &'p Watch<'p>,
 }
 
@@ -132,6 +135,17 @@ impl<'p> Extractor<'p> {
         for (position, &variable) in routine.parameters.iter().enumerate() {
             let slot = if routine.has_plain_parameters { (position + 1).min(SLOTS - 1) } else { 1 };
             self.bind(self.id, variable, self.slot(slot).0, Strength::Replacing, Some(slot));
+        }
+        for default in self.context.undeclared.defaults.get(&self.id).into_iter().flatten() {
+            let objects = match default.variable {
+                Some((owner, variable)) => self.objects_of(names.variable(owner, variable), 0),
+                None => Some(self.one(Root::Shared(default.symbol))),
+            };
+            if objects.is_some() {
+                // Callers know nothing of the symbol, so they take its contents with the value.
+                let step = self.inspect(Value { step: None, objects: objects.filter(|_| default.variable.is_none()) });
+                self.bind(self.id, default.parameter, Value { step, objects }, Strength::Weak, None);
+            }
         }
         if self.context.variables.captured.contains(names.receiver(self.id).index()) {
             let (cell, receiver) = (self.one(Root::Shared(names.receiver(self.id))), self.argument(0));

@@ -2,13 +2,14 @@
 
 use glasstest_model::{ExprId, Kind, Literal, Span, Type, UnaryOperator};
 
-use super::Extractor;
+use super::{Context, Extractor};
 use crate::body::{Access, Role, Set, Strength, Value};
 use crate::library::exports_named;
 use crate::names::{Meaning, Names, Symbol, Symbols, Thing};
 use crate::place::{Place, Root, Selector};
 use crate::program::{ALL_ARGUMENTS, RoutineId};
 use crate::spelling::{is_keyed, key_of};
+use crate::undeclared::holds_attributes;
 
 /// More classes than this with an attribute of one name say nothing about what an instance's attribute refers to.
 const MOST_ATTRIBUTES: usize = 6;
@@ -84,7 +85,7 @@ impl<'p> Extractor<'p> {
     }
 
     /// An imported variable refers to what it was imported from.
-    fn objects_of(&mut self, symbol: Symbol, depth: u32) -> Option<crate::body::SetId> {
+    pub(super) fn objects_of(&mut self, symbol: Symbol, depth: u32) -> Option<crate::body::SetId> {
         let Some(origins) = self.context.variables.origins.get(&symbol).filter(|_| depth < 4) else {
             let cell = self.one(Root::Shared(symbol));
             return (!self.context.variables.scalar.contains(symbol.index())).then(|| self.set(Set::Load(cell)));
@@ -177,8 +178,11 @@ impl<'p> Extractor<'p> {
         let is_dynamic = statics.is_empty()
             || self.context.flow.is_pooled(self.id, object)
             || !self.calls().module_loaders.0.is_empty();
+        let Context { names, flow, undeclared, .. } = self.context;
+        let attribute = undeclared.attribute(name).filter(|_| holds_attributes(names, flow, self.id, object));
         let cells = [
-            self.select(whole.objects.filter(|_| is_dynamic), self.context.names.program.selector(name)),
+            self.select(whole.objects.filter(|_| is_dynamic), names.program.selector(name)),
+            self.shared_cells(attribute.as_slice()).objects,
             self.shared_cells(&statics).objects,
         ];
         Value { step: whole.step, objects: self.either(cells) }
@@ -231,14 +235,15 @@ impl<'p> Extractor<'p> {
     pub(super) fn read_member(&mut self, expr: ExprId, object: ExprId, name: &'p str) -> Value {
         let (names, whole) = (self.context.names, self.object(object));
         self.at(expr);
+        if self.calls().tables_of_fields.has(name) {
+            return whole;
+        }
         let cells = match exports_named(names.program, self.code(expr)) {
             true => self.shared_cells(&[names.exports(self.routine.file)]),
             false => self.member_cells(object, whole, name),
         };
         self.mention(expr, |_| cells);
-        let (attributes, own) = (names.attributes(name), self.read(cells));
-        let mut inherited = self.read_shared(attributes);
-        inherited.objects = inherited.objects.filter(|_| attributes.len() <= MOST_ATTRIBUTES);
+        let (own, inherited, state) = (self.read(cells), self.read_attributes(name), self.read_named_state(expr));
         // A method that is taken as a value keeps its receiver.
         let is_method = |it: &Thing| matches!(it, Thing::Function(it) if names.program[*it].class.is_some());
         let flow = self.context.flow;
@@ -247,7 +252,15 @@ impl<'p> Extractor<'p> {
             || self.is_changing_method(expr);
         let bound = Value { step: None, objects: whole.objects.filter(|_| is_bound) };
         let computed = self.call_accessors(expr, name, whole, None);
-        self.merge(&[own, inherited, bound, computed])
+        self.merge(&[own, inherited, state, bound, computed])
+    }
+
+    /// What any object may have under this name from its class.
+    pub(super) fn read_attributes(&mut self, name: &'p str) -> Value {
+        let mut attributes = Symbols::from(self.context.names.attributes(name));
+        attributes.extend(self.context.undeclared.attribute(name));
+        let value = self.read_shared(&attributes);
+        Value { objects: value.objects.filter(|_| attributes.len() <= MOST_ATTRIBUTES), ..value }
     }
 
     /// Whether it may be one of the library's that is taken as a value, such as `items.append`.
@@ -288,6 +301,9 @@ impl<'p> Extractor<'p> {
         {
             let whole = self.value(*object);
             self.call_accessors(target, name, whole, Some(value));
+        }
+        if self.is_in_library(target) {
+            self.change_outside(Some(step));
         }
         self.may_fail(target, cells.step);
         self.mention(target, |_| cells);

@@ -148,6 +148,37 @@ fn values_in_python() {
         "class K:\n    n = 0\n    @classmethod\n    def set(cls, x):\n        cls.n = x\nK.set(v)\nr = K().n",
         "class K:\n    @classmethod\n    def set(cls, x):\n        cls.n = x\nK.set(v)\nr = K.n",
         "import functools\ndef f(a, b):\n    return b\ng = functools.partial(f, 1)\nr = g(v)",
+        "def f(x, l=[]):\n    l.append(x)\n    return l\nf(v)\nr = f(0)",
+        "def f(x, *, seen={}):\n    return seen.setdefault(1, x)\nf(v)\nr = f(0)",
+        "r = []\ndef f(x, l=r):\n    l.append(x)\nf(v)",
+        "l = []\ndef f(l=l):\n    return len(l)\nl.extend(range(v))\nr = f()",
+        "def g():\n    l = []\n    (lambda x, l=l: l.append(x))(v)\n    return l\nr = g()",
+        "class K:\n    def __iadd__(self, x):\n        self.x = x\n        return self\na = K()\nb = a\nb += v\nr = a.x",
+        "import numpy\nr = numpy.zeros(3)\ndef scale(a):\n    a *= v\nscale(r)",
+        "import numpy as np\nr = np.zeros(3) + 1\nb = r\nb += v",
+        "class K: pass\nK.x = v\nr = K().x",
+        "class K:\n    @classmethod\n    def set(cls, x):\n        cls.n = x\nK.set(v)\nr = K().n",
+        "class K:\n    n = 0\n    def set(self, x):\n        type(self).n = x\nK().set(v)\nr = K.n",
+        "class K:\n    n = 0\n    def set(self, x):\n        self.__class__.n += x\nK().set(v)\nr = K().n",
+        "class K: pass\nk = K()\nk.__dict__.update(x=v)\nr = k.x",
+        "class K: pass\nk = K()\nk.x = v\nr = k.__dict__['x']",
+        "class K:\n    def __getattr__(self, n):\n        return v\nr = K().x",
+        "class K:\n    def __getattr__(self, n):\n        return self.d[n]\nk = K()\nk.d = {'x': v}\nr = k.x",
+        "class K:\n    def __init__(self, d):\n        self.d = d\n    def __setitem__(self, k, x):\n        self.d[k] = x\nr = {}\nk = K(r)\nk[0] = v",
+        "def f():\n    f.x = v\nf()\nr = f.x",
+        "i = iter(range(9))\nfor x in i:\n    if x == v:\n        break\nr = list(i)",
+        "i = iter(range(9))\nfor n, x in enumerate(i):\n    if x == v:\n        break\nr = list(i)",
+        "def skip(i, n):\n    for x in i:\n        if x == n:\n            return\ndef g():\n    yield from range(9)\ni = g()\nskip(i, v)\nr = next(i)",
+        "i = (x for x in range(9))\nany(x == v for x in i)\nr = list(i)",
+        "i = iter(range(9))\nv in i\nr = list(i)",
+        "f = open('x')\nfor x in f:\n    if x == v:\n        break\nr = f.read()",
+        "import os\nos.environ['Z'] = str(v)\nr = os.getenv('Z')",
+        "import os, dotenv\ndotenv.load_dotenv(v)\nr = os.environ['Z']",
+        "from os import environ\nimport os\nenviron['Z'] = str(v)\nr = os.environ['Z']",
+        "import sys, argparse\nsys.argv.append(v)\nr = argparse.ArgumentParser().parse_args()",
+        "with open('x', 'w') as f:\n    f.write(str(v))\nr = open('x').read()",
+        "with open('x', 'w') as f:\n    print(v, file=f)\nr = open('x').read()",
+        "from pathlib import Path\nPath('x').write_text(str(v))\nr = Path('x').read_text()",
     ];
     check("a.py", frame, &cases);
 }
@@ -191,6 +222,13 @@ fn values_in_javascript() {
         "const E = require('events');\nconst e = new E();\nlet r;\ne.on('x', (x) => {\nr = x; });\ne.emit('x', v);",
         "const o = { toString() {\nreturn v; } };\nconst r = `${o}`;",
         "const o = { *[Symbol.iterator]() {\nyield v; } };\nconst r = [...o];",
+        "class K {}\nK.prototype.x = v;\nconst r = new K().x;",
+        "class K { static n = 0;\nset(x) { this.constructor.n = x; } }\nnew K().set(v);\nconst r = K.n;",
+        "function f() {\nf.n = v; }\nf();\nconst r = f.n;",
+        "const i = [1, 7, 9].values();\nfor (const x of i) if (x == v) break;\nconst r = [...i];",
+        "globalThis.z = v;\nconst r = z;",
+        "require('dotenv').config({ path: v });\nconst r = process.env.Z;",
+        "const c = require('child_process');\nprocess.env.TZ = v;\nconst r = c.execSync('date');",
     ];
     check("a.js", frame, &cases);
 }
@@ -220,6 +258,8 @@ fn values_in_java() {
         "int x;\nclass I { int get() { return x; } }\nI it() { return new I(); }§A a = new A();\na.x = v;\nint r = a.it().get();",
         "int x;\nIntSupplier it() { return () -> x; }§A a = new A();\nIntSupplier s = a.it();\na.x = v;\nint r = s.getAsInt();",
         "static class R implements AutoCloseable { int[] o; int v; R(int[] o, int v) { this.o = o; this.v = v; }\npublic void close() { o[0] = v; } }§int[] r = {0};\ntry (R x = new R(r, v)) {}",
+        "int x;\nclass I { void set(int v) { x = v; } }§A a = new A();\nA.I i = a.new I();\ni.set(v);\nint r = a.x;",
+        "§new java.io.FileWriter(\"x\").append(\"\" + v).close();\nint r = new java.io.FileReader(\"x\").read();",
     ];
     check("A.java", frame, &cases);
 }
@@ -238,6 +278,7 @@ fn values_in_c() {
         "static int f(int x) { static int l;\nint o = l;\nl = x;\nreturn o; }§f(v);\nint r = f(0);",
         "§int *p = malloc(4);\n*p = v;\nint *q = realloc(p, 8);\nint r = *q;",
         "§srand(v);\nint r = rand();",
+        "§FILE *f = fopen(\"x\", \"w\");\nfputc(v, f);\nfclose(f);\nint r = fgetc(fopen(\"x\", \"r\"));",
     ];
     check("a.c", frame, &cases);
 }
@@ -265,8 +306,26 @@ fn values_in_rust() {
         "§let r = Cell::new(0);\nr.replace(v);",
         "struct G<'a> { o: &'a mut i32, v: i32 }\nimpl Drop for G<'_> { fn drop(&mut self) {\n*self.o = self.v; } }§let mut r = 0;\n{ let _g = G { o: &mut r, v }; }",
         "struct G<'a>(&'a mut i32, i32);\nimpl G<'_> { fn go(&mut self) {\n*self.0 = self.1; } }§let mut r = 0;\nG(&mut r, v).go();",
+        "§let mut i = 0..9;\nfor x in &mut i { if x == v { break; } }\nlet r = i.next();",
+        "§let mut i = 0..9;\nfor x in i.by_ref() { if x == v { break; } }\nlet r = i.next();",
+        "fn skip(i: &mut impl Iterator<Item = i32>, v: i32) { for x in i { if x == v { break; } } }§let mut i = 0..9;\nskip(&mut i, v);\nlet r = i.next();",
+        "§let mut i = 0..9;\ni.find(|x| *x == v);\nlet r = i.next();",
     ];
     check("a.rs", frame, &cases);
+}
+
+#[test]
+fn lists_numbers_and_printing_pass_nothing_on() {
+    let cases = [
+        "r = list(map(int, '19'))\nfor x in r:\n    if x == v:\n        break",
+        "r = [x for x in zip('a', 'b')]\nv in r",
+        "def f(n):\n    n += v\nr = int(input())\nf(r)",
+        "import sys\nsys.stdout.write(str(v))\nr = input()",
+        "class K: pass\na = K()\nb = K()\na.x = v\nr = b.x",
+    ];
+    check("a.py", "v = 7 #?\n§\nprint(r)", &cases);
+    let cases = ["const r = Object.keys({});\nfor (const x of r) if (x == v) break;"];
+    check("a.js", "const v = 7; // ?\n§\nconsole.log(r);", &cases);
 }
 
 #[test]

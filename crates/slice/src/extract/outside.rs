@@ -1,0 +1,80 @@
+//! The state that libraries share: files, the environment, random numbers.
+
+use glasstest_model::conventions::Words;
+use glasstest_model::{ExprId, Kind};
+
+use super::Extractor;
+use crate::body::{StepId, Strength, Value};
+use crate::library::{Effect, is_library_namespace};
+use crate::names::Thing;
+use crate::spelling::{first_word, words};
+
+/// What is written to these is never read back.
+const STANDARD_STREAMS: Words = Words("stdout stderr System");
+
+impl Extractor<'_> {
+    pub(super) fn read_outside(&mut self) -> Option<StepId> {
+        let cell = self.shared_cells(&[self.context.names.outside()]);
+        self.read(cell).step
+    }
+
+    pub(super) fn change_outside(&mut self, cause: Option<StepId>) {
+        let (cell, earlier) = (self.shared_cells(&[self.context.names.outside()]), self.read_outside());
+        let step = self.join([cause, earlier]);
+        self.write(cell, Value { step, objects: None }, Strength::Replacing);
+    }
+
+    /// Reads it if the expression is a name for a part of it, such as `os.environ`.
+    pub(super) fn read_named_state(&mut self, expr: ExprId) -> Value {
+        Value { step: self.is_named_state(expr).then(|| self.read_outside()).flatten(), objects: None }
+    }
+
+    fn is_named_state(&self, expr: ExprId) -> bool {
+        self.context.names.program.conventions.library.state.has(self.code(expr))
+    }
+
+    /// Whether the expression is something in a library, such as `os.environ["A"]` or `decimal.getcontext().prec`.
+    pub(super) fn is_in_library(&self, expr: ExprId) -> bool {
+        let is_own = |it: &Thing| matches!(it, Thing::Module(_) | Thing::Class(_));
+        match *self.kind(expr) {
+            _ if self.is_named_state(expr) => true,
+            Kind::Member { object, .. } if is_library_namespace(self.context.names, self.id, object) => {
+                !self.context.flow.things(self.id, object).iter().any(is_own) && self.code(object) != "module"
+            }
+            Kind::Member { object, .. } | Kind::Index { object, .. } | Kind::Call { callee: object, .. } => {
+                self.is_in_library(object)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a call of the library may read and change it.
+    pub(super) fn uses_outside(&self, call: ExprId, effect: Effect, is_method: bool) -> bool {
+        let Kind::Call { callee, arguments } = self.kind(call) else { return false };
+        let name = words(self.code(*callee)).next_back().unwrap_or_default();
+        match (effect, self.kind(*callee)) {
+            (Effect::Unknown, _) if !is_method => true,
+            (Effect::Unknown, Kind::Member { object, .. }) if self.is_loaded_module(*object) => true,
+            (Effect::Changes, Kind::Member { object, .. }) if self.is_named_state(*object) => true,
+            _ => {
+                self.context.names.program.conventions.library.external.has(name)
+                    && !arguments.iter().chain([callee]).any(|&it| self.is_standard_stream(it))
+            }
+        }
+    }
+
+    /// Whether it is `require("fs")`, or a variable that is declared with such a value.
+    fn is_loaded_module(&self, expr: ExprId) -> bool {
+        let value = self.variable_of(expr).map_or(self.code(expr), |(owner, variable)| {
+            let declared = self.context.names.program[owner].function.variables[variable].span;
+            let after = self.routine.text[declared.end as usize..].trim_start();
+            after.strip_prefix('=').unwrap_or_default().trim_start()
+        });
+        self.calls().module_loaders.has(first_word(value))
+    }
+
+    pub(super) fn is_standard_stream(&self, expr: ExprId) -> bool {
+        !matches!(self.kind(expr), Kind::Literal(_))
+            && words(self.code(expr)).take(2).any(|it| STANDARD_STREAMS.has(it))
+    }
+}
