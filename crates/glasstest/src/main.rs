@@ -40,6 +40,10 @@ const COULD_NOT: i32 = 2;
 /// Parsers and the model recurse as deep as the source nests. Only the part that is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
 
+/// Reading and analysing source take a fifth less time with it than with the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     disk::survive_size_limit();
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().ok();

@@ -1,11 +1,19 @@
 //! Parsing, and small conveniences over tree-sitter's nodes.
 
+use std::sync::LazyLock;
+
 use glasstest_model::{Lines, Skip, Span};
-use tree_sitter::{Node, Parser, Tree};
+use rustc_hash::FxHashMap;
+use tree_sitter::{Language, Node, Parser, Tree};
+
+static JAVA: LazyLock<Language> = LazyLock::new(|| tree_sitter_java_orchard::LANGUAGE.into());
+/// tree-sitter's own way from a field's name to its number is a search through all the names.
+static FIELDS: LazyLock<FxHashMap<&str, u16>> =
+    LazyLock::new(|| (1..=JAVA.field_count() as u16).filter_map(|it| Some((JAVA.field_name_for_id(it)?, it))).collect());
 
 pub fn parse(text: &str) -> Result<Tree, Skip> {
     let mut parser = Parser::new();
-    let loaded = parser.set_language(&tree_sitter_java_orchard::LANGUAGE.into());
+    let loaded = parser.set_language(&JAVA);
     let tree =
         loaded.ok().and_then(|()| parser.parse(text, None)).ok_or_else(|| Skip::file(1, "it can't be parsed"))?;
     let mut node = tree.root_node();
@@ -79,7 +87,7 @@ impl<'t> Syntax<'t> for Node<'t> {
     }
 
     fn field(&self, name: &str) -> Option<Node<'t>> {
-        self.child_by_field_name(name)
+        self.child_by_field_id(*FIELDS.get(name)?)
     }
 
     fn fields(&self, name: &str) -> Vec<Node<'t>> {
