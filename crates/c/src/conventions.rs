@@ -42,6 +42,7 @@ pub static CONVENTIONS: Conventions = Conventions {
         exiting: Words("exit _exit _Exit abort"),
         calling: Words("bsearch qsort"),
         currying: Words::NONE,
+        applying: Words::NONE,
         output_keywords: Words::NONE,
         iterating: Words::NONE,
         external: Words("fprintf vfprintf fputs fputc putc"),

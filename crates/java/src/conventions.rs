@@ -36,15 +36,20 @@ pub static CONVENTIONS: Conventions = Conventions {
             "charAt codePointAt compareTo contains* count endsWith equals* format hashCode hasNext indexOf isBlank isEmpty
              isPresent join lastIndexOf length matches name ordinal repeat size split startsWith strip substring sum
              toCharArray toLowerCase toString toUpperCase trim valueOf *Value *Match getClass getMessage binarySearch
-             debug info warn error out.* err.* Math.* String.* Integer.* Long.* Double.* Float.* Boolean.* Character.*",
+             debug info warn error out.* err.* Math.* String.* Integer.* Long.* Double.* Float.* Boolean.* Character.*
+             replaceFirst printStackTrace currentTimeMillis nanoTime Pattern.* Objects.hash*
+             Objects.isNull Objects.nonNull Byte.* Short.* Collections.empty* Optional.empty Charset.forName Instant.*
+             Duration.* BigInteger.* BigDecimal.* getSimpleName isInstance isAssignableFrom",
         ),
         copying: Words(
             "clone collect copyOf* distinct filter flatMap forEach limit map mapTo* boxed of range rangeClosed skip sorted
-             stream toArray toList Collectors.* Comparator.*",
+             stream toArray toList Collectors.* Comparator.*
+             ofNullable singleton singletonList singletonMap Stream.concat",
         ),
         picking: Words(
             "asList entrySet findFirst get getFirst getKey getLast getOrDefault iterator keySet max min orElse* peek*
-             reduce requireNonNull subList unmodifiable* values",
+             reduce requireNonNull subList unmodifiable* values
+             getCause synchronized*",
         ),
         changing: Words(
             "add addAll addFirst addLast append clear compute* delete* fill insert merge next* offer* poll* pop push put*
@@ -56,6 +61,7 @@ pub static CONVENTIONS: Conventions = Conventions {
              reduce removeIf replaceAll requireNonNull sort sorted toArray debug info warn error *By comparing* to*Map
              collectingAndThen filtering flatMapping reducing summ* averaging* toCollection"),
         currying: Words::NONE,
+        applying: Words::NONE,
         output_keywords: Words::NONE,
         iterating: Words::NONE,
         external: Words("read* write* flush close execute* commit exists createNewFile mkdir*"),

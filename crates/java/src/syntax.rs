@@ -8,8 +8,9 @@ use tree_sitter::{Language, Node, Parser, Tree};
 
 static JAVA: LazyLock<Language> = LazyLock::new(|| tree_sitter_java_orchard::LANGUAGE.into());
 /// tree-sitter's own way from a field's name to its number is a search through all the names.
-static FIELDS: LazyLock<FxHashMap<&str, u16>> =
-    LazyLock::new(|| (1..=JAVA.field_count() as u16).filter_map(|it| Some((JAVA.field_name_for_id(it)?, it))).collect());
+static FIELDS: LazyLock<FxHashMap<&str, u16>> = LazyLock::new(|| {
+    (1..=JAVA.field_count() as u16).filter_map(|it| Some((JAVA.field_name_for_id(it)?, it))).collect()
+});
 
 pub fn parse(text: &str) -> Result<Tree, Skip> {
     let mut parser = Parser::new();

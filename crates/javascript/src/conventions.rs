@@ -34,13 +34,19 @@ pub static CONVENTIONS: Conventions = Conventions {
              charAt charCodeAt codePointAt endsWith every findIndex has hasOwn hasOwnProperty includes indexOf isArray
              join keys lastIndexOf localeCompare match matchAll normalize padEnd padStart repeat replace replaceAll search
              some split startsWith substr substring test toFixed toLowerCase toString toUpperCase trim* getTime
-             console.* stdout.* stderr.* Math.* Number.* String.* JSON.* path.* assert assert.* require import",
+             console.* stdout.* stderr.* Math.* Number.* String.* JSON.* path.* assert assert.* require import
+             Date Date.* Symbol.for Object.is Object.getOwnPropertyNames isBuffer byteLength toISOString toJSON toLocale*
+             toPrecision getUTC* getFullYear getMonth getDate getDay getHours getMinutes getSeconds getMilliseconds
+             getTimezoneOffset util.format util.inspect captureStackTrace",
         ),
         copying: Words(
             "Array concat entries filter flat flatMap forEach from fromEntries map of slice toReversed toSorted toSpliced
              values",
         ),
-        picking: Words("at find findLast get reduce reduceRight valueOf freeze bind Promise.* then catch finally Proxy Object.create"),
+        picking: Words(
+            "at find findLast get reduce reduceRight valueOf freeze bind Promise.* then catch finally Proxy Object.create
+             getPrototypeOf getOwnPropertyDescriptor",
+        ),
         changing: Words(
             "add clear copyWithin delete fill pop push reverse set shift sort splice unshift next exec write
              Object.assign Object.defineProperty Object.defineProperties",
@@ -50,6 +56,7 @@ pub static CONVENTIONS: Conventions = Conventions {
             "bind catch every filter finally find* flatMap forEach from map reduce* replace* some sort then toSorted
              parse stringify throws doesNotThrow rejects doesNotReject try"),
         currying: Words("bind"),
+        applying: Words("apply call"),
         output_keywords: Words::NONE,
         iterating: Words("entries keys values matchAll"),
         external: Words("write end query"),

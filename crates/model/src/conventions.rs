@@ -109,6 +109,8 @@ pub struct Library {
     pub calling: Words,
     /// Give a function that calls the one that they are given, with some arguments put first.
     pub currying: Words,
+    /// Methods that call the function that is their receiver.
+    pub applying: Words,
     /// The keywords of arguments that any of these may write to.
     pub output_keywords: Words,
     /// Those of all these that give an iterator.

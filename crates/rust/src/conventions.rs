@@ -38,7 +38,9 @@ pub static CONVENTIONS: Conventions = Conventions {
              abs abs_diff pow powi powf sqrt floor ceil round signum rem_euclid clamp checked_* wrapping_* saturating_*
              len is_* contains* starts_with ends_with eq ne cmp partial_cmp count sum product parse join repeat
              to_string to_lowercase to_uppercase to_ascii_* binary_search* partition_point load default with_capacity
-             drop rposition String.* Vec.new",
+             drop rposition String.* Vec.new
+             len_utf8 leading_zeros trailing_zeros count_ones div_ceil to_le_bytes to_be_bytes from_le_bytes
+             from_be_bytes to_digit to_string_lossy to_path_buf display",
         ),
         copying: Words(
             "vec! bytes chars char_indices clone cloned collect copied iter keys lines split* to_owned to_vec trim* values
@@ -48,12 +50,14 @@ pub static CONVENTIONS: Conventions = Conventions {
             "dbg! and_then as_* borrow borrow_mut chain enumerate expect filter filter_map first* flat_map fold for_each
              from get get_mut into into_iter iter_mut last* lock map map_* max* min* new ok ok_or* peekable rev
              skip* step_by unwrap* values_mut zip context with_context flatten inspect_err reduce take_while then then_some
-             try_for_each Rc.clone Arc.clone",
+             try_for_each Rc.clone Arc.clone
+             into_owned into_bytes strip_prefix strip_suffix try_from try_into from_utf8* iter.once then_with",
         ),
         changing: Words(
             "write! writeln! all and_modify any clear dedup* drain entry extend* fetch_* fill find find_map get_or_* insert
              next or_* peek pop* position rfind push* remove replace resize retain reverse set sort* store swap_remove take
-             truncate",
+             truncate
+             copy_from_slice reserve next_back nth write_char write_str",
         ),
         exiting: Words("process.exit process.abort"),
         calling: Words(
@@ -61,6 +65,7 @@ pub static CONVENTIONS: Conventions = Conventions {
              find fold get_or_init inspect_err map* new partition* position reduce replace retain rfind rposition split* then
              trim* with_context"),
         currying: Words::NONE,
+        applying: Words::NONE,
         output_keywords: Words::NONE,
         iterating: Words::NONE,
         external: Words("read read_* write write_all flush exists is_file is_dir"),

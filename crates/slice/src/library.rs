@@ -48,7 +48,8 @@ impl Library {
     }
 
     /// What a call does if it is the library's, and whether it may then call its arguments.
-    pub fn effect(&self, names: &Names, routine: RoutineId, call: ExprId) -> (Effect, bool) {
+    /// `is_on_own` says that its receiver may be a function of the project's.
+    pub fn effect(&self, names: &Names, routine: RoutineId, call: ExprId, is_on_own: bool) -> (Effect, bool) {
         let routine = &names.program[routine];
         let Kind::Call { callee, .. } = routine.function[call].kind else { return (Effect::Unknown, true) };
         let code = |expr: ExprId| routine.function[expr].span.text(routine.text);
@@ -69,6 +70,13 @@ impl Library {
             Some(Import { module, member: Some(member), .. }) => (words(module).next_back(), &**member),
             _ => (qualifier, name),
         };
+        // As in `hasOwnProperty.call(a, key)`.
+        let applied = qualifier.map(|it| it.trim_start_matches('_')).filter(|it| {
+            (!is_on_own || names.program.conventions.calls.implicit_methods.has(it))
+                && names.program.conventions.library.applying.has(name)
+                && self.exact.get(it).is_some_and(|it| matches!(it, Effect::Computes | Effect::Copies))
+        });
+        let name = applied.unwrap_or(name);
         let qualified = qualifier.map(|it| format!("{it}.{name}"));
         let by_pattern = |name: &str, has_dot| {
             self.patterns.iter().find(|it| it.0.0.contains('.') == has_dot && it.0.has(name)).map(|it| it.1)

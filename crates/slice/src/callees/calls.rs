@@ -151,7 +151,9 @@ impl<'p> Flow<'p> {
         let call = &self.calls[index];
         let things = &self.things[call.callee as usize];
         let is_known = things.iter().any(|it| matches!(it, Thing::Function(_) | Thing::Class(_)));
-        let (effect, may_call) = library.effect(self.names, call.routine, call.expr);
+        let is_on_own =
+            call.receiver.is_some_and(|it| self.is_pooled[it as usize] || !self.things[it as usize].is_empty());
+        let (effect, may_call) = library.effect(self.names, call.routine, call.expr, is_on_own);
         let is_in_namespace = call.receiver.is_some_and(|it| {
             self.things[it as usize]
                 .iter()
@@ -170,6 +172,7 @@ impl<'p> Flow<'p> {
         // A function such as `heappush` changes its first argument.
         let first = call.arguments.first().copied().flatten();
         let changed = match effect {
+            _ if self.names.program.conventions.library.applying.has(call.name) => None,
             Effect::Changes | Effect::Unknown if receiver.is_some() && !call.is_in_library => receiver,
             Effect::Changes => first,
             _ => None,
@@ -250,7 +253,8 @@ impl<'p> Flow<'p> {
         callees.classes.extend(things.filter_map(|it| if let Thing::Class(class) = it { Some(*class) } else { None }));
         keep_fitting(program, call.arguments.len(), &mut callees.functions);
         // A method of a function is a way to call it: `f.apply(x)`. That of an interface may have any name.
-        let is_unknown = callees.library == Some(Effect::Unknown);
+        let is_unknown =
+            callees.library == Some(Effect::Unknown) || program.conventions.library.applying.has(call.name);
         let calls_its_receiver = !call.name.is_empty()
             && (is_unknown || program.conventions.calls.shares_names && !program.conventions.calls.has_pointers);
         let arguments = call.arguments.iter().copied().filter(|_| callees.may_call_back);

@@ -165,6 +165,9 @@ fn values_in_python() {
         "class K:\n    def __getattr__(self, n):\n        return v\nr = K().x",
         "class K:\n    def __getattr__(self, n):\n        return self.d[n]\nk = K()\nk.d = {'x': v}\nr = k.x",
         "class K:\n    def __init__(self, d):\n        self.d = d\n    def __setitem__(self, k, x):\n        self.d[k] = x\nr = {}\nk = K(r)\nk[0] = v",
+        "class K:\n    def get(self):\n        return v\n    x = property(get)\nr = K().x",
+        "import itertools\nr = [[]]\nfor l in itertools.chain(r):\n    l.append(v)",
+        "import itertools\nr = [[]]\nfor a, b in itertools.product(r, r):\n    a.append(v)",
         "def f():\n    f.x = v\nf()\nr = f.x",
         "i = iter(range(9))\nfor x in i:\n    if x == v:\n        break\nr = list(i)",
         "i = iter(range(9))\nfor n, x in enumerate(i):\n    if x == v:\n        break\nr = list(i)",
@@ -227,6 +230,8 @@ fn values_in_javascript() {
         "function f() {\nf.n = v; }\nf();\nconst r = f.n;",
         "const i = [1, 7, 9].values();\nfor (const x of i) if (x == v) break;\nconst r = [...i];",
         "globalThis.z = v;\nconst r = z;",
+        "function keys(o) { o.x = v; }\nconst r = {};\nkeys.call(null, r);",
+        "const r = [];\nArray.prototype.push.call(r, v);",
         "require('dotenv').config({ path: v });\nconst r = process.env.Z;",
         "const c = require('child_process');\nprocess.env.TZ = v;\nconst r = c.execSync('date');",
     ];
@@ -315,16 +320,20 @@ fn values_in_rust() {
 }
 
 #[test]
-fn lists_numbers_and_printing_pass_nothing_on() {
+fn what_is_known_to_change_nothing_passes_nothing_on() {
     let cases = [
         "r = list(map(int, '19'))\nfor x in r:\n    if x == v:\n        break",
         "r = [x for x in zip('a', 'b')]\nv in r",
         "def f(n):\n    n += v\nr = int(input())\nf(r)",
         "import sys\nsys.stdout.write(str(v))\nr = input()",
+        "from datetime import timedelta\nd = timedelta(v)\nr = timedelta(1)",
         "class K: pass\na = K()\nb = K()\na.x = v\nr = b.x",
     ];
     check("a.py", "v = 7 #?\n§\nprint(r)", &cases);
-    let cases = ["const r = Object.keys({});\nfor (const x of r) if (x == v) break;"];
+    let cases = [
+        "const r = Object.keys({});\nfor (const x of r) if (x == v) break;",
+        "const r = {};\nObject.prototype.hasOwnProperty.call(r, v);",
+    ];
     check("a.js", "const v = 7; // ?\n§\nconsole.log(r);", &cases);
 }
 
