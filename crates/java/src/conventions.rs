@@ -56,6 +56,10 @@ pub static CONVENTIONS: Conventions = Conventions {
              remove* replaceAll retainAll reverse set setCharAt setLength sort swap write *AndGet getAnd*",
         ),
         exiting: Words("System.exit"),
+        unknown: Words("Files.*"),
+        ordinary_namespaces: Words("*"),
+        stateful_types: Words("ByteBuffer CharBuffer IntBuffer Formatter Matcher *Reader *InputStream"),
+        filling: Words("toArray toChars"),
         calling: Words(
             "*Match *AndGet getAnd* binarySearch collect compute* filter flatMap forEach map* max merge min orElse* peek
              reduce removeIf replaceAll requireNonNull sort sorted toArray debug info warn error *By comparing* to*Map

@@ -52,6 +52,10 @@ pub static CONVENTIONS: Conventions = Conventions {
              Object.assign Object.defineProperty Object.defineProperties",
         ),
         exiting: Words("process.exit process.abort"),
+        unknown: Words::NONE,
+        ordinary_namespaces: Words("Array BigInt Buffer Error Object Reflect Symbol prototype"),
+        stateful_types: Words::NONE,
+        filling: Words::NONE,
         calling: Words(
             "bind catch every filter finally find* flatMap forEach from map reduce* replace* some sort then toSorted
              parse stringify throws doesNotThrow rejects doesNotReject try"),

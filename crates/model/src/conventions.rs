@@ -92,7 +92,8 @@ impl Receiver {
     }
 }
 
-/// Functions and methods by what they do, each as `name` or `Namespace.name`. Any other may change all that it can reach.
+/// Functions and methods by what they do, each as `name`, as `Namespace.name`, or as `name()` for a call with no arguments.
+/// Any other may change all that it can reach.
 #[derive(Debug)]
 pub struct Library {
     /// Change nothing that the program can read, and give a value that shares nothing.
@@ -105,6 +106,14 @@ pub struct Library {
     pub changing: Words,
     /// End the process.
     pub exiting: Words,
+    /// Count as unknown, though they have the name of one of those.
+    pub unknown: Words,
+    /// The modules and classes whose functions do what their names alone say.
+    pub ordinary_namespaces: Words,
+    /// The types whose methods don't.
+    pub stateful_types: Words,
+    /// Those of all these that also write into their arguments.
+    pub filling: Words,
     /// Those of all these that may call a function that they are given.
     pub calling: Words,
     /// Give a function that calls the one that they are given, with some arguments put first.

@@ -37,30 +37,41 @@ pub static CONVENTIONS: Conventions = Conventions {
              removesuffix replace rfind rindex rjust rpartition rsplit rstrip split splitlines startswith strip title
              translate upper zfill bit_length group groups groupdict match fullmatch search findall finditer sub span
              isoformat strftime total_seconds debug info warning error exception critical warn sleep
-             math.* re.* operator.* path.* string.* statistics.* bisect.bisect* stdout.* stderr.* logging.*
+             math.* re.* operator.* string.* statistics.* bisect.bisect* stdout.* stderr.* logging.debug logging.info logging.warning logging.error
              date datetime time timedelta timezone fromisoformat fromordinal fromtimestamp strptime combine astimezone
              toordinal timetuple timestamp isocalendar isoweekday weekday utcoffset now today utcnow time.* calendar.*
              is_integer as_integer_ratio quantize to_integral* to_bytes from_bytes fromhex isascii isidentifier
              isprintable expandtabs swapcase maketrans getvalue digest hexdigest dir object slice struct.pack
              struct.unpack* struct.calcsize base64.b* binascii.* unicodedata.* textwrap.* fnmatch.* html.* platform.*
              inspect.is* os.fspath quote quote_plus unquote unquote_plus urlencode urljoin urlparse urlsplit
-             urlunparse urlunsplit",
+             urlunparse urlunsplit
+             path.abspath path.basename path.dirname path.isabs path.join path.norm* path.relpath path.split*",
         ),
         copying: Words(
             "bytearray copy defaultdict deque dict enumerate filter frozenset items keys list map most_common namedtuple
              reversed set sorted tuple values zip union intersection difference symmetric_difference
-             chain combinations* permutations product zip_longest fromkeys",
+             chain combinations* permutations product zip_longest fromkeys
+             dataclasses.replace",
         ),
         picking: Words(
             "cast get getattr iter max min super vars reduce partial wraps lru_cache cache dataclass re.finditer
-             property staticmethod classmethod setter abstractmethod contextmanager with_traceback",
+             property staticmethod classmethod setter abstractmethod contextmanager with_traceback
+             logging.getLogger",
         ),
         changing: Words(
             "add append appendleft clear discard extend extendleft insert pop popitem popleft remove reverse rotate
              setdefault sort update next setattr delattr heapify heappop heappush heappushpop heapreplace insort
-             write writelines put",
+             write writelines put
+             get() operator.setitem operator.delitem path.append path.insert",
         ),
         exiting: Words("exit quit sys.exit os._exit os.abort"),
+        unknown: Words::NONE,
+        ordinary_namespaces: Words(
+            "abc bisect builtins bytes collections contextlib copy dataclasses date datetime dict environ float functools
+             heapq int itertools json list parse pprint set str typing warnings",
+        ),
+        stateful_types: Words::NONE,
+        filling: Words::NONE,
         calling: Words(
             "cache dataclass defaultdict dumps filter insort iter loads lru_cache map max min partial reduce sort sorted sub
              subn wraps bisect* call
@@ -68,9 +79,9 @@ pub static CONVENTIONS: Conventions = Conventions {
         ),
         currying: Words("partial"),
         applying: Words::NONE,
-        output_keywords: Words("file"),
+        output_keywords: Words("file out"),
         iterating: Words("iter open enumerate filter map reversed zip chain cycle groupby islice finditer reader *Reader *IO"),
-        external: Words("write* read_* flush execute* commit exists is_file is_dir iterdir glob open mkdir touch unlink parse_args"),
+        external: Words("write* read_* flush execute* commit exists is_file is_dir iterdir glob open mkdir touch unlink"),
         state: Words("environ os.environ sys.argv sys.path sys.modules"),
         array_modules: Words("numpy pandas scipy torch cupy xarray"),
         types: Words("bytes defaultdict deque dict frozenset list set str tuple Dict List Set Tuple"),

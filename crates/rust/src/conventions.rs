@@ -57,9 +57,14 @@ pub static CONVENTIONS: Conventions = Conventions {
             "write! writeln! all and_modify any clear dedup* drain entry extend* fetch_* fill find find_map get_or_* insert
              next or_* peek pop* position rfind push* remove replace resize retain reverse set sort* store swap_remove take
              truncate
-             copy_from_slice reserve next_back nth write_char write_str",
+             copy_from_slice reserve next_back nth write_char write_str
+             split_off",
         ),
         exiting: Words("process.exit process.abort"),
+        unknown: Words("fs.*"),
+        ordinary_namespaces: Words("*"),
+        stateful_types: Words::NONE,
+        filling: Words::NONE,
         calling: Words(
             "*_by *_by_key *_by_cached_key *_else *_with *_and is_none_or *_map *_while *_each *_modify all and_then any contains* filter
              find fold get_or_init inspect_err map* new partition* position reduce replace retain rfind rposition split* then

@@ -301,7 +301,11 @@ impl<'p> Names<'p> {
 
     /// The import that binds a name in a file.
     pub fn import_of(&self, file: usize, name: &'p str) -> Option<&'p Import> {
-        self.imports.get(&(file, name))?.first().copied()
+        self.imports_of(file, name).first().copied()
+    }
+
+    pub fn imports_of(&self, file: usize, name: &'p str) -> &[&'p Import] {
+        self.imports.get(&(file, name)).map_or(&[], Vec::as_slice)
     }
 
     /// What a name that is no variable of a function means, at `span`.

@@ -317,12 +317,13 @@ impl<'p> Extractor<'p> {
             _ => Role::Fails { escapes: self.escapes() },
         };
         let change = Value { step: Some(self.step(steps, Access::None, role)), objects: None };
+        let library = &self.context.names.program.conventions.library;
+        let fills = matches!(self.kind(*callee), Kind::Member { name, .. } if library.filling.has(name));
         for (&argument, value) in written.iter().zip(call.arguments) {
             // As in `print(x, file=out)` and `all.forEach(out::add)`.
-            let keywords = self.context.names.program.conventions.library.output_keywords;
-            let is_output =
-                label_before(self.routine.text, self.span(argument), '=').is_some_and(|it| keywords.has(it));
-            if is_output || self.is_changing_method(argument) {
+            let keyword = label_before(self.routine.text, self.span(argument), '=');
+            let is_output = keyword.is_some_and(|it| library.output_keywords.has(it));
+            if is_output || fills || self.is_changing_method(argument) {
                 let kept = self.either(given.iter().map(|it| it.objects.filter(|_| !is_output)));
                 self.change(value.objects, kept, change);
             }

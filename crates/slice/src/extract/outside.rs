@@ -5,9 +5,8 @@ use glasstest_model::{ExprId, Kind};
 
 use super::Extractor;
 use crate::body::{StepId, Strength, Value};
-use crate::library::{Effect, is_library_namespace};
-use crate::names::Thing;
-use crate::spelling::{first_word, words};
+use crate::library::{Effect, is_library_path};
+use crate::spelling::words;
 
 /// What is written to these is never read back.
 const STANDARD_STREAMS: Words = Words("stdout stderr System");
@@ -35,11 +34,10 @@ impl Extractor<'_> {
 
     /// Whether the expression is something in a library, such as `os.environ["A"]` or `decimal.getcontext().prec`.
     pub(super) fn is_in_library(&self, expr: ExprId) -> bool {
-        let is_own = |it: &Thing| matches!(it, Thing::Module(_) | Thing::Class(_));
         match *self.kind(expr) {
             _ if self.is_named_state(expr) => true,
-            Kind::Member { object, .. } if is_library_namespace(self.context.names, self.id, object) => {
-                !self.context.flow.things(self.id, object).iter().any(is_own) && self.code(object) != "module"
+            Kind::Member { object, .. } if is_library_path(self.context.names, self.id, object) => {
+                !self.code(object).starts_with("module") && self.code(object) != "exports"
             }
             Kind::Member { object, .. } | Kind::Index { object, .. } | Kind::Call { callee: object, .. } => {
                 self.is_in_library(object)
@@ -53,24 +51,13 @@ impl Extractor<'_> {
         let Kind::Call { callee, arguments } = self.kind(call) else { return false };
         let name = words(self.code(*callee)).next_back().unwrap_or_default();
         match (effect, self.kind(*callee)) {
-            (Effect::Unknown, _) if !is_method => true,
-            (Effect::Unknown, Kind::Member { object, .. }) if self.is_loaded_module(*object) => true,
+            (Effect::Unknown, _) if !is_method || self.is_in_library(*callee) => true,
             (Effect::Changes, Kind::Member { object, .. }) if self.is_named_state(*object) => true,
             _ => {
                 self.context.names.program.conventions.library.external.has(name)
                     && !arguments.iter().chain([callee]).any(|&it| self.is_standard_stream(it))
             }
         }
-    }
-
-    /// Whether it is `require("fs")`, or a variable that is declared with such a value.
-    fn is_loaded_module(&self, expr: ExprId) -> bool {
-        let value = self.variable_of(expr).map_or(self.code(expr), |(owner, variable)| {
-            let declared = self.context.names.program[owner].function.variables[variable].span;
-            let after = self.routine.text[declared.end as usize..].trim_start();
-            after.strip_prefix('=').unwrap_or_default().trim_start()
-        });
-        self.calls().module_loaders.has(first_word(value))
     }
 
     pub(super) fn is_standard_stream(&self, expr: ExprId) -> bool {

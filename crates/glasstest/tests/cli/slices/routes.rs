@@ -320,6 +320,32 @@ fn values_in_rust() {
 }
 
 #[test]
+fn a_name_that_the_library_has_too_says_nothing() {
+    let cases = [
+        "path = []\npath.append(v)\nr = path",
+        "import string\ndef f(string):\n    string.append(v)\nr = []\nf(r)",
+        "import sys\nsys.path.append(v)\nr = sys.path",
+        "import io\nstdout = io.StringIO()\nstdout.write(str(v))\nr = stdout.getvalue()",
+        "import operator\nr = [0]\noperator.setitem(r, 0, v)",
+        "import os\nos.remove(str(v))\nr = os.path.isfile('7')",
+        "from shutil import copy\ncopy(str(v), 'x')\nr = open('x').read()",
+        "import queue\nq = queue.Queue()\nq.put(1)\nif v: q.get()\nr = q.qsize()",
+        "import numpy as np\nr = np.zeros(4)\nnp.split(r, 2)[0][0] = v",
+        "import requests\nrequests.put('u', v)\nr = requests.get('u')",
+    ];
+    check("a.py", "v = 7 #!\n§\nprint(r)", &cases);
+    let cases = ["const path = r;\npath.push(v);", "const o = { path: r };\no.path.push(v);"];
+    check("a.js", "const r = [];\nconst v = 7; // !\n§\nconsole.log(r);", &cases);
+    let cases = [
+        "List<Integer> out = new ArrayList<>();\nout.add(v);\nObject r = out;",
+        "java.nio.ByteBuffer b = java.nio.ByteBuffer.allocate(9);\nb.limit(v);\nint r = b.remaining();",
+        "Integer[] r = new Integer[1];\nList.of(v).toArray(r);",
+    ];
+    let frame = "import java.util.*;\nclass A { void f() {\nint v = 7; // !\n§\nSystem.out.println(r);\n} }";
+    check("A.java", frame, &cases);
+}
+
+#[test]
 fn what_is_known_to_change_nothing_passes_nothing_on() {
     let cases = [
         "r = list(map(int, '19'))\nfor x in r:\n    if x == v:\n        break",
@@ -327,11 +353,13 @@ fn what_is_known_to_change_nothing_passes_nothing_on() {
         "def f(n):\n    n += v\nr = int(input())\nf(r)",
         "import sys\nsys.stdout.write(str(v))\nr = input()",
         "from datetime import timedelta\nd = timedelta(v)\nr = timedelta(1)",
+        "from os import path\nr = [input()]\npath.join(r, v)",
         "class K: pass\na = K()\nb = K()\na.x = v\nr = b.x",
     ];
     check("a.py", "v = 7 #?\n§\nprint(r)", &cases);
     let cases = [
         "const r = Object.keys({});\nfor (const x of r) if (x == v) break;",
+        "const path = require('path');\nconst r = [];\npath.relative(r, v);",
         "const r = {};\nObject.prototype.hasOwnProperty.call(r, v);",
     ];
     check("a.js", "const v = 7; // ?\n§\nconsole.log(r);", &cases);
