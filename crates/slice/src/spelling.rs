@@ -45,6 +45,13 @@ pub fn is_assigned(text: &str, left: Span, right: Span) -> bool {
     Span::new(left.end, right.start).text(text).trim_matches(|it: char| it.is_whitespace() || "()".contains(it)) == "="
 }
 
+/// Whether the object is the `outer` of `outer.new Inner()`.
+pub fn is_qualified_new(text: &str, object: Span) -> bool {
+    let after = text[object.end as usize..].trim_start_matches(|it: char| it.is_whitespace() || it == ')');
+    let class = after.strip_prefix('.').and_then(|it| it.trim_start().strip_prefix("new "));
+    class.is_some_and(|it| it.starts_with(is_word_character))
+}
+
 /// What the parts of a comprehension go through, if they are one's.
 pub fn comprehension_source(function: &Function, parts: &[ExprId]) -> Option<ExprId> {
     let [source, rounds] = *parts else { return None };

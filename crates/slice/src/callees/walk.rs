@@ -8,7 +8,7 @@ use crate::library::{Effect, is_library_namespace};
 use crate::methods::{Among, Receivers, keywords};
 use crate::names::{Meaning, Symbol, Thing};
 use crate::program::{ALL_ARGUMENTS, RoutineId};
-use crate::spelling::{comprehension_source, first_word, is_keyed, key_of, words};
+use crate::spelling::{comprehension_source, first_word, is_keyed, is_qualified_new, key_of, words};
 
 pub struct Walk<'w, 'p> {
     flow: &'w mut Flow<'p>,
@@ -285,12 +285,7 @@ impl<'w, 'p> Walk<'w, 'p> {
         let is_in_library =
             matches!(self.kind(callee), Kind::Member { object, .. } if is_library_namespace(names, id, *object));
         let value = match self.kind(callee) {
-            // As in `outer.new Inner()`.
-            Kind::Member { object, name }
-                if &**name != "new"
-                    && words(Span::new(self.span(*object).end, self.span(expr).end).text(self.text())).next()
-                        == Some("new") =>
-            {
+            Kind::Member { object, name } if is_qualified_new(self.text(), self.span(*object)) => {
                 self.value(*object);
                 callees.classes.extend(program.classes_named(name, file));
                 callees.classes.first().and_then(|&it| self.thing(Thing::Class(it)))

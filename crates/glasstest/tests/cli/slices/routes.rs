@@ -230,6 +230,7 @@ fn values_in_javascript() {
         "function f() {\nf.n = v; }\nf();\nconst r = f.n;",
         "const i = [1, 7, 9].values();\nfor (const x of i) if (x == v) break;\nconst r = [...i];",
         "globalThis.z = v;\nconst r = z;",
+        "const r = [];\nr // new item\n.push(v);",
         "function keys(o) { o.x = v; }\nconst r = {};\nkeys.call(null, r);",
         "const r = [];\nArray.prototype.push.call(r, v);",
         "require('dotenv').config({ path: v });\nconst r = process.env.Z;",
