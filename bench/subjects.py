@@ -177,7 +177,8 @@ SUBJECTS = (
             # With the compiled copy gone, a test can't pass by importing it.
             "rm -r index.* locales mini v3 v4 v4-mini",
             *npm_install(
-                "vitest@4 @vitest/coverage-v8@4 @vitest/coverage-istanbul@4"
+                # npm crashes while it resolves the optional peers of these.
+                "--legacy-peer-deps vitest@4 @vitest/coverage-v8@4 @vitest/coverage-istanbul@4"
                 " @web-std/file@3 @seriousme/openapi-schema-validator@2"
             ),
         ),
