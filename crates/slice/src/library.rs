@@ -1,12 +1,12 @@
 //! What calls that leave the project do, and how values pass between modules.
 
 use glasstest_model::conventions::{Conventions, Words};
-use glasstest_model::{ExprId, Import, Kind, Literal, Span, Type, Variable};
+use glasstest_model::{ExprId, Import, Kind, Literal, Span, Type};
 use rustc_hash::FxHashMap;
 
 use crate::names::{Meaning, Names, Symbol};
 use crate::program::{Program, RoutineId};
-use crate::spelling::{first_word, split_path, words};
+use crate::spelling::{first_word, last_word, split_path, words};
 
 const EXCEPTIONS: Words = Words("*Error *Exception");
 
@@ -117,7 +117,7 @@ impl<'p> Callee<'p> {
                 if has_own_ways(names.program, id, *object) {
                     return None;
                 }
-                let last = words(code(*object)).next_back().filter(|it| code(*object).ends_with(it));
+                let last = last_word(code(*object));
                 let namespace = last.filter(|_| is_library_path(names, id, *object));
                 return Some(Self { namespace, receiver: Some(last.unwrap_or_default()), name, has_no_arguments });
             }
@@ -157,11 +157,7 @@ pub fn is_library_path(names: &Names, id: RoutineId, expr: ExprId) -> bool {
 /// The import that a variable comes from, unless it is another of that name.
 fn import_behind<'p>(names: &Names<'p>, id: RoutineId, expr: ExprId) -> Option<&'p Import> {
     let (program, routine) = (names.program, &names.program[id]);
-    let owner = match routine.function[expr].kind {
-        Kind::Read(_) => routine,
-        Kind::Captured { function, .. } => &program[program.routine_of(routine.file, function)],
-        _ => return None,
-    };
+    let owner = &program[program.variable_of(id, expr)?.0];
     let mut imports = names.imports_of(routine.file, routine.function[expr].span.text(routine.text)).iter();
     imports.find(|it| owner.is_top_level() || owner.function.span.encloses(it.span)).copied()
 }
@@ -169,16 +165,12 @@ fn import_behind<'p>(names: &Names<'p>, id: RoutineId, expr: ExprId) -> Option<&
 /// Whether it is `require("fs")`, or a variable that is declared with such a value.
 fn is_loaded_library(program: &Program, id: RoutineId, expr: ExprId) -> bool {
     let routine = &program[id];
-    let value_of = |variable: &Variable| {
-        let after = routine.text[variable.span.end as usize..].trim_start();
-        after.strip_prefix('=').unwrap_or_default().trim_start()
-    };
-    let value = match routine.function[expr].kind {
-        Kind::Read(variable) => value_of(&routine.function[variable]),
-        Kind::Captured { function, variable } => {
-            value_of(&program[program.routine_of(routine.file, function)].function[variable])
+    let value = match program.variable_of(id, expr) {
+        Some((owner, variable)) => {
+            let after = routine.text[program[owner].function.variables[variable].span.end as usize..].trim_start();
+            after.strip_prefix('=').unwrap_or_default().trim_start()
         }
-        _ => routine.function[expr].span.text(routine.text),
+        None => routine.function[expr].span.text(routine.text),
     };
     let loader = first_word(value);
     program.conventions.calls.module_loaders.has(loader)

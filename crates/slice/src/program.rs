@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use glasstest_model::conventions::{Conventions, Receiver};
-use glasstest_model::{Function, FunctionId, Kind, Lines, MODULE_FUNCTION, Module, Source, Span, index_type};
+use glasstest_model::{ExprId, Function, FunctionId, Kind, Lines, MODULE_FUNCTION, Module, Source, Span, index_type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dispatchers::Targets;
@@ -246,6 +246,15 @@ impl<'p> Program<'p> {
 
     pub(crate) fn routine_of(&self, file: usize, function: FunctionId) -> RoutineId {
         RoutineId::new(self.first_routine[file] + function.index())
+    }
+
+    /// The routine and the variable that an expression names.
+    pub(crate) fn variable_of(&self, id: RoutineId, expr: ExprId) -> Option<(RoutineId, usize)> {
+        match self[id].function[expr].kind {
+            Kind::Read(variable) | Kind::Bind(variable) | Kind::Unset(variable) => Some((id, variable.index())),
+            Kind::Captured { function, variable } => Some((self.routine_of(self[id].file, function), variable.index())),
+            _ => None,
+        }
     }
 
     pub(crate) fn class_of(&self, file: usize, class: usize) -> ClassRef {

@@ -22,6 +22,11 @@ pub fn first_word(text: &str) -> &str {
     text.split(|it| !is_word_character(it)).next().unwrap_or_default()
 }
 
+/// None if the text ends with something else.
+pub fn last_word(text: &str) -> Option<&str> {
+    words(text).next_back().filter(|it| text.ends_with(it))
+}
+
 /// The name before `mark`, where that is the last thing before `span`: the `key` of `key: value` or `key=value`.
 pub fn label_before(text: &str, span: Span, mark: char) -> Option<&str> {
     let before = Span::new(0, span.start).text(text).trim_end_matches(|it: char| it.is_whitespace() || it == '(');

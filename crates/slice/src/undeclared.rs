@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::callees::Flow;
 use crate::names::{Names, Symbol, Thing};
 use crate::program::RoutineId;
-use crate::spelling::{is_assigned, words};
+use crate::spelling::{is_assigned, last_word};
 
 #[derive(Default)]
 pub struct Undeclared<'p> {
@@ -21,10 +21,9 @@ pub struct Undeclared<'p> {
 #[derive(Clone, Copy)]
 pub struct KeptDefault {
     pub parameter: usize,
-    /// The variable that it is taken from, with that one's routine.
-    pub variable: Option<(RoutineId, usize)>,
-    /// Stands for any other object.
+    /// The variable that it is taken from, or else a symbol that stands for the object.
     pub symbol: Symbol,
+    pub is_variable: bool,
 }
 
 impl<'p> Undeclared<'p> {
@@ -63,23 +62,26 @@ impl<'p> Undeclared<'p> {
 
     fn note_defaults(&mut self, names: &Names, outer: RoutineId, defaults: &[ExprId], id: RoutineId) {
         let (program, routine) = (names.program, &names.program[id]);
-        for default in defaults.iter().map(|&it| &program[outer].function[it]) {
+        for &expr in defaults {
+            let default = &program[outer].function[expr];
             let is_before = |it: &&usize| routine.function.variables[**it].span.end <= default.span.start;
             let parameter = routine.parameters.iter().rfind(is_before);
             let Some(&parameter) = parameter.filter(|_| routine.function.span.encloses(default.span)) else { continue };
-            let variable = match default.kind {
-                Kind::Read(variable) => Some((outer, variable.index())),
-                Kind::Captured { function, variable } => {
-                    Some((program.routine_of(routine.file, function), variable.index()))
-                }
-                Kind::Literal(_) | Kind::Constant if !default.span.text(routine.text).starts_with(['[', '{']) => {
-                    continue;
-                }
-                Kind::Unary { .. } | Kind::Function(_) => continue,
-                _ => None,
+            let is_unchangeable = match default.kind {
+                Kind::Literal(_) | Kind::Constant => !default.span.text(routine.text).starts_with(['[', '{']),
+                Kind::Unary { .. } | Kind::Function(_) => true,
+                _ => false,
             };
-            let symbol = Names::unknown(&format!("{} {parameter}", id.0));
-            self.defaults.entry(id).or_default().push(KeptDefault { parameter, variable, symbol });
+            if is_unchangeable {
+                continue;
+            }
+            let variable = program.variable_of(outer, expr).map(|it| names.variable(it.0, it.1));
+            let symbol = variable.unwrap_or_else(|| Names::unknown(&format!("{} {parameter}", id.0)));
+            self.defaults.entry(id).or_default().push(KeptDefault {
+                parameter,
+                symbol,
+                is_variable: variable.is_some(),
+            });
         }
     }
 }
@@ -90,7 +92,7 @@ pub fn holds_attributes(names: &Names, flow: &Flow, id: RoutineId, object: ExprI
     let code = |expr: ExprId| routine.function[expr].span.text(routine.text);
     let name = match &routine.function[object].kind {
         Kind::Call { callee, .. } => code(*callee),
-        _ => words(code(object)).next_back().filter(|it| code(object).ends_with(it)).unwrap_or_default(),
+        _ => last_word(code(object)).unwrap_or_default(),
     };
     let is_holder = |thing: &Thing| match thing {
         Thing::Class(_) => true,

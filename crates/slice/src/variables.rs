@@ -40,8 +40,8 @@ impl Variables {
             statics,
         };
         variables.ambient.extend(names.all_attributes().map(Symbol::index));
-        let defaults = undeclared.defaults.values().flatten().filter_map(|it| it.variable);
-        variables.captured.extend(defaults.map(|it| names.variable(it.0, it.1).index()));
+        let defaults = undeclared.defaults.values().flatten().filter(|it| it.is_variable);
+        variables.captured.extend(defaults.map(|it| it.symbol.index()));
         for (index, file) in names.program.files.iter().enumerate() {
             variables.ambient.insert(names.exports(index).index());
             for (declaration, symbol) in file.module.links.declarations.iter().zip(&names.declared[index]) {

@@ -150,7 +150,7 @@ impl<'t> Lowerer<'t> {
         }
         let value = self.value(Kind::Binary { operator, left: left.id, right: right.id }, node.span(), may_throw, ty);
         self.function().fixed_operators.extend((value.ty == Type::Text).then_some(value.id));
-        match node.child_by_field_name("operator").filter(|_| operator.is_ordering()) {
+        match node.field("operator").filter(|_| operator.is_ordering()) {
             Some(_) if [left.ty, right.ty].iter().any(|it| matches!(it, Type::Float { .. })) => {
                 self.function().without_edges.push(value.id);
             }

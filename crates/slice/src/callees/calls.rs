@@ -253,10 +253,9 @@ impl<'p> Flow<'p> {
         callees.classes.extend(things.filter_map(|it| if let Thing::Class(class) = it { Some(*class) } else { None }));
         keep_fitting(program, call.arguments.len(), &mut callees.functions);
         // A method of a function is a way to call it: `f.apply(x)`. That of an interface may have any name.
-        let is_unknown =
-            callees.library == Some(Effect::Unknown) || program.conventions.library.applying.has(call.name);
+        let may_apply = callees.library == Some(Effect::Unknown) || program.conventions.library.applying.has(call.name);
         let calls_its_receiver = !call.name.is_empty()
-            && (is_unknown || program.conventions.calls.shares_names && !program.conventions.calls.has_pointers);
+            && (may_apply || program.conventions.calls.shares_names && !program.conventions.calls.has_pointers);
         let arguments = call.arguments.iter().copied().filter(|_| callees.may_call_back);
         for called in arguments.chain(calls_its_receiver.then_some(call.receiver)).flatten() {
             callees.callbacks.extend(self.functions_at(Some(called)));

@@ -309,7 +309,7 @@ impl<'p> Extractor<'p> {
         steps.push(self.inspect(called_back));
         let Kind::Call { callee, arguments: written } = self.kind(call.expr) else { return Value::default() };
         let is_method = call.receiver.is_some() && matches!(self.kind(*callee), Kind::Member { .. });
-        let mut uses_outside = self.uses_outside(call.expr, effect, is_method);
+        let uses_outside = self.uses_outside(call.expr, effect, is_method);
         steps.extend(uses_outside.then(|| self.read_outside()));
         let role = match effect {
             Effect::Exits => self.raises(None, false),
@@ -319,6 +319,7 @@ impl<'p> Extractor<'p> {
         let change = Value { step: Some(self.step(steps, Access::None, role)), objects: None };
         let library = &self.context.names.program.conventions.library;
         let fills = matches!(self.kind(*callee), Kind::Member { name, .. } if library.filling.has(name));
+        let mut writes_a_file = false;
         for (&argument, value) in written.iter().zip(call.arguments) {
             // As in `print(x, file=out)` and `all.forEach(out::add)`.
             let keyword = label_before(self.routine.text, self.span(argument), '=');
@@ -327,10 +328,12 @@ impl<'p> Extractor<'p> {
                 let kept = self.either(given.iter().map(|it| it.objects.filter(|_| !is_output)));
                 self.change(value.objects, kept, change);
             }
-            uses_outside |= is_output && !self.is_standard_stream(argument);
+            writes_a_file |= is_output && !self.is_standard_stream(argument);
             self.advance(argument, *value, change.step);
         }
         if uses_outside {
+            self.replace_outside(change.step);
+        } else if writes_a_file {
             self.change_outside(change.step);
         }
         let made = Some(self.one(call.made));

@@ -137,14 +137,15 @@ impl<'p> Extractor<'p> {
             self.bind(self.id, variable, self.slot(slot).0, Strength::Replacing, Some(slot));
         }
         for default in self.context.undeclared.defaults.get(&self.id).into_iter().flatten() {
-            let objects = match default.variable {
-                Some((owner, variable)) => self.objects_of(names.variable(owner, variable), 0),
-                None => Some(self.one(Root::Shared(default.symbol))),
-            };
-            if objects.is_some() {
+            let value = if default.is_variable {
+                Value { step: None, objects: self.objects_of(default.symbol, 0) }
+            } else {
                 // Callers know nothing of the symbol, so they take its contents with the value.
-                let step = self.inspect(Value { step: None, objects: objects.filter(|_| default.variable.is_none()) });
-                self.bind(self.id, default.parameter, Value { step, objects }, Strength::Weak, None);
+                let objects = Some(self.one(Root::Shared(default.symbol)));
+                Value { step: self.inspect(Value { step: None, objects }), objects }
+            };
+            if value.objects.is_some() {
+                self.bind(self.id, default.parameter, value, Strength::Weak, None);
             }
         }
         if self.context.variables.captured.contains(names.receiver(self.id).index()) {

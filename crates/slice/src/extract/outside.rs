@@ -18,8 +18,14 @@ impl Extractor<'_> {
     }
 
     pub(super) fn change_outside(&mut self, cause: Option<StepId>) {
-        let (cell, earlier) = (self.shared_cells(&[self.context.names.outside()]), self.read_outside());
+        let earlier = self.read_outside();
         let step = self.join([cause, earlier]);
+        self.replace_outside(step);
+    }
+
+    /// The same, for a step that has read it already.
+    pub(super) fn replace_outside(&mut self, step: Option<StepId>) {
+        let cell = self.shared_cells(&[self.context.names.outside()]);
         self.write(cell, Value { step, objects: None }, Strength::Replacing);
     }
 

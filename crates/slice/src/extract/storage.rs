@@ -15,15 +15,8 @@ use crate::undeclared::holds_attributes;
 const MOST_ATTRIBUTES: usize = 6;
 
 impl<'p> Extractor<'p> {
-    /// The routine and the variable that an expression names.
     pub(super) fn variable_of(&self, expr: ExprId) -> Option<(RoutineId, usize)> {
-        match self.kind(expr) {
-            Kind::Read(variable) | Kind::Bind(variable) | Kind::Unset(variable) => Some((self.id, variable.index())),
-            Kind::Captured { function, variable } => {
-                Some((self.context.names.program.routine_of(self.routine.file, *function), variable.index()))
-            }
-            _ => None,
-        }
+        self.context.names.program.variable_of(self.id, expr)
     }
 
     pub(super) fn place_of(&self, owner: RoutineId, variable: usize) -> Place {
